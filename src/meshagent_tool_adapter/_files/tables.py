@@ -1,0 +1,70 @@
+"""Rewrites a page's tables as rows of Markdown text.
+
+The converter takes many data tables for layout (ragged rows, spans, a few links), and then drops
+empty cells and cells outside a row. It is left to convert only what is inside each cell.
+"""
+
+import re
+
+from lxml.etree import _Element as Element
+
+NEW_ROW = "\ufdd0"  # a noncharacter: it survives the converter's folding of white space
+MAX_SPAN = 50  # columns
+
+_STRUCTURE = ("table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th")
+_INLINE = frozenset(
+    "a abbr b code del em font i img ins mark s small span strong sub sup u".split()
+)
+# lxml keeps these when it parses, but refuses them in text that is assigned.
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def flatten_tables(root: Element) -> None:
+    for table in list(root.iter("table")):
+        if next(table.iterdescendants("table", "h1", "h2"), None) is None:
+            _write_rows(table)
+    # What is left lays out a page, or stands outside any table. Its parts become blocks.
+    for element in list(root.iter(*_STRUCTURE)):
+        element.tag = "div"
+
+
+def _write_rows(table: Element) -> None:
+    rows: dict[Element | None, list[Element]] = {}
+    for cell in table.iter("td", "th"):
+        rows.setdefault(next(cell.iterancestors("tr", "table")), []).append(cell)
+    for element in table.iterdescendants():
+        if element.tag not in _INLINE:
+            if element.tag not in _STRUCTURE:  # a block would end the row
+                element.text, element.tail = f" {_text(element.text)}", f" {_text(element.tail)}"
+            element.tag = "span"
+        if "|" in (element.text or ""):
+            element.text = _text(element.text).replace("|", "\\|")
+        if "|" in (element.tail or ""):
+            element.tail = _text(element.tail).replace("|", "\\|")
+
+    covered: dict[int, int] = {}  # for each column, the row at which a cell from above ends
+    for number, cells in enumerate(rows.values()):
+        column = 0
+        for cell in cells:
+            before = f"{NEW_ROW}|" if column == 0 else ""
+            while covered.get(column, 0) > number:
+                before, column = f"{before} |", column + 1
+            width, height = min(_span(cell, "colspan"), MAX_SPAN), _span(cell, "rowspan")
+            if height > 1 and column < MAX_SPAN:
+                covered |= dict.fromkeys(range(column, column + width), number + height)
+            column += width
+            after = " |" * width
+            if number == 0 and cell is cells[-1]:
+                after += f"{NEW_ROW}|{' --- |' * column}"
+            cell.text = f"{before} {_text(cell.text).lstrip()}"
+            cell.tail = after + _text(cell.tail).rstrip()
+    table.tag = "p"
+
+
+def _text(text: str | None) -> str:
+    return " ".join(_NOT_XML.sub(" ", text).split("\n")) if text else ""
+
+
+def _span(cell: Element, name: str) -> int:
+    value = cell.get(name, "").strip()[:6]
+    return max(1, int(value)) if value.isdecimal() else 1

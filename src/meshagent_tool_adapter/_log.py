@@ -1,0 +1,105 @@
+"""Developer log events and span attributes.
+
+Logs share one ordered queue with chat messages, so a large event would delay replies.
+"""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from meshagent.agents.context import AgentSessionContext
+from meshagent.api import RoomClient
+
+from ._parts import attached_bytes
+from ._text import sendable
+
+MAX_TEXT = 1000  # characters
+MAX_PARTS = 8
+
+logger = logging.getLogger("meshagent_tool_adapter")
+
+_DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]+")
+_LONG_WORD = re.compile(r"[A-Za-z0-9+/]{120,}=*")
+
+
+@dataclass
+class Turn:
+    room: RoomClient | None
+    converted: list[Any] = field(default_factory=list)  # the items that the adapter has made
+
+
+# Not an attribute of the adapter, which several rooms may be using at once.
+current_turn: ContextVar[Turn | None] = ContextVar("current_turn", default=None)
+
+
+def emit(
+    room: RoomClient | None, type: str, context: AgentSessionContext | None, **fields: object
+) -> None:
+    if room is None:
+        return
+    try:
+        agent = room.local_participant
+        data = {
+            "context": context and context.id,
+            "participant_id": agent and agent.id,
+            "participant_name": agent and agent.get_attribute("name"),
+        }
+        room.developer.log_nowait(type=type, data=data | fields)
+    except Exception:
+        logger.warning("could not log %s to the room", type, exc_info=True)
+
+
+def shorten(text: str, limit: int = MAX_TEXT) -> str:
+    """Both ends of a text, without base64."""
+    if len(text) > limit:
+        start, end = shorten(text[: limit // 2]), shorten(text[-(limit // 2) :])
+        return f"{start}[{len(text) - limit} characters not shown]{end}"
+    return sendable(_LONG_WORD.sub(_hide_base64, _DATA_URL.sub(";[base64]", text)))
+
+
+def outline(item: Mapping[str, Any]) -> dict[str, Any]:
+    """An output item with its text shortened and its attachments reduced to their size."""
+    output = item["output"]
+    if isinstance(output, str):
+        return {**item, "output": shorten(output)}
+    parts = [
+        {"type": "input_text", "text": shorten(part["text"], MAX_TEXT // 4)}
+        if part["type"] == "input_text"
+        else {"type": part["type"], "bytes": attached_bytes(part)}
+        for part in output[:MAX_PARTS]
+    ]
+    if len(output) > MAX_PARTS:
+        parts.append({"type": "omitted", "parts": len(output) - MAX_PARTS})
+    return {**item, "output": parts}
+
+
+def outline_raw(items: Sequence[Any]) -> list[dict[str, str]]:
+    """Raw outputs never pass through `to_plain_text`, so none of their content is logged."""
+    return [
+        {key: shorten(str(item[key]), 100) for key in ("type", "call_id") if key in item}
+        for item in items[:MAX_PARTS]
+        if isinstance(item, dict)
+    ]
+
+
+def text_of(output: str | Sequence[Mapping[str, Any]]) -> str:
+    if isinstance(output, str):
+        return output
+    return "\n".join(part.get("text", f"[{part['type']}]") for part in output)
+
+
+def sizes(output: str | Sequence[Mapping[str, Any]]) -> dict[str, int]:
+    parts = [{"text": output}] if isinstance(output, str) else output
+    return {
+        "text_length": sum(len(part.get("text", "")) for part in parts),
+        "attachments": sum("text" not in part for part in parts),
+        "attached_bytes": sum(map(attached_bytes, parts)),
+    }
+
+
+def _hide_base64(word: re.Match[str]) -> str:
+    """A long run of one case, such as a digest or a ruler, is not base64."""
+    return word[0] if word[0] in (word[0].lower(), word[0].upper()) else "[base64]"
