@@ -1,0 +1,28 @@
+"""Turns whatever a MeshAgent tool returns into an output the OpenAI Responses API accepts."""
+
+from .adapter import OpenAIResponsesToolResponseAdapter
+from .agents.bindings import ChatBot, OpenAIResponsesAdapter
+from .chunks import (
+    EmptyChunk,
+    ErrorChunk,
+    FileChunk,
+    JsonChunk,
+    LinkChunk,
+    RawOutputsChunk,
+    TextChunk,
+)
+from .store import OutputStore
+
+__all__ = [
+    "ChatBot",
+    "EmptyChunk",
+    "ErrorChunk",
+    "FileChunk",
+    "JsonChunk",
+    "LinkChunk",
+    "OpenAIResponsesAdapter",
+    "OpenAIResponsesToolResponseAdapter",
+    "OutputStore",
+    "RawOutputsChunk",
+    "TextChunk",
+]

@@ -1,0 +1,1 @@
+"""Puts the adapter to work in MeshAgent's agents."""

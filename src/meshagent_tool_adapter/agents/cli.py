@@ -1,0 +1,44 @@
+"""The `meshagent-tool-adapter` command: the MeshAgent CLI, with this adapter as the default."""
+
+import importlib
+import importlib.util
+import os
+import sys
+
+from meshagent.agents.adapter import ToolResponseAdapter
+
+from .bindings import install_as_default
+
+SETTING = "MESHAGENT_TOOL_ADAPTER"
+
+
+def main() -> None:
+    if importlib.util.find_spec("meshagent.cli") is None:
+        sys.exit(
+            "meshagent-tool-adapter: the MeshAgent CLI is missing. "
+            'Install the cli extra: in the checkout, run pip install ".[cli]"'
+        )
+    choice = os.environ.get(SETTING, "").strip()
+    try:
+        install_as_default(_load(choice) if choice else None)
+    except RuntimeError as error:
+        sys.exit(f"meshagent-tool-adapter: {error}")
+    sys.exit(importlib.import_module("meshagent.cli.cli").app())
+
+
+def _load(choice: str) -> ToolResponseAdapter:
+    module, _, name = choice.partition(":")
+    sys.path.append(os.getcwd())  # last, so that no file here hides an installed module
+    try:
+        if not module or not name:
+            raise ValueError("it is not of the form module:Class")
+        cls = getattr(importlib.import_module(module), name)
+        if not (isinstance(cls, type) and issubclass(cls, ToolResponseAdapter)):
+            raise TypeError("it is not a ToolResponseAdapter subclass")
+        return cls()
+    except Exception as error:  # importing runs the host's code
+        problem = " ".join(str(error).split()) or type(error).__name__
+        sys.exit(
+            f"meshagent-tool-adapter: cannot use {SETTING}={choice!r}: {problem}. Set it to "
+            "module:Class, naming a ToolResponseAdapter subclass that needs no arguments."
+        )
