@@ -22,7 +22,7 @@ MAX_PARTS = 8
 logger = logging.getLogger("meshagent_tool_adapter")
 
 _DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]+")
-_LONG_WORD = re.compile(r"[A-Za-z0-9+/]{120,}=*")
+_LONG_WORD = re.compile(r"[A-Za-z0-9+/]{76,}=*")
 
 
 @dataclass
@@ -54,10 +54,11 @@ def emit(
 
 def shorten(text: str, limit: int = MAX_TEXT) -> str:
     """Both ends of a text, without base64."""
-    if len(text) > limit:
-        start, end = shorten(text[: limit // 2]), shorten(text[-(limit // 2) :])
-        return f"{start}[{len(text) - limit} characters not shown]{end}"
-    return sendable(_LONG_WORD.sub(_hide_base64, _DATA_URL.sub(";[base64]", text)))
+    if len(text) <= limit:
+        return _scrub(text)
+    # Scrubbed first, because a stub of base64 at the cut would look like a word.
+    start, end = _scrub(text[:limit])[: limit // 2], _scrub(text[-limit:])[-(limit // 2) :]
+    return f"{start}[shortened from {len(text)} characters]{end}"
 
 
 def outline(item: Mapping[str, Any]) -> dict[str, Any]:
@@ -98,6 +99,10 @@ def sizes(output: str | Sequence[Mapping[str, Any]]) -> dict[str, int]:
         "attachments": sum("text" not in part for part in parts),
         "attached_bytes": sum(map(attached_bytes, parts)),
     }
+
+
+def _scrub(text: str) -> str:
+    return sendable(_LONG_WORD.sub(_hide_base64, _DATA_URL.sub(";[base64]", text)))
 
 
 def _hide_base64(word: re.Match[str]) -> str:

@@ -131,4 +131,4 @@ async def _repeats(structured: dict[str, Any], texts: list[str]) -> bool:
     if structured in values:
         return True
     forms = [texts, values, *texts, *values] if texts else []
-    return len(structured) == 1 and any(value in forms for value in structured.values())
+    return list(structured) == ["result"] and structured["result"] in forms

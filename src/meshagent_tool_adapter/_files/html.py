@@ -11,7 +11,7 @@ from html_to_markdown import convert
 from lxml import etree
 
 from .kinds import Unusable
-from .tables import NEW_ROW, flatten_tables
+from .tables import break_rows, flatten_tables
 
 MAX_LENGTH = 25_000_000  # characters, not counting inline base64
 
@@ -45,7 +45,7 @@ def to_markdown(page: str) -> tuple[str, bool]:
     flatten_tables(root)
     repaired = io.BytesIO()
     root.getroottree().write(repaired, method="html", encoding="utf-8")  # `tostring` keeps the GIL
-    return convert(repaired.getvalue().decode()).replace(NEW_ROW, "\n"), False
+    return break_rows(convert(repaired.getvalue().decode())), False
 
 
 class _TextCollector:

@@ -8,9 +8,10 @@ import re
 
 from lxml.etree import _Element as Element
 
-NEW_ROW = "\ufdd0"  # a noncharacter: it survives the converter's folding of white space
+_NEW_ROW = "\ufdd0"  # a noncharacter: it survives the converter's folding of white space
 MAX_SPAN = 50  # columns
 
+_ROW = re.compile(f"{_NEW_ROW}([^{_NEW_ROW}\\n]*)")
 _STRUCTURE = ("table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th")
 _INLINE = frozenset(
     "a abbr b code del em font i img ins mark s small span strong sub sup u".split()
@@ -28,6 +29,11 @@ def flatten_tables(root: Element) -> None:
         element.tag = "div"
 
 
+def break_rows(markdown: str) -> str:
+    """Finishes the job, on the converter's output."""
+    return _ROW.sub(lambda row: "\n" + " ".join(row[1].split()), markdown)
+
+
 def _write_rows(table: Element) -> None:
     rows: dict[Element | None, list[Element]] = {}
     for cell in table.iter("td", "th"):
@@ -42,22 +48,26 @@ def _write_rows(table: Element) -> None:
         if "|" in (element.tail or ""):
             element.tail = _text(element.tail).replace("|", "\\|")
 
+    widths = []
     covered: dict[int, int] = {}  # for each column, the row at which a cell from above ends
     for number, cells in enumerate(rows.values()):
         column = 0
         for cell in cells:
-            before = f"{NEW_ROW}|" if column == 0 else ""
+            before = f"{_NEW_ROW}|" if column == 0 else ""
             while covered.get(column, 0) > number:
                 before, column = f"{before} |", column + 1
             width, height = min(_span(cell, "colspan"), MAX_SPAN), _span(cell, "rowspan")
             if height > 1 and column < MAX_SPAN:
                 covered |= dict.fromkeys(range(column, column + width), number + height)
             column += width
-            after = " |" * width
-            if number == 0 and cell is cells[-1]:
-                after += f"{NEW_ROW}|{' --- |' * column}"
-            cell.text = f"{before} {_text(cell.text).lstrip()}"
-            cell.tail = after + _text(cell.tail).rstrip()
+            cell.text = f"{before} {_text(cell.text)}"
+            cell.tail = " |" * width + _text(cell.tail)
+        widths.append(column)
+    if widths:  # Markdown wants a first row as wide as any, and a rule below it
+        last = next(iter(rows.values()))[-1]
+        last.tail = (
+            f"{last.tail}{' |' * (max(widths) - widths[0])}{_NEW_ROW}|{' --- |' * max(widths)}"
+        )
     table.tag = "p"
 
 

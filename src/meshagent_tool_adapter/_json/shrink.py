@@ -62,7 +62,8 @@ class _Shrinker:
 
         # Smallest first, so that what one value leaves over goes to the larger ones.
         if len(large) > 1:
-            large.sort(key=lambda index: _size(items[index], 4 * room // len(large)))
+            cap = 4 * room // len(large)
+            large.sort(key=lambda index: _size(items[index], cap))
         for done, index in enumerate(large):
             kept[index], size = self.fit(
                 items[index], (room - used) // (len(large) - done), depth + 1
