@@ -94,10 +94,12 @@ class Output:
 
     async def _open(self, file: FileChunk) -> list[_Text | Attachment]:
         found = await self.open_file(response=file)
+        if isinstance(found, str) or not isinstance(found, Sequence):
+            found = [found]
         parts: list[_Text | Attachment] = []
-        for part in (
-            found if isinstance(found, Sequence) and not isinstance(found, str) else [found]
-        ):
+        for part in found:
+            if isinstance(part, dict) and (words := part.get("text")) is not None:
+                part = TextChunk(text=str(words))  # an override's own input_text part
             if isinstance(part, MaybeJson):
                 parts += await self._json(part)
             elif isinstance(part, dict):

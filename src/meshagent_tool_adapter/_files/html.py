@@ -17,7 +17,7 @@ MAX_LENGTH = 25_000_000  # characters, not counting inline base64
 
 _UNSEEN = ("script", "style", "svg")
 _RAW_TEXT = ("iframe", "noembed", "noframes", "plaintext", "xmp")
-_BASE64 = re.compile(r";base64,[A-Za-z0-9+/=%]*+(?:\r?\n[A-Za-z0-9+/=]{60,}+)*+")
+_BASE64 = re.compile(r";base64,[A-Za-z0-9+/=%]{60,}+(?:\r?\n[A-Za-z0-9+/=]{60,}+)*+")
 _LAST_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 
 
@@ -39,9 +39,10 @@ def to_markdown(page: str) -> tuple[str, bool]:
     etree.strip_elements(root, *_UNSEEN, with_tail=False)
     for element in root.iter(*_RAW_TEXT):
         element.tag = "div"  # lxml writes their text out unescaped, which would make it markup
-    for element in root.iter("img"):
-        if element.get("src", "").lstrip().startswith("data:"):
-            element.set("src", "")
+    for element in root.iter("a", "img", "audio", "video", "source"):
+        address = "href" if element.tag == "a" else "src"
+        if element.get(address, "").lstrip().startswith("data:"):
+            element.set(address, "")
     flatten_tables(root)
     repaired = io.BytesIO()
     root.getroottree().write(repaired, method="html", encoding="utf-8")  # `tostring` keeps the GIL

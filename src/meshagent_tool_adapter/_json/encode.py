@@ -8,6 +8,7 @@ import enum
 import json
 from collections import deque
 from collections.abc import AsyncIterator, Iterator, Mapping, MappingView, Set
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -18,7 +19,8 @@ from .._text import sendable
 
 MAX_DEPTH = 200  # orjson stops at 255
 MAX_REPEATS = 100_000  # entries written again because their container is referred to twice
-INLINE_PARSE = 200_000  # characters; more are parsed off the event loop
+MAX_PATHS = 100_000_000
+LARGE = 200_000  # characters; more are too many to parse on the event loop
 
 
 class JsonText(str):
@@ -28,10 +30,10 @@ class JsonText(str):
 
 
 async def to_text(value: object) -> str:
-    try:
-        text = JsonText(_fast(value), "utf-8")
-    except orjson.JSONEncodeError:
+    data = None if _multiplies(value) else _quickly(value)
+    if data is None:
         return (await asyncio.to_thread(_total, value)).decode()
+    text = JsonText(data, "utf-8")
     text.value = value
     return text
 
@@ -41,7 +43,7 @@ async def to_value(text: str) -> Any:
     if isinstance(text, JsonText):
         return text.value
     try:
-        if len(text) <= INLINE_PARSE:
+        if len(text) <= LARGE:
             return json.loads(text)
         # A hook written in Python makes the C parser share the GIL with the event loop.
         return await asyncio.to_thread(json.loads, text, object_hook=lambda fields: fields)
@@ -99,8 +101,35 @@ def _simplify(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-def _fast(value: object) -> bytes:
-    return orjson.dumps(value, simplify, orjson.OPT_PASSTHROUGH_DATACLASS)
+def _multiplies(value: object) -> bool:
+    """Samples one path for containers repeated at every level, as YAML's aliases can make them.
+
+    orjson would write them out until memory ends.
+    """
+    paths = 1
+    for _ in range(MAX_DEPTH):
+        if not isinstance(value, (dict, list, tuple)) or paths > MAX_PATHS:
+            break
+        paths *= len(value)
+        last = islice(reversed(value.values() if isinstance(value, dict) else value), 8)
+        value = next((item for item in last if isinstance(item, (dict, list, tuple))), None)
+    return paths > MAX_PATHS
+
+
+def _quickly(value: object) -> bytes | None:
+    try:
+        return _fast(value)
+    except orjson.JSONEncodeError:
+        pass
+    with contextlib.suppress(orjson.JSONEncodeError):
+        data = _fast(value, orjson.OPT_NON_STR_KEYS)
+        # This writes 1 and "1" as one key twice, so it is only for what will be shrunk anyway.
+        return data if len(data) > LARGE else None
+    return None
+
+
+def _fast(value: object, options: int = 0) -> bytes:
+    return orjson.dumps(value, simplify, orjson.OPT_PASSTHROUGH_DATACLASS | options)
 
 
 def _total(value: object) -> bytes:

@@ -10,7 +10,8 @@ from .._files.kinds import image_type
 MIN_LENGTH = 2048  # characters of base64; less is cheaper to leave as text
 
 # Base64 as JSON holds it: either alphabet, perhaps wrapped in lines, perhaps with "\/".
-_BASE64 = re.compile(r"(?:[A-Za-z0-9+/_-]++|\\[nr/])++(?:=(?:\\[nr])*+){0,2}")
+_DIGIT = "[A-Za-z0-9+/_-]"
+_BASE64 = re.compile(rf"(?:(?:{_DIGIT}|\\/){{60,76}}+(?:\\r)?\\n)*+(?:{_DIGIT}++|\\/)*+={{0,2}}")
 _DATA_URL = re.compile(r"data:[\w.+;=/\\-]{0,100}?;base64,")
 
 
@@ -23,8 +24,10 @@ def find_images(text: str) -> Iterator[tuple[int, int, str, str]]:
             if not found or found.end() - payload < MIN_LENGTH:
                 continue
             mime_type = image_type(decode(text[payload : min(payload + 64, found.end())]))
-            if mime_type and (places or found.end() == end):
+            if mime_type and places:
                 yield begin, found.end(), mime_type, found[0]
+            elif mime_type and text[found.end() : end] in ("", "\\n", "\\r\\n"):  # the whole string
+                yield begin, end, mime_type, found[0]
 
 
 def decode(payload: str) -> bytes:

@@ -104,7 +104,7 @@ def _choose(
     for index in order:
         if index in kept:
             continue
-        label = 1 if keys is None else _size(keys[index], room) + 2
+        label = 1 if keys is None else _size(str(keys[index]), room) + 2
         size = _size(items[index], least)
         marker = MARKER if len(kept) + 1 < len(items) else 0
         if used + len(large) * least + label + min(size, least) + marker > room:

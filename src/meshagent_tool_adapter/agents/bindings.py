@@ -40,7 +40,8 @@ class OpenAIResponsesAdapter(StockAdapter):
     def with_runtime_api_key(self, *, api_key: str | None) -> Self:
         # Stock rebuilds the adapter from its own arguments alone.
         rebuilt = cast(Self, super().with_runtime_api_key(api_key=api_key))
-        rebuilt._tool_adapter = self._tool_adapter
+        if rebuilt is not self:
+            rebuilt._tool_adapter = self._tool_adapter
         return rebuilt
 
     async def create_response(

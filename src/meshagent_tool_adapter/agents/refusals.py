@@ -29,6 +29,12 @@ _UNRELATED = re.compile(
     r"|(unknown|unsupported|required) parameter|server (had|error)|try again (later|in)"
     r"|\b(image|file)[ -](generation|search)"
 )
+_FROM_THE_API = ("Error from OpenAI", "OpenAI websocket")
+_OVER_A_SIZE = re.compile(
+    r"(?=.*(\d ?([kmg]i?b|bytes)\b|\b(file|request) (size|bytes|data)\b))"
+    r"(?=.*\b(exceed|limit|maximum|at most|too (large|big|much)|larger than))",
+    re.DOTALL,
+)
 _PATH = re.compile(r"\binput[\[.](\d+)\]?(?:\.(\w+)(?:[\[.](\d+))?)?")
 _NUMBER = re.compile(r"(?<![\w.\[])(\d[\d,]*(?:\.\d+)?) ?([kmg]i?b)?")
 _UNITS = {"k": 10**3, "m": 10**6, "g": 10**9}
@@ -46,6 +52,8 @@ class Refusal:
 
 
 def read_refusal(error: BaseException) -> Refusal | None:
+    if not isinstance(error, APIError) and not str(error).startswith(_FROM_THE_API):
+        return None  # a native tool's own failure, say
     # MeshAgent wraps the client's error, which knows the status, code and parameter.
     source = error if isinstance(error, APIError) else error.__context__
     message, detail, status = str(error).removeprefix("Error from OpenAI websocket: "), "", 400
@@ -60,10 +68,11 @@ def read_refusal(error: BaseException) -> Refusal | None:
     reason = " ".join(shorten(message, 300).split())
     words = f"{message[:2000]} {detail}".lower()
     complaint = next((name for name, says in _COMPLAINTS.items() if re.search(says, words)), None)
-    limit = _smallest_number(message[:2000].lower(), sized=complaint == "bytes")
-    if status == 413:
-        return Refusal("bytes", None, None, limit, reason)
     path = _PATH.search(words)
+    vague = not path and complaint not in ("count", "length")
+    if status == 413 or (vague and _OVER_A_SIZE.match(words)):
+        complaint = "bytes"
+    limit = _smallest_number(message[:2000].lower(), sized=complaint == "bytes")
     if complaint in ("count", "bytes") and not _UNRELATED.search(words):
         return Refusal(complaint, None, None, limit, reason)
     if path and path[2] == "output":

@@ -1,5 +1,6 @@
 """Lists the repairs that might answer a refusal, the least costly first, and applies them."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -115,17 +116,18 @@ def _oldest(messages: list[Any], refusal: Refusal) -> Iterator[Repair]:
     if ("image" in says) != ("file" in says):
         named = _MEDIA[:1] if "image" in says else _MEDIA[1:]
         kinds = named if refusal.complaint == "count" or attachments(messages, named) else _MEDIA
-    places = attachments(messages, kinds)
+    limit = math.inf if refusal.limit is None else refusal.limit
 
     def cost(part: dict[str, Any]) -> int:
         return 1 if refusal.complaint == "count" else attached_bytes(part)
 
-    total = sum(
-        cost(part) for item in messages for part in _parts(item) if part.get("type") in kinds
-    )
+    costs = {at: cost(_parts(messages[at.item])[at.part]) for at in attachments(messages, kinds)}
+    # One that is over the limit by itself goes first: dropping older ones would not save it.
+    places = sorted(costs, key=lambda place: costs[place] <= limit)
+    total = sum(cost(p) for item in messages for p in _parts(item) if p.get("type") in kinds)
     dropped = 0
-    while refusal.limit is not None and total > refusal.limit and dropped < len(places):
-        total -= cost(_parts(messages[places[dropped].item])[places[dropped].part])
+    while total > limit and dropped < len(places):
+        total -= costs[places[dropped]]
         dropped += 1
     if dropped:
         yield places[:dropped]

@@ -1,0 +1,83 @@
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+
+import pytest
+
+from meshagent_tool_adapter.agents import cli
+from processes import ROOT, agent_process
+from samples import png
+from stand_ins import Call
+from stand_ins.rules import BAD_IMAGE, Refused, parts_of
+from support import until
+
+COMMAND = shutil.which("meshagent-tool-adapter", path=sysconfig.get_path("scripts"))
+
+
+def join(agent, directory):
+    mount = ["--storage", "--storage-tool-local-path", f"{directory}:/files"]
+    return [COMMAND, agent, "join", "--room", "stand-in", "--agent-name", "bot", *mount]
+
+
+def reads(*names):
+    calls = [Call("read_file", {"path": f"/files/{name}", "offset": None}) for name in names]
+    return lambda history: calls if history[-1].get("role") == "user" else "done"
+
+
+async def test_chatbot_uses_our_adapter_and_recovers(api, tmp_path):
+    (tmp_path / "cut.png").write_bytes(png()[:99])
+    (tmp_path / "refused.png").write_bytes(png())
+
+    def rule(items):
+        if parts_of(items, "input_image"):
+            raise Refused(BAD_IMAGE)
+
+    api.model, api.rule = reads("cut.png", "refused.png"), rule
+    async with agent_process(join("chatbot", tmp_path), tmp_path) as room:
+        assert await room.chat("look") == "done"
+    assert "damaged" in api.outputs[0] and "was removed" in api.outputs[1]
+    assert [event["type"] for event in room.logs] == ["llm.message", "llm.message", "llm.repair"]
+
+
+async def test_process_uses_the_hosts_subclass(api, tmp_path):
+    shutil.copy(ROOT / "examples" / "custom_adapter.py", tmp_path)
+    (tmp_path / "a.txt").write_text("key sk-" + "a" * 20)
+    api.model = reads("a.txt")
+    command = [*join("process", tmp_path), "--channel", "chat", "--thread-storage", "none"]
+    setting = {cli.SETTING: "custom_adapter:TidyAdapter"}
+    async with agent_process(command, tmp_path, **setting) as room:
+        content = [{"type": "text", "text": "look"}]
+        turn = {"type": "meshagent.agent.turn.start", "thread_id": "t", "content": content}
+        await room.send("agent-message", turn)
+        await until(lambda: api.outputs and room.logged("llm.message"))
+    assert api.outputs == ["key [redacted]"] and "sk-" not in json.dumps(room.logs)
+
+
+@pytest.mark.parametrize(
+    ("value", "problem"),
+    [
+        ("custom_adapter", "not of the form"),
+        ("absent:Adapter", "No module named 'absent'"),
+        ("json:Absent", "no attribute 'Absent'"),
+        ("json:JSONDecoder", "not a ToolResponseAdapter"),
+        ("meshagent.agents.adapter:ToolResponseAdapter", "abstract"),
+    ],
+)
+def test_a_bad_setting_is_one_line(monkeypatch, value, problem):
+    monkeypatch.setenv(cli.SETTING, value)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    with pytest.raises(SystemExit) as exit:
+        cli.main()
+    (line,) = exit.value.code.splitlines()
+    assert problem in line and "Set it to module:Class" in line
+
+
+def test_a_missing_extra_is_one_line():
+    script = (
+        f"import sys; sys.modules['meshagent.cli'] = None; import {cli.__name__} as c; c.main()"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1 and 'pip install ".[cli]"' in line

@@ -1,0 +1,135 @@
+import json
+import re
+
+import pytest
+from meshagent.agents.context import AgentSessionContext
+
+from custom_adapter import TidyAdapter
+from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter, OutputStore
+from meshagent_tool_adapter.agents.read_back import with_read_tool
+from samples import file, lines, mcp, png, records
+from stand_ins import Call, running
+from support import TRUNCATED, Adapter, Sent, Tools, convert
+
+
+def handles(text):
+    return re.findall(r'read_tool_output with handle=\\?"([A-Za-z0-9]+)\\?"', text)
+
+
+class Conversation:
+    def __init__(self, cls=Adapter, max_bytes=10**8, **options):
+        self.adapter = cls(store=OutputStore(max_bytes=max_bytes), **options)
+        self.context = AgentSessionContext()
+
+    async def send(self, response):
+        return Sent(await convert(self.adapter, response, context=self.context))
+
+    async def read(self, handle, offset=None, find=None):
+        (toolkit,) = with_read_tool([], self.adapter, self.context)
+        page = await toolkit.tools[0].execute(None, handle=handle, offset=offset, find=find)
+        return (await self.send(page)).output
+
+    async def read_all(self, handle):
+        pages, offset = [], [0]
+        while offset:
+            page, _, footer = (await self.read(handle, int(offset[0]))).rpartition("\n")
+            pages.append(page)
+            offset = re.findall(r"next offset=(\d+)", footer)
+        return "".join(pages)
+
+
+async def test_the_model_finds_a_line_in_a_5_mb_log_and_another_thread_cannot(api, mode):
+    log = lines(60_000) + "the NEEDLE is 4711\n" + lines(60_000)
+    found = []
+
+    def model(history):
+        last = history[-1]
+        if last.get("role") == "user" and not found:
+            return [Call("log")]
+        found.extend(handles(last.get("output", "")))
+        if last.get("role") == "user" or TRUNCATED in last["output"]:
+            return [
+                Call("read_tool_output", {"handle": found[0], "offset": None, "find": "NEEDLE"})
+            ]
+        return last["output"]
+
+    api.model, tools = model, Tools(log=log)
+    llm, adapter = OpenAIResponsesAdapter(mode=mode), Adapter(store=OutputStore())
+    async with running(ChatBot(llm_adapter=llm, tool_adapter=adapter, toolkits=[tools])) as room:
+        first, later = await room.chat("find it"), await room.chat("again")
+        elsewhere = await room.chat("you too", thread="other.thread")
+    assert first.startswith(f"offset {log.index('NEEDLE')}: ") and "the NEEDLE is 4711" in first
+    assert later == first and tools.runs == ["log"]
+    assert elsewhere.startswith("Error: ") and "Run the tool again" in elsewhere
+    (offered,) = [t for t in api.requests[0]["tools"] if t.get("name") == "read_tool_output"]
+    assert offered["parameters"]["required"] == ["handle", "offset", "find"]
+
+
+async def test_without_a_store_there_is_no_tool_and_no_handle(api):
+    bot = ChatBot(llm_adapter=OpenAIResponsesAdapter(), toolkits=[Tools(log=lines(9000))])
+    async with running(bot) as room:
+        await room.chat("call log")
+    assert TRUNCATED in api.outputs[0] and "read_tool_output" not in json.dumps(api.requests)
+
+
+@pytest.mark.parametrize(
+    ("text", "limits"),
+    [
+        (lines(9000), {}),
+        ("\n" * 9000, {}),
+        ("日本😀é" * 20_000, {}),
+        (lines(30, "\r\n"), {"max_tool_call_lines": 1}),
+        ("😀a\r\n" * 20, {"max_tool_call_length": 3}),
+        (mcp("a").text + " " * 99_000 + "b", {}),
+    ],
+    ids=range(6),
+)
+async def test_paging_gives_back_the_whole_text(text, limits):
+    chat = Conversation(**limits)
+    (handle,) = handles((await chat.send(text)).text)
+    assert await chat.read_all(handle) == text
+    page = await chat.read(handle)
+    assert len(page.encode()) <= 51_200 and len(page.splitlines()) <= 2000
+
+
+async def test_shrunk_json_stays_json_and_reads_back():
+    chat, value = Conversation(), {"rows": records(3000), "next": 1}
+    sent = await chat.send(value)
+    assert list(sent.json) == ["rows", "next"]
+    assert json.loads(await chat.read_all(*handles(sent.text))) == value
+
+
+async def test_files_and_each_mcp_block_are_stored():
+    chat = Conversation()
+    sent = await chat.send(mcp(lines(3000), png(), lines(4000)))
+    assert [await chat.read_all(h) for h in handles(sent.text)] == [lines(3000), lines(4000)]
+    sent = await chat.send(file(lines(3000).encode("utf-16")))
+    assert await chat.read_all(*handles(sent.text)) == lines(3000)
+
+
+async def test_find_is_literal_and_pages_through_its_matches():
+    chat, text = Conversation(), "a.* " * 70 + lines(3000)
+    (handle,) = handles((await chat.send(text)).text)
+    first = await chat.read(handle, find=".*")
+    second = await chat.read(handle, 201, find=".*")
+    assert first.endswith("next offset=201]") and second.endswith("[No more matches]")
+    offsets = re.findall(r"^offset (\d+):", f"{first}\n{second}", re.MULTILINE)
+    assert offsets == [str(at) for at in range(1, 280, 4)]
+    assert await chat.read(handle, find="absent") == "[No matches]"
+    assert "between 0 and" in await chat.read(handle, -1)
+
+
+async def test_a_secret_cannot_be_read_back_in_pieces():
+    chat = Conversation(TidyAdapter)
+    (handle,) = handles((await chat.send(f"{lines(3000)}sk-{'Z' * 30}\n{lines(3000)}")).text)
+    assert await chat.read(handle, find="ZZ") == "[No matches]"
+    assert (await chat.read(handle, len(lines(3000)) + 1)).startswith("redacted]")
+
+
+async def test_the_oldest_is_evicted_and_neither_pages_nor_summaries_are_stored():
+    chat = Conversation(max_bytes=250_000)
+    stored = [handles((await chat.send(letter * 100_000)).text)[0] for letter in "abc"]
+    assert not handles(await chat.adapter.to_plain_text(response="d" * 100_000))
+    assert not handles((await chat.send("e" * 300_000)).text)
+    assert "Run the tool again" in await chat.read(stored[0])
+    assert [await chat.read_all(handle) for handle in stored[1:]] == ["b" * 100_000, "c" * 100_000]

@@ -1,0 +1,30 @@
+import pytest
+from hypothesis import settings
+
+from stand_ins import ResponsesServer, serving
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch):
+    """No client may fall back to a real service or a real key."""
+    for name in ("MESHAGENT_API_URL", "MESHAGENT_ROOM_URL", "OPENAI_BASE_URL"):
+        monkeypatch.setenv(name, "http://127.0.0.1:9")
+    for name in ("OPENAI_API_KEY", "MESHAGENT_TOKEN", "MESHAGENT_TOOL_ADAPTER"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+async def api(offline, monkeypatch):
+    async with serving(ResponsesServer()) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        yield server
+
+
+@pytest.fixture(params=["request", "websocket"])
+def mode(request):
+    return request.param

@@ -1,0 +1,96 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from samples import b64, file, png
+from support import send
+
+
+def markdown(page, **options):
+    return send(file(page.encode(), "a.html", "text/html"), **options).output.strip()
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("<tr><th>a<th>b<tr><td>c<td>d", ["a | b", "c | d"]),
+        ("\n <tr>\n <td>a</td>\n <td>b</td>\n </tr>\n <tr><td>c<td>d", ["a | b", "c | d"]),
+        ("<tr><td>a<td>b<tr><td><td>d", ["a | b", "| d"]),
+        ("<tr><td colspan=2>a<tr><td>c<td>d", ["a |", "c | d"]),
+        ("<tr><td rowspan=2>a<td>b<tr><td>d", ["a | b", "| d"]),
+        ("<tr><td>a<tr><td>c<td>d", ["a |", "c | d"]),
+        ("<td>a<td>b", ["a | b"]),
+        ("<form><tr><td>a<td>b</td></tr></form><tr><td>c<td>d", ["a | b", "c | d"]),
+        ("<tr><td><b>a|b</b><td><a href=/x>c</a>", ["**a\\|b** | [c](/x)"]),
+        ("<tr><td><ul><li>a<li>b</ul><td>c<br>d", ["a b | c d"]),
+    ],
+)
+def test_tables_keep_every_cell_in_its_column(rows, expected):
+    first, rule, *rest = markdown(f"<table>{rows}</table>").splitlines()
+    assert rule == "| --- | --- |"
+    assert [first, *rest] == [f"| {row} |" for row in expected]
+
+
+def test_a_table_inside_a_layout_table():
+    page = "<table><tr><td><h1>Title</h1><td><table><tr><td>a<td>b</table></table>"
+    assert re.sub("\n+", "\n", markdown(page)) == "# Title\n| a | b |\n| --- | --- |"
+
+
+def test_thousands_of_omitted_end_tags():
+    page = "<table>" + "".join(f"<tr><td>k{n}<td>v{n}" for n in range(9000)) + "</table><p>END"
+    text = markdown(page, max_tool_call_length=10**6, max_tool_call_lines=10**6)
+    assert re.findall(r"\| k(\d+) \| v\1 \|", text) == [str(n) for n in range(9000)]
+    assert text.endswith("END")
+
+
+@pytest.mark.parametrize("tag", ["<div>", "<b>", "<table><tr><td>", "<ul><li>"])
+def test_deep_nesting_gives_plain_text(tag):
+    text = markdown(f"<p>first</p><script>code</script>{tag * 20_000}last")
+    assert text.startswith("first") and "last\n[a.html is nested too deeply" in text
+    assert "code" not in text
+
+
+@pytest.mark.parametrize("tag", ["xmp", "textarea", "title", "noembed", "iframe", "plaintext"])
+def test_markup_inside_raw_text_never_reaches_the_converter_as_markup(tag):
+    assert markdown(f"<p>ok</p><{tag}>{'<div>' * 50_000}</{tag}>").startswith("ok")
+
+
+def test_scripts_and_inline_data_are_dropped():
+    url = f"data:image/png;base64,{b64(png())}"
+    page = f"<style>a{{}}</style><svg><path/></svg><img alt=logo src='{url}'><a href='{url}'>x</a>"
+    text = markdown(page)
+    assert text.startswith("![logo]()") and len(text) < 60
+
+
+def test_what_follows_the_end_of_the_page_is_kept():
+    assert markdown("<html><body><p>a</p></body></html><p>b</p>") == "a\n\nb"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1251"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_ends(encoding, end):
+    page = (
+        f'<!DOCTYPE html>{end}<meta charset="{encoding}">{end}<h1>Цены</h1>{end}<pre>a{end}b</pre>'
+    )
+    output = send(file(page.encode(encoding), "download")).output
+    assert output.endswith("# Цены\n\n    a\n    b\n")
+
+
+def test_a_wrong_label_does_not_flatten_text():
+    assert markdown("one\ntwo") == "one\ntwo"
+
+
+def test_limits_and_empty_pages():
+    assert "limit is 25 MB" in markdown("<p>" + "a " * 13_000_000)
+    assert "holds no text" in markdown("<script>render()</script>")
+
+
+TAGS = "table tr td th caption p div ul li a b h3 pre form span br font blockquote".split()
+
+
+@given(st.lists(st.tuples(st.sampled_from(TAGS), st.booleans()), max_size=40))
+def test_no_tag_soup_loses_a_word(tags):
+    page = "<p>go</p>" + "".join(f"<{'/' * end}{tag}>w{n}." for n, (tag, end) in enumerate(tags))
+    assert set(re.findall(r"w(\d+)", markdown(page))) == {str(n) for n in range(len(tags))}

@@ -1,0 +1,136 @@
+import math
+import struct
+import zlib
+
+import pytest
+from meshagent.api.messaging import BinaryContent
+from PIL import Image
+
+from samples import file, flag, png, saved, speckle
+from support import send
+
+
+def exif(orientation):
+    tags = Image.Exif()
+    tags[0x0112] = orientation
+    return tags
+
+
+def with_header(data, width, height):
+    """A PNG that claims another size, with a right checksum."""
+    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
+    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "WEBP"])
+@pytest.mark.parametrize("label", ["image/gif", "text/plain", "", None])
+def test_a_valid_image_goes_out_byte_for_byte_whatever_its_label(format, label):
+    data = saved(flag(), format, exif=exif(1))
+    sent = send(file(data, "a.pdf", label))
+    assert sent.images == [(Image.MIME[format], data)] and sent.text == ""
+
+
+def test_a_phones_mpo_is_a_jpeg():
+    data = saved(flag(), "MPO", save_all=True, append_images=[flag()])
+    assert send(BinaryContent(data=data)).images == [("image/jpeg", data)]
+
+
+@pytest.mark.parametrize(
+    "format", ["BMP", "GIF", "TIFF", "PPM", "TGA", "PCX", "QOI", "JPEG2000", "AVIF", "SGI", "DDS"]
+)
+def test_other_formats_are_converted(format):
+    sent = send(file(saved(flag(), format), "a", "image/x-tga" if format == "TGA" else ""))
+    pixels = sent.picture.convert("RGB")
+    assert pixels.size == (64, 32) and f"converted from {format}" in sent.text
+    assert pixels.getpixel((60, 28)) == pytest.approx((0, 128, 0), abs=6)
+
+
+@pytest.mark.parametrize(
+    ("mode", "value", "format"),
+    [
+        ("I;16", 32896, "TIFF"),
+        ("I;16B", 32896, "TIFF"),
+        ("I;16", 32896, "PPM"),
+        ("I", 32896, "TIFF"),
+        ("F", 0.5, "TIFF"),
+        ("CMYK", (0, 0, 0, 127), "TIFF"),
+        ("LAB", (137, 128, 128), "TIFF"),
+    ],
+)
+def test_mid_grey_stays_mid_grey(mode, value, format):
+    sent = send(file(saved(Image.new(mode, (9, 9), value), format)))
+    assert sent.picture.convert("L").getpixel((4, 4)) == pytest.approx(128, abs=2)
+
+
+@pytest.mark.parametrize("format", ["TIFF", "GIF", "PNG", "WEBP"])
+def test_transparency_survives_conversion_and_scaling(format):
+    picture = Image.new("RGBA", (128, 128))
+    picture.paste("red", (0, 0, 64, 128))
+    result = send(file(saved(picture, format)), max_image_patches=4).picture
+    assert (result.getpixel((5, 5))[3], result.getpixel((60, 5))[3]) == (255, 0)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
+@pytest.mark.parametrize("patches", [2500, 8])
+def test_a_rotated_photo_is_set_upright(format, patches):
+    data = saved(flag((256, 128)), format, exif=exif(6))
+    picture = send(file(data), max_image_patches=patches).picture
+    assert picture.size == ((128, 256) if patches > 8 else (64, 128))
+    assert picture.getpixel((picture.width - 9, 9))[0] > 200 > picture.getpixel((9, 9))[0]
+    assert 0x0112 not in picture.getexif()
+
+
+@pytest.mark.parametrize("size", [(3000, 2000), (1601, 1600), (90_000, 20), (20, 90_000)])
+def test_large_images_are_scaled_to_just_under_the_limit(size):
+    sent = send(file(saved(Image.new("L", size))))
+    width, height = sent.picture.size
+    assert 2400 <= math.ceil(width / 32) * math.ceil(height / 32) <= 2500
+    assert sent.text == f"a.bin: scaled from {size[0]}x{size[1]} to {width}x{height}."
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_108_megapixel_photo():
+    assert "12000x9000" in send(file(saved(Image.new("L", (12_000, 9000)), "JPEG"))).text
+
+
+def test_an_image_over_the_apis_size_is_scaled():
+    data = saved(speckle(2400), compress_level=0)
+    assert "scaled from 2400x2400" in send(file(data), max_image_patches=10**6).text
+
+
+@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "TIFF"])
+def test_an_animation_gives_its_first_frame(format):
+    red, blue = (Image.new("RGB", (9, 9), colour) for colour in ("red", "blue"))
+    sent = send(file(saved(red, format, save_all=True, append_images=[blue])))
+    assert sent.picture.convert("RGB").getpixel((4, 4))[0] > 240 and "first frame" in sent.text
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF"])
+@pytest.mark.parametrize("keep", [24, 700])
+def test_a_cut_off_image_is_a_note(format, keep):
+    data = saved(speckle(), format)[:keep]
+    assert send(file(data, "a")).output == "a was not sent: the image is damaged or cut off."
+
+
+def test_a_small_png_with_right_checksums_is_still_decoded():
+    assert "damaged" in send(file(with_header(png(), 99, 99))).output
+
+
+def test_too_many_pixels_are_refused_from_the_header():
+    output = send(file(with_header(png(), 50_000, 50_000))).output
+    assert "50000x50000" in output and "120 megapixels" in output
+
+
+def test_formats_that_are_text_stay_text():
+    for text in ("<svg><text>Hi</text></svg>", "%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n"):
+        assert send(file(text.encode(), "a", "image/svg+xml")).output == text
+
+
+def test_heic_without_a_plugin():
+    output = send(file(b"\0\0\0\x18ftypheic" + bytes(99), "a")).output
+    assert output == "a was not in a supported format: image/heic is not supported"
+
+
+def test_a_server_without_images():
+    output = send(file(png(), "a.png"), supports_images=False).output
+    assert output == "a.png was not sent: it is an image (48x48), and this model takes no images."

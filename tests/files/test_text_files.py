@@ -1,0 +1,102 @@
+import contextlib
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from samples import file, flag, pdf, png, saved, zipped
+from support import send
+
+CSV = "name;town\nJörg;Zürich\nChloé;Besançon\n"
+JSON = '{\n  "ort": "Zürich",\n  "gruß": "Schöne Grüße aus der Schweiz"\n}\n'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("text", "name"), [(CSV, "a.csv"), (JSON, "a.json"), (CSV, "a")])
+def test_unicode_files_are_inlined_exactly(encoding, end, text, name):
+    text = text.replace("\n", end)
+    assert send(file(text.encode(encoding), name)).output == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CSV, "cp1252"),
+        (JSON, "cp1252"),
+        (CSV, "utf-16-be"),
+        ("id,name\n1,Ann\n2,Bob\n", "utf-16-le"),
+        ("Привет, это обычный текст о погоде в городе.\n", "cp1251"),
+        ("これは天気についての普通の文章です。\n", "shift_jis"),
+    ],
+)
+def test_a_guessed_encoding_is_named_and_a_declared_one_is_not(text, encoding):
+    data = text.encode(encoding)
+    guessed = send(file(data, "a.csv", "application/vnd.ms-excel")).output
+    assert guessed.startswith(f"{text}\n[a.csv was read as ") and "guess" in guessed
+    assert send(file(data, "a.csv", f'text/csv; charset="{encoding}"')).output == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "BMW,320\nAudi,A4\n",
+        "GIF89a is a format\n",
+        "P1 2 2\n",
+        "A PDF starts with %PDF-1.4\n",
+        "\x1b[31mFAIL\x1b[0m\x07\n",
+        "a crash left a hole in this log: \0 but the rest of it is as readable as it ever was\n",
+        "Use <b>bold</b> here\n",
+    ],
+)
+def test_text_that_resembles_something_else(text):
+    assert send(file(text.encode(), "notes")).output == text
+
+
+def test_a_note_does_not_push_a_file_over_the_budget():
+    sent = send(file(CSV.encode("cp1252")), max_tool_call_length=len(CSV.encode()))
+    assert sent.output.startswith(CSV)
+
+
+def test_an_error_page_under_an_images_name():
+    output = send(file(b"Not Found", "a.png", "image/png")).output
+    assert output == "Not Found\n[a.png claims to be image/png, but holds this text.]"
+
+
+@pytest.mark.parametrize("label", ["text/plain; charset=nonsense", "a\nb", "\ud800", "x" * 9999])
+def test_a_bad_label_is_ignored(label):
+    assert send(file("é".encode(), "a", label)).output == "é"
+
+
+def test_a_byte_order_mark_alone_is_empty():
+    assert "empty" in send(file(b"\xef\xbb\xbf", "a.csv")).output
+
+
+def test_random_bytes_are_not_text():
+    for seed in range(30):
+        assert "not supported" in send(file(random.Random(seed).randbytes(3000))).output
+
+
+SOUND = [
+    *(saved(flag(), format) for format in ("JPEG", "WEBP", "GIF", "BMP", "TIFF", "ICO")),
+    png(),
+    pdf("a", "b"),
+    zipped({"word/document.xml": "<a/>"}),
+    CSV.encode("utf-16"),
+    b"<html><table><tr><td colspan=2>a<tr><td><ul><li>b</table>",
+]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("sound", SOUND, ids=lambda data: data[:4].hex())
+@given(
+    damage=st.dictionaries(st.integers(0, 700), st.integers(0, 255), max_size=6), cut=st.booleans()
+)
+def test_any_damaged_file_gives_one_valid_bounded_item(sound, damage, cut):
+    data = bytearray(sound)
+    for place, byte in damage.items():
+        with contextlib.suppress(IndexError):
+            data[place] = byte
+    sent = send(file(bytes(data[: max(damage, default=0)] if cut else data)), max_image_patches=9)
+    assert sent.output and len(sent.text) < 52_000

@@ -1,0 +1,103 @@
+import json
+
+import pytest
+from meshagent.agents.context import AgentSessionContext
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from custom_adapter import TidyAdapter
+from meshagent_tool_adapter import RawOutputsChunk
+from samples import b64, file, lines, mcp, pdf, png, saved, speckle
+from stand_ins import RoomServer, connected, serving
+from support import Adapter, Sent, convert
+
+KEY = "sk-" + "A1b2" * 8
+
+
+@pytest.fixture
+async def room():
+    async with serving(RoomServer("bot")) as server, connected(server) as client:
+
+        async def events():
+            await client.developer.log(type="flush", data={})
+            await client.developer.log(type="flush", data={})
+            return server.logged("llm.message")
+
+        client.events = events
+        yield client
+
+
+async def test_the_event(room):
+    context = AgentSessionContext()
+    (item,) = await convert(Adapter(room=room), "%s {0}", context=context)
+    assert await room.events() == [
+        {
+            "context": context.id,
+            "participant_id": "bot",
+            "participant_name": "bot",
+            "message": item,
+            "tool": "probe",
+            "kind": "text",
+            "summary": "%s {0}",
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    ("response", "kind"),
+    [
+        (f"{KEY}\n{lines(9000)}", "text"),
+        (b64(png()), "text"),
+        ({"a": KEY, "b": b64(png()), "c": b64(saved(speckle(9)))}, "json"),
+        (file(png(), KEY), "file"),
+        (file(pdf("a"), KEY), "file"),
+        (mcp(*[lines(99), png()] * 50), "text"),
+        (RawOutputsChunk(outputs=[{"type": "a", "output": KEY + b64(png())}] * 999), "raw"),
+    ],
+    ids=range(7),
+)
+async def test_events_are_small_and_hold_no_base64_or_redacted_text(room, response, kind):
+    await convert(TidyAdapter(), response, room=room)
+    (event,) = await room.events()
+    text = json.dumps(event)
+    assert event["kind"] == kind and len(text) < 4000
+    assert "A1b2" not in text and "iVBOR" not in text and "JVBER" not in text
+
+
+async def test_the_argument_wins_over_the_constructor(room):
+    async with serving(RoomServer()) as other, connected(other) as client:
+        await convert(Adapter(room=client), "x", room=room)
+        assert len(await room.events()) == 1
+    assert other.logs == []
+
+
+async def test_a_summary_alone_is_not_logged(room):
+    assert await Adapter(room=room).to_plain_text(response="x", room=room) == "x"
+    assert await room.events() == []
+
+
+async def test_a_failure_to_log_does_not_fail_the_call(caplog):
+    class Broken(Adapter):
+        async def log_call(self, **event):
+            raise OSError("disk full")
+
+    assert Sent(await convert(Adapter(room=object()), "x")).output == "x"
+    assert Sent(await convert(Broken(), "x")).output == "x"
+    assert "could not log" in caplog.text and "disk full" in caplog.text
+
+
+async def test_the_span_has_sizes_and_no_payload():
+    exporter, provider = InMemorySpanExporter(), TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    trace.set_tracer_provider(provider)
+    await convert(Adapter(), mcp("secret", png()))
+    await convert(Adapter(), RawOutputsChunk(outputs=[{}]))
+    spans = exporter.get_finished_spans()
+    provider.shutdown()
+    assert {span.name for span in spans} == {"llm.tool_adapter.create_messages"}
+    assert [dict(span.attributes) for span in spans] == [
+        {"kind": "text", "text_length": 6, "attachments": 1, "attached_bytes": len(png())},
+        {"kind": "raw", "items": 1},
+    ]

@@ -1,0 +1,115 @@
+import json
+
+import pytest
+from mcp import types
+
+from samples import b64, file, lines, mcp, pdf, png, records
+from support import TRUNCATED, send, summary
+
+
+def resource(uri, **fields):
+    return {"type": "resource", "resource": {"uri": uri, **fields}}
+
+
+def test_every_block_of_a_real_result_in_order():
+    blob = types.BlobResourceContents(uri="file:///docs/a%20b.pdf", blob=b64(pdf("a")))
+    note = types.TextResourceContents(uri="file:///n.txt", text="note")
+    result = types.CallToolResult(
+        content=[
+            types.TextContent(type="text", text="first"),
+            types.ImageContent(type="image", data=b64(png()), mimeType="image/jpeg"),
+            types.EmbeddedResource(type="resource", resource=note),
+            types.ResourceLink(type="resource_link", name="n", uri="file:///x"),
+            types.EmbeddedResource(type="resource", resource=blob),
+            types.AudioContent(type="audio", data=b64(bytes(99)), mimeType="audio/wav"),
+        ]
+    )
+    sent = send(result.model_dump_json())  # as the bridge does
+    assert [part["type"][6:] for part in sent.output] == ["text", "image", "text", "file", "text"]
+    assert sent.texts == [
+        "first",
+        '[resource file:///n.txt]\nnote\n{"name":"n","url":"file:///x"}',
+        "audio (block 6) was not in a supported format: audio/wav is not supported",
+    ]
+    assert sent.images == [("image/png", png())] and sent.files[0][0] == "a b.pdf"
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        (mcp("a", "b"), "a\nb"),
+        (mcp(), "ok"),
+        (mcp("no table", error=True), "Error: no table"),
+        (mcp(error=True), "Error: the tool reported a failure"),
+        (mcp(structured={"a": 1}), '{"a":1}'),
+        (mcp("2 rows", structured={"count": 2}), '2 rows\n{"count":2}'),
+        (mcp("2", structured={"total": 2}), '2\n{"total":2}'),
+        (mcp('{"a": 1}', structured={"a": 1}), '{"a": 1}'),
+        (mcp("hi", structured={"result": "hi"}), "hi"),
+        (mcp("1", "2", structured={"result": [1, 2]}), "1\n2"),
+        (mcp("a\ud800"), "a\ufffd"),
+        (mcp(mcp("inner").text), mcp("inner").text),
+    ],
+)
+def test_text_results(result, expected):
+    assert send(result).output == summary(result) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        mcp("a").text[:-1],
+        mcp("a").text.replace("false", '"false"'),
+        mcp("a").text.replace(',"isError":false', ""),
+        mcp("a").text.replace('"isError"', '"page":2,"isError"'),
+        mcp({"type": "video"}).text,
+        mcp({"type": "text", "text": 1}).text,
+        '{"meta":' + "[" * 9000,
+    ],
+    ids=range(7),
+)
+def test_look_alikes_are_untouched(text):
+    assert send(text).output == text
+
+
+def test_unwrapping_can_be_off_and_spares_files():
+    text = mcp("a").text
+    assert send(text, unwrap_mcp=False).output == send(file(text.encode())).output == text
+
+
+def test_a_bad_block_costs_only_itself():
+    broken = {"type": "image", "data": "a", "mimeType": "image/png"}
+    sent = send(mcp("before", png()[:999], broken, png()))
+    assert len(sent.images) == 1 and sent.text.count("damaged") == 2 and "before" in sent.text
+
+
+def test_texts_share_one_budget():
+    sent = send(mcp(lines(9000), png(), "caption", png(), lines(9000) + "END"))
+    assert sent.texts[1] == "caption" and sent.texts[2].endswith("END")
+    assert 50_000 < len(sent.text) < 51_700 and sent.text.count(TRUNCATED) == 2
+    sent = send(mcp(lines(8), png(), lines(8)), max_tool_call_lines=10)
+    assert sent.text.count("uneventful") == 10
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [["a short block"] * 9000, [lines(99), png()] * 70, [png()[:99]] * 2000, ["{" * 4000] * 19],
+    ids=len,
+)
+def test_many_blocks_stay_bounded(blocks):
+    assert len(send(mcp(*blocks)).text) < 52_224
+
+
+def test_json_in_a_block_stays_json():
+    assert send(mcp(json.dumps({"rows": records(9000), "next": 1}))).json["next"] == 1
+
+
+def test_at_most_50_images():
+    sent = send(mcp(*[png(n) for n in range(60)]))
+    assert len(sent.images) == 50 and "10 more images" in sent.text
+
+
+def test_a_pdf_over_the_outputs_total_is_sent_as_text():
+    blobs = [b64(pdf(text, ballast=26_000_000)) for text in ("first", "second")]
+    sent = send(mcp(*[resource("file:///a.pdf", blob=blob) for blob in blobs]))
+    assert len(sent.files) == 1 and sent.text.startswith("second\n")
