@@ -1,5 +1,6 @@
 """Gathers the parts of one tool output and holds them to one budget."""
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
@@ -120,8 +121,8 @@ class Output:
         attached: list[Attachment] = []
         for number, (start, end, mime_type, payload) in enumerate(images.find_images(text), 1):
             name, notes = f"image {number}", []
-            file = FileChunk(name=name, mime_type=mime_type, data=images.decode(payload))
-            for part in await self._open(file):
+            data = await asyncio.to_thread(images.decode, payload)
+            for part in await self._open(FileChunk(name=name, mime_type=mime_type, data=data)):
                 if isinstance(part, _Text):
                     notes.append(part.text)
                 else:

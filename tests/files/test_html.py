@@ -48,7 +48,7 @@ def test_thousands_of_omitted_end_tags():
 @pytest.mark.parametrize("tag", ["<div>", "<b>", "<table><tr><td>", "<ul><li>"])
 def test_deep_nesting_gives_plain_text(tag):
     text = markdown(f"<p>first</p><script>code</script>{tag * 20_000}last")
-    assert text.startswith("first") and "last\n[a.html is nested too deeply" in text
+    assert text.startswith("first") and "last\n[Plain text only: a.html is" in text
     assert "code" not in text
 
 
@@ -64,6 +64,10 @@ def test_scripts_and_inline_data_are_dropped():
     assert text.startswith("![logo]()") and len(text) < 60
 
 
+def test_raised_and_lowered_text_is_kept():
+    assert markdown("<p>10<sup>6</sup> t of CO<sub>2</sub></p>") == "10^6^ t of CO~2~"
+
+
 def test_what_follows_the_end_of_the_page_is_kept():
     assert markdown("<html><body><p>a</p></body></html><p>b</p>") == "a\n\nb"
 
@@ -75,11 +79,16 @@ def test_encodings_and_line_ends(encoding, end):
         f'<!DOCTYPE html>{end}<meta charset="{encoding}">{end}<h1>Цены</h1>{end}<pre>a{end}b</pre>'
     )
     output = send(file(page.encode(encoding), "download")).output
-    assert output.endswith("# Цены\n\n    a\n    b\n")
+    assert output.endswith("# Цены\n\n```\na\nb\n```\n")
 
 
 def test_a_wrong_label_does_not_flatten_text():
     assert markdown("one\ntwo") == "one\ntwo"
+
+
+def test_too_many_tags_give_plain_text():
+    text = markdown("<table>" + "<tr><td>a</td><td><b>b</b>c</td></tr>" * 76_000 + "</table>END")
+    assert text.startswith("| a | bc\n") and "END\n[Plain text only" in text
 
 
 def test_limits_and_empty_pages():
@@ -87,7 +96,7 @@ def test_limits_and_empty_pages():
     assert "holds no text" in markdown("<script>render()</script>")
 
 
-TAGS = "table tr td th caption p div ul li a b h3 pre form span br font blockquote".split()
+TAGS = "table tr td th caption p div ul li a b h3 pre form span br font blockquote sub sup nav header".split()
 
 
 @given(st.lists(st.tuples(st.sampled_from(TAGS), st.booleans()), max_size=40))

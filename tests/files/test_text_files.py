@@ -46,7 +46,7 @@ def test_a_guessed_encoding_is_named_and_a_declared_one_is_not(text, encoding):
         "P1 2 2\n",
         "A PDF starts with %PDF-1.4\n",
         "\x1b[31mFAIL\x1b[0m\x07\n",
-        "a crash left a hole in this log: \0 but the rest of it is as readable as it ever was\n",
+        "a fixed-width field\0\nand a line\n",
         "Use <b>bold</b> here\n",
     ],
 )

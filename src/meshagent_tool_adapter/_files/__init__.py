@@ -109,7 +109,7 @@ def _text(file: File, content: str, guessed: str | None) -> list[Part]:
     if not content.strip():
         raise Unusable("the page holds no text; scripts may be needed to fill it")
     if flattened:
-        notes.append(f"[{file.name} is nested too deeply to format; this is its plain text.]")
+        notes.append(f"[Plain text only: {file.name} is too large or nested too deeply to format.]")
     return [TextChunk(text=content), *notes]
 
 

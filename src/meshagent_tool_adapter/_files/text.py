@@ -17,7 +17,9 @@ def decode(file: File) -> tuple[str, str | None] | None:
     """The text, and its encoding if that was a guess; None for a binary file."""
     # A sample first, so that a video is not decoded only to be refused.
     sample = _read(file.data[:SAMPLE], file.charset).unicode_markup or ""
-    if len(_BINARY.findall(sample)) > len(sample) * (0.2 if _says_text(file) else 0.02):
+    share = 0.2 if file.claimed.startswith("text/") else 0.02
+    stray = 1 if len(sample) > 20 else 0  # such as the NUL that ends a fixed-width field
+    if len(_BINARY.findall(sample)) > len(sample) * share + stray:
         return None
     read = _read(file.data, file.charset)
     stated = (file.charset, read.detector.sniffed_encoding, read.detector.declared_encoding)
@@ -33,7 +35,3 @@ def _read(data: bytes, charset: str | None) -> UnicodeDammit:
     # UTF-16 without a byte-order mark is often valid UTF-8, full of NULs.
     expected = [charset, None if b"\0" in data[:4] else "utf-8"]
     return UnicodeDammit(data, user_encodings=[name for name in expected if name], is_html=True)
-
-
-def _says_text(file: File) -> bool:
-    return file.claimed.startswith("text/")

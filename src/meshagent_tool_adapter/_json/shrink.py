@@ -136,9 +136,12 @@ def _size(value: Any, cap: int) -> int:
     for item in pending:
         if isinstance(item, str):
             least += len(item)
-        elif isinstance(item, (list, tuple, dict)):
+        elif isinstance(item, dict):
+            least += 5 * len(item)  # two quotes, a colon, a value and a comma
+            pending += item.values() if least <= cap else ()
+        elif isinstance(item, (list, tuple)):
             least += 2 * len(item)
-            if least > cap:
-                break
-            pending += item.values() if isinstance(item, dict) else item
-    return least if least > cap else len(encode(value))
+            pending += item if least <= cap else ()
+        if least > cap:
+            return least
+    return len(encode(value))
