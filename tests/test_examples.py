@@ -58,4 +58,4 @@ async def test_the_docs_code_runs_and_prints_what_it_says(code, capsys):
     result = eval(compile(code, "docs", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {})
     if asyncio.iscoroutine(result):
         await result
-    assert capsys.readouterr().out.splitlines() == re.findall(r"^#> (.*)", code, re.MULTILINE)
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^# > (.*)", code, re.MULTILINE)

@@ -94,14 +94,13 @@ async def main():
         pause = statistics.median([await stall(ours, response) for _ in range(3)])
         memory = await peak(ours, response)
         response = build(10)
-        larger = statistics.median([await timed(ours, response, calls) for _ in range(3)])
+        calls = max(1, min(calls, int(0.05 / await timed(ours, response))))
+        larger = statistics.median([await timed(ours, response, calls) for _ in range(7)])
         more, longer = await peak(ours, response), await stall(ours, response)
-        print(
-            f"| {name} | {took * 1e3:.{3 if took < 1e-3 else 1}f} ms | {ratio:,.2f} | {pause * 1e3:.0f} ms "
-            f"| {memory / 1e6:.2f} MB | {larger / took:.1f}x, "
-            f"{more / memory:.1f}x, {longer * 1e3:.0f} ms |",
-            flush=True,
-        )
+        digits = 3 if took < 1e-3 else 1
+        now = f"{took * 1e3:.{digits}f} ms | {ratio:,.2f} | {pause * 1e3:.0f} ms"
+        tenfold = f"{larger / took:.1f}x, {more / memory:.1f}x, {longer * 1e3:.0f} ms"
+        print(f"| {name} | {now} | {memory / 1e6:.2f} MB | {tenfold} |", flush=True)
 
 
 if __name__ == "__main__":

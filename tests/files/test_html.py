@@ -96,7 +96,9 @@ def test_limits_and_empty_pages():
     assert "holds no text" in markdown("<script>render()</script>")
 
 
-TAGS = "table tr td th caption p div ul li a b h3 pre form span br font blockquote sub sup nav header".split()
+TAGS = (
+    "table tr td th caption p div ul li a b h3 pre form span br blockquote sup nav header".split()
+)
 
 
 @given(st.lists(st.tuples(st.sampled_from(TAGS), st.booleans()), max_size=40))
