@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,13 @@ from stand_ins.rules import BAD_IMAGE, Refused, parts_of
 from support import until
 
 COMMAND = shutil.which("meshagent-tool-adapter", path=sysconfig.get_path("scripts"))
+STORING = """
+from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter, OutputStore
+
+class Storing(OpenAIResponsesToolResponseAdapter):
+    def __init__(self):
+        super().__init__(max_tool_call_lines=2, store=OutputStore())
+"""
 
 
 def join(agent, directory):
@@ -24,6 +32,16 @@ def join(agent, directory):
 def reads(*names):
     calls = [Call("read_file", {"path": f"/files/{name}", "offset": None}) for name in names]
     return lambda history: calls if history[-1].get("role") == "user" else "done"
+
+
+async def process_turn(api, directory, adapter, outputs):
+    command = [*join("process", directory), "--channel", "chat", "--thread-storage", "none"]
+    async with agent_process(command, directory, **{cli.SETTING: adapter}) as room:
+        content = [{"type": "text", "text": "look"}]
+        turn = {"type": "meshagent.agent.turn.start", "thread_id": "t", "content": content}
+        await room.send("agent-message", turn)
+        await until(lambda: len(api.outputs) == len(room.logged("llm.message")) == outputs)
+    return room
 
 
 async def test_chatbot_uses_our_adapter_and_recovers(api, tmp_path):
@@ -45,14 +63,22 @@ async def test_process_uses_the_hosts_subclass(api, tmp_path):
     shutil.copy(ROOT / "examples" / "custom_adapter.py", tmp_path)
     (tmp_path / "a.txt").write_text("key sk-" + "a" * 20)
     api.model = reads("a.txt")
-    command = [*join("process", tmp_path), "--channel", "chat", "--thread-storage", "none"]
-    setting = {cli.SETTING: "custom_adapter:TidyAdapter"}
-    async with agent_process(command, tmp_path, **setting) as room:
-        content = [{"type": "text", "text": "look"}]
-        turn = {"type": "meshagent.agent.turn.start", "thread_id": "t", "content": content}
-        await room.send("agent-message", turn)
-        await until(lambda: api.outputs and room.logged("llm.message"))
+    room = await process_turn(api, tmp_path, "custom_adapter:TidyAdapter", outputs=1)
     assert api.outputs == ["key [redacted]"] and "sk-" not in json.dumps(room.logs)
+
+
+async def test_process_offers_read_back(api, tmp_path):
+    (tmp_path / "host.py").write_text(STORING)
+    (tmp_path / "a.txt").write_text("start\nmiddle\nend")
+
+    def model(history):
+        if handle := re.search(r'handle="(\w+)"', history[-1].get("output", "")):
+            return [Call("read_tool_output", {"handle": handle[1], "offset": 6, "find": None})]
+        return reads("a.txt")(history)
+
+    api.model = model
+    await process_turn(api, tmp_path, "host:Storing", outputs=2)
+    assert api.outputs[1].startswith("middle\n")
 
 
 @pytest.mark.parametrize(
