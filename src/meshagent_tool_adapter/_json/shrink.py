@@ -105,7 +105,9 @@ def _choose(
         if index in kept:
             continue
         label = 1 if keys is None else _size(str(keys[index]), room) + 2
-        size = _size(items[index], least)
+        # In an array that has shown only small items, encoding one is the quickest measure.
+        alike = keys is None and len(kept) >= MIN_ITEMS and not large
+        size = len(encode(items[index])) if alike else _size(items[index], least)
         marker = MARKER if len(kept) + 1 < len(items) else 0
         if used + len(large) * least + label + min(size, least) + marker > room:
             if label > room // 2:
