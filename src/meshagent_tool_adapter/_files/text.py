@@ -16,12 +16,14 @@ _MEDIA = ("image/", "audio/", "video/", "font/", "application/pdf", "application
 def decode(file: File) -> tuple[str, str | None] | None:
     """The text, and its encoding if that was a guess; None for a binary file."""
     # A sample first, so that a video is not decoded only to be refused.
-    sample = _read(file.data[:SAMPLE], file.charset).unicode_markup or ""
+    read = _read(file.data[:SAMPLE], file.charset)
+    sample = read.unicode_markup or ""
     share = 0.2 if file.claimed.startswith("text/") else 0.02
     stray = 1 if len(sample) > 20 else 0  # such as the NUL that ends a fixed-width field
     if len(_BINARY.findall(sample)) > len(sample) * share + stray:
         return None
-    read = _read(file.data, file.charset)
+    if len(file.data) > SAMPLE:
+        read = _read(file.data, file.charset)
     stated = (file.charset, read.detector.sniffed_encoding, read.detector.declared_encoding)
     certain = {read.find_codec(name) for name in ("utf-8", *stated) if name}
     if read.original_encoding in certain and not read.contains_replacement_characters:

@@ -4,7 +4,7 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.api.messaging import Content
 from meshagent.tools import FunctionTool, ToolContext, Toolkit
 
-from .._parts import MAX_TEXT_LENGTH, Page
+from .._parts import Page
 from .._text import NOTICE_SIZE, READ_TOOL, Budget, fits, head
 from ..adapter import OpenAIResponsesToolResponseAdapter
 from ..chunks import ErrorChunk
@@ -36,7 +36,7 @@ def with_read_tool(
 ) -> list[Toolkit]:
     if not isinstance(adapter, OpenAIResponsesToolResponseAdapter) or adapter.store is None:
         return toolkits
-    length, lines = min(adapter.max_tool_call_length, MAX_TEXT_LENGTH), adapter.max_tool_call_lines
+    length, lines, _ = adapter._budget()
     # Less room for the footer, which a tiny budget cannot spare.
     page = Budget(length - min(NOTICE_SIZE, length // 2), lines - min(2, lines // 2))
     # A named toolkit would prefix the tool's name for some providers; the notice gives it bare.

@@ -13,7 +13,9 @@ from .refusals import Refusal, is_tool_output
 NEW_SUSPECTS = 8  # how many attachments of the latest round are tried one by one
 OLD_SUSPECTS = 3  # and how many that the API has accepted before
 
-_MEDIA = ("input_image", "input_file")
+_IMAGES = ("input_image",)
+_FILES = ("input_file",)
+_MEDIA = _IMAGES + _FILES
 
 
 class Place(NamedTuple):
@@ -33,7 +35,7 @@ def candidates(messages: list[Any], refusal: Refusal) -> Iterator[Repair]:
     elif refusal.complaint == "length":
         yield _long_texts(messages, refusal, range(len(messages)))
     else:
-        kinds = {"image": _MEDIA[:1], "file": _MEDIA[1:]}.get(refusal.complaint, _MEDIA)
+        kinds = {"image": _IMAGES, "file": _FILES}.get(refusal.complaint, _MEDIA)
         yield from _suspects(messages, attachments(messages, kinds))
 
 
@@ -114,7 +116,7 @@ def _oldest(messages: list[Any], refusal: Refusal) -> Iterator[Repair]:
     kinds: tuple[str, ...] = _MEDIA
     says = refusal.reason.lower()
     if ("image" in says) != ("file" in says):
-        named = _MEDIA[:1] if "image" in says else _MEDIA[1:]
+        named = _IMAGES if "image" in says else _FILES
         kinds = named if refusal.complaint == "count" or attachments(messages, named) else _MEDIA
     limit = math.inf if refusal.limit is None else refusal.limit
 
