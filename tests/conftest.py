@@ -1,5 +1,9 @@
+import asyncio
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import settings
+from meshagent.agents import thread_adapter
 
 from stand_ins import ResponsesServer, serving
 
@@ -16,6 +20,13 @@ def offline(monkeypatch):
         monkeypatch.setenv(name, "http://127.0.0.1:9")
     for name in ("OPENAI_API_KEY", "MESHAGENT_TOKEN", "MESHAGENT_TOOL_ADAPTER"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def quick_stop(monkeypatch):
+    """A bot that stops waits three seconds for each of its threads."""
+    hurried = vars(asyncio) | {"sleep": lambda seconds: asyncio.sleep(min(seconds, 0.01))}
+    monkeypatch.setattr(thread_adapter, "asyncio", SimpleNamespace(**hurried))
 
 
 @pytest.fixture

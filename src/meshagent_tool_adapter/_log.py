@@ -6,15 +6,14 @@ Logs share one ordered queue with chat messages, so a large event would delay re
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import Any
 
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomClient
 
-from ._parts import attached_bytes
-from ._text import sendable
+from ._model import attached_bytes
+from ._text.measure import sendable
+from ._turn import current_turn
 
 MAX_TEXT = 1000  # characters
 MAX_PARTS = 8
@@ -23,16 +22,6 @@ logger = logging.getLogger("meshagent_tool_adapter")
 
 _DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]+")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+/]{76,}=*")
-
-
-@dataclass
-class Turn:
-    room: RoomClient | None
-    converted: list[Any] = field(default_factory=list)  # the items that the adapter has made
-
-
-# Not an attribute of the adapter, which several rooms may be using at once.
-current_turn: ContextVar[Turn | None] = ContextVar("current_turn", default=None)
 
 
 def emit(
@@ -52,6 +41,28 @@ def emit(
         logger.warning("could not log %s to the room", type, exc_info=True)
 
 
+def emit_call(
+    room: RoomClient,
+    context: AgentSessionContext | None,
+    tool: str | None,
+    kind: str,
+    summary: str,
+    messages: list[Any],
+) -> None:
+    turn = current_turn.get()
+    if not (turn and turn.source == "raised"):  # that is logged as `llm.error`
+        message = _outline_raw(messages) if kind == "raw" else _outline(messages[0])
+        emit(
+            room,
+            "llm.message",
+            context,
+            message=message,
+            tool=tool,
+            kind=kind,
+            summary=shorten(summary),
+        )
+
+
 def shorten(text: str, limit: int = MAX_TEXT) -> str:
     """Both ends of a text, without base64."""
     if len(text) <= limit:
@@ -61,7 +72,7 @@ def shorten(text: str, limit: int = MAX_TEXT) -> str:
     return f"{start}[shortened from {len(text)} characters]{end}"
 
 
-def outline(item: Mapping[str, Any]) -> dict[str, Any]:
+def _outline(item: Mapping[str, Any]) -> dict[str, Any]:
     """An output item with its text shortened and its attachments reduced to their size."""
     output = item["output"]
     if isinstance(output, str):
@@ -77,19 +88,13 @@ def outline(item: Mapping[str, Any]) -> dict[str, Any]:
     return {**item, "output": parts}
 
 
-def outline_raw(items: Sequence[Any]) -> list[dict[str, str]]:
+def _outline_raw(items: Sequence[Any]) -> list[dict[str, str]]:
     """Raw outputs never pass through `to_plain_text`, so none of their content is logged."""
     return [
         {key: shorten(str(item[key]), 100) for key in ("type", "call_id") if key in item}
         for item in items[:MAX_PARTS]
         if isinstance(item, dict)
     ]
-
-
-def text_of(output: str | Sequence[Mapping[str, Any]]) -> str:
-    if isinstance(output, str):
-        return output
-    return "\n".join(part.get("text", f"[{part['type']}]") for part in output)
 
 
 def sizes(output: str | Sequence[Mapping[str, Any]]) -> dict[str, int]:

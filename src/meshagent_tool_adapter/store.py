@@ -1,13 +1,15 @@
 """Keeps the whole text of truncated results, for the model to read back."""
 
-import secrets
 import sys
 import threading
 from collections import OrderedDict
 
 
 class OutputStore:
-    """Holds up to `max_bytes` of text in memory, and evicts the oldest first."""
+    """Holds up to `max_bytes` of text in memory, and evicts the oldest first.
+
+    To keep texts elsewhere, override `put` and `get`.
+    """
 
     def __init__(self, *, max_bytes: int = 256 * 1024 * 1024) -> None:
         if max_bytes <= 0:
@@ -17,21 +19,25 @@ class OutputStore:
         self._bytes = 0
         self._lock = threading.Lock()  # bots on different event loops may share a store
 
-    def _new_handle(self, text: str) -> str | None:
-        """None for a text that could never be held, so that no notice promises it."""
-        return secrets.token_hex(6) if sys.getsizeof(text) <= self.max_bytes else None
+    async def put(self, *, conversation: str | None, handle: str, text: str) -> None:
+        """Keeps a text. If this raises, the result is sent without a handle.
 
-    def _put(self, conversation: str | None, handle: str, text: str) -> None:
+        The same text always has the same handle, so one may be put again.
+        """
         text = str.__str__(text)  # a str subclass may hold on to much more than its text
         size = sys.getsizeof(text)
+        if size > self.max_bytes:
+            raise ValueError(f"a text of {size} bytes does not fit in a store of {self.max_bytes}")
         with self._lock:
+            _, replaced = self._texts.pop((conversation, handle), ("", 0))
             self._texts[conversation, handle] = text, size
-            self._bytes += size
+            self._bytes += size - replaced
             while self._bytes > self.max_bytes:
                 _, (_, evicted) = self._texts.popitem(last=False)
                 self._bytes -= evicted
 
-    def _get(self, conversation: str | None, handle: str) -> str | None:
+    async def get(self, *, conversation: str | None, handle: str) -> str | None:
+        """The text that was put under this conversation and handle; None if there is none."""
         with self._lock:
             entry = self._texts.get((conversation, handle))
         return entry[0] if entry else None

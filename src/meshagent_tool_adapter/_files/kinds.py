@@ -1,18 +1,14 @@
-"""Tells what a file is: by its bytes, then its label, then its name."""
+"""Tells what a file is by its bytes and the type that it claims."""
 
 import re
-from dataclasses import dataclass
-from email.message import Message
 
-from meshagent.api.mime_types import guess_mime_type
+import pybase64
 
-from .._parts import MaybeJson
-from .._text import sendable
-from ..chunks import FileChunk, TextChunk
+from .._model import MaybeJson
+from ..chunks import TextChunk
 
-UNNAMED = "file"
-UNKNOWN = "application/octet-stream"
-MAX_NAME = 120
+# A file that claims one of these and lacks its signature is something else.
+EXACT_TYPES = ("application/pdf", "image/png", "image/jpeg", "image/webp")
 
 # Long enough that no text begins this way by chance, as "BMW" would with a bitmap's "BM".
 _IMAGES = {
@@ -34,57 +30,46 @@ _HTML = re.compile(
 )
 _TAG = re.compile(r"<[A-Za-z!]")
 _JSON = re.compile(r'\s*(?:\{|\[\s*[\[{"])')
-_MIME_TYPE = re.compile(r"[\w.+-]{1,30}/[\w.+-]{1,100}", re.ASCII)
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
+_MAIL_FIELDS = re.compile(rb"^(from|mime-version|message-id|received):", re.I | re.M)
 
 
 class Unusable(Exception):
     """Why a file cannot be sent, worded to follow "NAME was not sent: "."""
 
 
-@dataclass(frozen=True)
-class File:
-    name: str  # bare, on one line and never empty
-    claimed: str  # the type that the label or else the name gives
-    charset: str | None
-    data: bytes
-
-
-def describe(chunk: FileChunk) -> File:
-    path = sendable(str(chunk.name or "")).replace("\\", "/").rstrip("/")
-    name = _CONTROL.sub(" ", path.rpartition("/")[2]).strip()
-    if len(name) > MAX_NAME:
-        name = f"{name[: MAX_NAME - 23]}...{name[-20:]}"
-    name = name if name.strip(".") else UNNAMED
-
-    label = Message()
-    label["content-type"] = sendable(str(chunk.mime_type or ""))
-    claimed = label["content-type"].partition(";")[0].strip().lower()
-    if claimed.endswith("/octet-stream") or not _MIME_TYPE.fullmatch(claimed):
-        claimed = guess_mime_type(f"./{name}") or UNKNOWN
-
-    data: object = chunk.data or b""
-    if isinstance(data, str):
-        return File(name, claimed, "utf-8", sendable(data).encode())
-    return File(name, claimed, label.get_content_charset(), bytes(chunk.data or b""))
+def data_url(mime_type: str, data: bytes) -> str:
+    return f"data:{mime_type};base64,{pybase64.b64encode_as_string(data)}"
 
 
 def image_type(data: bytes) -> str | None:
     return next((kind for kind, start in _SIGNATURES.items() if start.match(data)), None)
 
 
-def is_pdf(file: File) -> bool:
-    start = file.data.find(b"%PDF-", 0, 1024)
+def is_pdf(data: bytes, claimed: str) -> bool:
+    start = data.find(b"%PDF-", 0, 1024)
     if start < 0:
         return False
     # Readers allow junk before the header, but a text or an archive may hold one too.
-    return file.claimed == "application/pdf" or not file.data[:start].strip(b"\xef\xbb\xbf \t\r\n")
+    return claimed == "application/pdf" or not data[:start].strip(b"\xef\xbb\xbf \t\r\n")
 
 
-def is_html(file: File, text: str) -> bool:
-    if file.claimed in ("text/html", "application/xhtml+xml"):
+def is_html(text: str, claimed: str) -> bool:
+    if claimed in ("text/html", "application/xhtml+xml"):
         return bool(_TAG.search(text)) and not _JSON.match(text)
     return bool(_HTML.match(text[:4096]))
+
+
+def is_mail(data: bytes, claimed: str) -> bool:
+    if claimed == "message/rfc822":
+        return True
+    headers = claimed == "application/octet-stream" and _HEADERS.match(data[:32768])
+    fields = {field.lower() for field in _MAIL_FIELDS.findall(headers[0])} if headers else set()
+    return b"from" in fields and len(fields) > 1
+
+
+def is_notebook(text: str) -> bool:
+    return bool(_JSON.match(text)) and '"nbformat"' in text[:4096] + text[-4096:]
 
 
 def text_chunk(text: str, claimed: str = "") -> TextChunk:

@@ -1,109 +1,124 @@
-"""Recognises the office documents that the API takes, and checks them cheaply."""
+"""Recognises office documents, and checks cheaply whether they are whole."""
 
 import io
 import re
 import struct
 import zipfile
 
-from .kinds import File, Unusable
+from .kinds import Unusable
 
 _OPEN_XML = "application/vnd.openxmlformats-officedocument"
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 TYPES = {
     "docx": f"{_OPEN_XML}.wordprocessingml.document",
     "xlsx": f"{_OPEN_XML}.spreadsheetml.sheet",
     "pptx": f"{_OPEN_XML}.presentationml.presentation",
-    "odt": "application/vnd.oasis.opendocument.text",
+    "odt": f"{_OPEN_DOCUMENT}.text",
+    "ods": f"{_OPEN_DOCUMENT}.spreadsheet",
+    "odp": f"{_OPEN_DOCUMENT}.presentation",
     "doc": "application/msword",
     "xls": "application/vnd.ms-excel",
+    "xlsb": "application/vnd.ms-excel.sheet.binary.macroenabled.12",
     "ppt": "application/vnd.ms-powerpoint",
     "rtf": "application/rtf",
+    "epub": "application/epub+zip",
     "pages": "application/vnd.apple.pages",
     "key": "application/vnd.apple.keynote",
-    "numbers": "application/vnd.apple.iwork",
 }
-MAX_UNPACKED = 100_000_000  # bytes; beyond this, only the archive's directory is checked
+WORKBOOKS = frozenset({"xlsx", "xls", "xlsb", "ods"})
+DOCUMENTS = frozenset(TYPES) - WORKBOOKS
+NOT_TAKEN = frozenset({"ods", "odp", "xlsb", "epub"})  # by the API
 
+DAMAGED = "the document is damaged or cut off"
+LOCKED = "the document needs a password"
+MAX_CHECKED = 100_000_000  # bytes, unpacked; beyond this, only the archive's directory is checked
+
+_ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _MAIN_PARTS = {
     "docx": re.compile(r"word/document\d*\.xml"),
     "xlsx": re.compile(r"xl/workbook\.xml"),
+    "xlsb": re.compile(r"xl/workbook\.bin"),
     "pptx": re.compile(r"ppt/presentation\.xml"),
+    "epub": re.compile(r"meta-inf/container\.xml"),
 }
-_STREAMS = {"doc": "WordDocument", "xls": "Workbook", "ppt": "PowerPoint Document"}
-_DAMAGED = "the document is damaged or cut off"
-_LOCKED = "the document needs a password"
+_STREAMS = {"doc": ["WordDocument"], "xls": ["Workbook", "Book"], "ppt": ["PowerPoint Document"]}
 
 
-def identify(file: File) -> str | None:
+def identify(data: bytes, name: str, label: str) -> str | None:
     """The document's proper extension, or None if it is no office document."""
-    suffix = file.name.rpartition(".")[2].lower()
-    labelled = (extension for extension, mime_type in TYPES.items() if mime_type == file.claimed)
+    suffix = name.rpartition(".")[2].lower()
+    labelled = (extension for extension, mime_type in TYPES.items() if mime_type == label)
     claimed = next(labelled, suffix if suffix in TYPES else None)
-    if file.data.startswith(b"PK\x03\x04"):
-        return _zipped(file.data, claimed)
-    if file.data.startswith(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"):
-        return _compound(file.data, claimed) if claimed or suffix != "msg" else None
-    if file.data.startswith(b"{\\rtf"):
-        if not file.data.rstrip(b"\0 \t\r\n").endswith(b"}"):
-            raise Unusable(_DAMAGED)
-        return "rtf"
-    return None
+    if data.startswith(_ZIP):
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                return _by_members(archive, claimed)
+        except Exception as error:  # zipfile and zlib have many
+            if claimed:
+                raise Unusable(DAMAGED) from error
+    elif data.startswith(_COMPOUND) and (claimed or suffix != "msg"):
+        return _by_streams(data, claimed)
+    return "rtf" if data.startswith((b"{\\rtf", b"\xef\xbb\xbf{\\rtf")) else None
 
 
-def _zipped(data: bytes, claimed: str | None) -> str | None:
-    extension = claimed
+def is_sound(data: bytes, extension: str) -> bool:
+    """Raises for a document that is locked."""
+    if data.startswith(_COMPOUND):
+        return _holds_its_tables(data)
+    if extension == "rtf":
+        return data.rstrip(b"\0 \t\r\n").endswith(b"}")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if (extension := _by_members(archive, claimed)) is None:
-                return None
             members = archive.infolist()
-            if any(member.flag_bits & 1 for member in members) or (
-                b"encryption-data" in _start_of(archive, "META-INF/manifest.xml")
-            ):
-                raise Unusable(_LOCKED)
-            if sum(member.file_size for member in members) <= MAX_UNPACKED and archive.testzip():
-                raise Unusable(_DAMAGED)
-            return extension
+            manifest = _start_of(archive, "META-INF/manifest.xml")
+            if any(member.flag_bits & 1 for member in members) or b"encryption-data" in manifest:
+                raise Unusable(LOCKED)
+            if extension in _MAIN_PARTS and _by_members(archive, None) != extension:
+                return False
+            return sum(m.file_size for m in members) > MAX_CHECKED or not archive.testzip()
     except Unusable:
         raise
-    except Exception as error:  # zipfile and zlib have many
-        if extension is None:
-            return None
-        raise Unusable(_DAMAGED) from error
+    except Exception:
+        return False
 
 
 def _by_members(archive: zipfile.ZipFile, claimed: str | None) -> str | None:
-    names = archive.namelist()
+    names = [name.replace("\\", "/").lower() for name in archive.namelist()]
+    stated = _start_of(archive, "mimetype").strip().decode(errors="replace")
+    for extension, mime_type in TYPES.items():
+        if extension.startswith("od") and stated.removesuffix("-template") == mime_type:
+            return extension
     for extension, main_part in _MAIN_PARTS.items():
         if any(map(main_part.fullmatch, names)):
             return extension
-    if _start_of(archive, "mimetype").strip() == TYPES["odt"].encode():
-        return "odt"
-    return claimed if claimed in ("pages", "key", "numbers") else None
+    # A workbook may keep its parts under other names, so its reader gets the last word.
+    return claimed if claimed in ("pages", "key", "xlsx", "ods") else None
 
 
 def _start_of(archive: zipfile.ZipFile, name: str) -> bytes:
-    if name not in archive.namelist():
+    if name not in archive.namelist() or archive.getinfo(name).flag_bits & 1:
         return b""
     with archive.open(name) as member:
         return member.read(65536)
 
 
-def _compound(data: bytes, claimed: str | None) -> str | None:
+def _by_streams(data: bytes, claimed: str | None) -> str | None:
     """Office 97-2003 files, and the wrapper around a locked newer one."""
     if "EncryptedPackage".encode("utf-16-le") in data:
-        raise Unusable(_LOCKED)
-    found = [kind for kind, stream in _STREAMS.items() if f"{stream}\0".encode("utf-16-le") in data]
+        raise Unusable(LOCKED)
+    found = [
+        kind
+        for kind, streams in _STREAMS.items()
+        if any(f"{stream}\0".encode("utf-16-le") in data for stream in streams)
+    ]
     # One document may embed another, so the claim settles a tie.
-    extension = claimed if claimed in (found or _STREAMS) else next(iter(found), None)
-    if extension and not _holds_its_tables(data):
-        raise Unusable(_DAMAGED)
-    return extension
+    return claimed if claimed in (found or _STREAMS) else next(iter(found), None)
 
 
 def _holds_its_tables(data: bytes) -> bool:
     """Whether the directory and allocation tables that the header lists lie inside the file."""
     if len(data) < 512:
         return False
-    shift, directory = struct.unpack_from("<H16xi", data, 30)
-    last: int = max(directory, *struct.unpack_from("<109i", data, 76))
+    shift, count, directory = struct.unpack_from("<H12xIi", data, 30)
+    last: int = max([directory, *struct.unpack_from("<109i", data, 76)[:count]])
     return bool((last + 1) << shift < len(data))

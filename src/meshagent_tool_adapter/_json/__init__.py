@@ -1,1 +1,1 @@
-"""JSON: writing any value, shrinking it by structure, and finding the images inside it."""
+"""JSON: reading any Python value, writing it, shrinking it, and finding the files inside it."""

@@ -1,190 +1,172 @@
-"""Writes any Python value as strict, compact JSON."""
+"""Writes any Python value as strict, compact JSON, a bounded piece at a time."""
 
-import asyncio
-import contextlib
-import dataclasses
-import datetime
-import enum
-import json
-from collections import deque
-from collections.abc import AsyncIterator, Iterator, Mapping, MappingView, Set
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import batched
 from typing import Any
 
 import orjson
-import pybase64
-from pydantic import BaseModel
 
-from .._text import sendable
+from .._text.measure import sendable
+from .media import Embedded, may_hold_files, replace_files
+from .parse import parse
+from .quick import TooLarge, dumps, quickly
+from .tables import unused_key
+from .values import ARRAYS, OBJECTS, SCALARS, simplify
 
 MAX_DEPTH = 200  # orjson stops at 255
-MAX_REPEATS = 100_000  # entries written again because their container is referred to twice
-MAX_PATHS = 100_000_000
-LARGE = 200_000  # characters; more are too many to parse on the event loop
+MAX_REPEATED = 20_000_000  # bytes written again because a large container is referred to twice
+PIECE = 200_000  # about the most bytes that one call to orjson writes
+BATCH = 512
 
 
-class JsonText(str):
-    """JSON that remembers its value, so that shrinking it needs no parse."""
+class Encoder:
+    """Reads one value. `name_file` gives the string that stands for each file in it."""
 
-    value: Any
+    def __init__(self, name_file: Callable[[Embedded], str] | None = None) -> None:
+        self._name_file = name_file
+        self.path: set[int] = set()  # the containers that are being read
+        self._opened: dict[int, tuple[object, Any]] = {}
+        self._large: dict[int, object] = {}
+        self._left = self._repeated = self._repeating = 0
 
-
-async def to_text(value: object) -> str:
-    data = None if _multiplies(value) else _quickly(value)
-    if data is None:
-        return (await asyncio.to_thread(_total, value)).decode()
-    text = JsonText(data, "utf-8")
-    text.value = value
-    return text
-
-
-async def to_value(text: str) -> Any:
-    """Raises ValueError unless the text is JSON."""
-    if isinstance(text, JsonText):
-        return text.value
-    try:
-        if len(text) <= LARGE:
-            return json.loads(text)
-        # A hook written in Python makes the C parser share the GIL with the event loop.
-        return await asyncio.to_thread(json.loads, text, object_hook=lambda fields: fields)
-    except RecursionError as error:
-        raise ValueError("nested too deeply") from error
-
-
-def encode(value: object) -> bytes:
-    try:
-        return _fast(value)
-    except orjson.JSONEncodeError:
-        return _total(value)
-
-
-def simplify(value: Any) -> Any:
-    """The nearest JSON type for a value that has none. Its children are left as they are."""
-    try:
-        return _simplify(value)
-    except Exception:  # a tool's object may raise from any method
-        return f"[unreadable {type(value).__name__}]"
-
-
-def _simplify(value: Any) -> Any:
-    match value:
-        case BaseModel():
-            # JSON mode would consume the model's generators.
-            return value.model_dump(warnings=False)
-        case enum.Enum():
-            return value.value
-        case datetime.date() | datetime.time():
-            return value.isoformat()
-        case bytes() | bytearray() | memoryview():
-            with contextlib.suppress(UnicodeDecodeError):
-                return str(value, "utf-8")
-            return pybase64.b64encode_as_string(bytes(value))
-        case float():
-            return float(value)
-        case Mapping():
-            return dict(value)
-        case tuple() | deque() | MappingView():
-            return list(value)  # type: ignore[arg-type]
-        case Set():
-            with contextlib.suppress(TypeError):
-                return sorted(value)
-            return list(value)
-        case Iterator() | AsyncIterator():
-            return f"[{type(value).__name__}, not consumed]"
-        case BaseException():
-            return f"{type(value).__name__}: {value}"
-        case type():
-            return str(value)
-    if dataclasses.is_dataclass(value):
-        names = (field.name for field in dataclasses.fields(value))
-        return {name: getattr(value, name) for name in names if not name.startswith("_")}
-    return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
-def _multiplies(value: object) -> bool:
-    """Samples one path for containers repeated at every level, as YAML's aliases can make them.
-
-    orjson would write them out until memory ends.
-    """
-    paths = 1
-    for _ in range(MAX_DEPTH):
-        if not isinstance(value, (dict, list, tuple)) or paths > MAX_PATHS:
-            break
-        paths *= len(value)
-        last = islice(reversed(value.values() if isinstance(value, dict) else value), 8)
-        value = next((item for item in last if isinstance(item, (dict, list, tuple))), None)
-    return paths > MAX_PATHS
-
-
-def _quickly(value: object) -> bytes | None:
-    try:
-        return _fast(value)
-    except orjson.JSONEncodeError:
-        pass
-    with contextlib.suppress(orjson.JSONEncodeError):
-        data = _fast(value, orjson.OPT_NON_STR_KEYS)
-        # This writes 1 and "1" as one key twice, so it is only for what will be shrunk anyway.
-        return data if len(data) > LARGE else None
-    return None
-
-
-def _fast(value: object, options: int = 0) -> bytes:
-    return orjson.dumps(value, simplify, orjson.OPT_PASSTHROUGH_DATACLASS | options)
-
-
-def _total(value: object) -> bytes:
-    """For what orjson refuses: odd keys, surrogates, huge integers, cycles and deep nesting."""
-    return orjson.dumps(_Cleaner().clean(value))
-
-
-class _Cleaner:
-    def __init__(self) -> None:
-        self.path: set[int] = set()
-        self.seen: dict[int, object] = {}  # holds the objects, so that no id is used twice
-        self.repeats = 0
-
-    def clean(self, value: Any) -> Any:
-        if isinstance(value, str):
-            return sendable(value)
-        if value is None or type(value) in (bool, float):
+    def open(self, value: Any) -> Any:
+        """The value as a scalar, a string, or one of OBJECTS or ARRAYS."""
+        kind = type(value)
+        if kind in SCALARS or (kind is str and not (self._name_file and may_hold_files(value))):
             return value
-        if isinstance(value, int):
-            return _integer(value)
         if id(value) in self.path:
             return "[circular reference]"
         if len(self.path) >= MAX_DEPTH:
             return f"[nested more than {MAX_DEPTH} levels deep]"
-        if id(value) in self.seen and isinstance(value, dict | list | tuple):
-            # A graph can have exponentially many paths to one node.
-            self.repeats += len(value)
-            if self.repeats > MAX_REPEATS:
-                return "[repeats an earlier value]"
-        self.seen[id(value)] = value
-        self.path.add(id(value))
+        if kind in OBJECTS or kind in ARRAYS:
+            return value
+        if id(value) in self._opened:
+            return self._opened[id(value)][1]
+        opened = self._convert(value)
+        if type(opened) not in SCALARS and len(opened) >= 30:  # it may have been costly to make
+            self._opened[id(value)] = value, opened
+        return opened
+
+    def measure(self, value: Any, cap: int) -> bytes | None:
+        """The value's JSON, or None if that is over `cap` bytes."""
+        path, self._left = set(self.path), cap
+        try:
+            data = quickly(value, cap) or dumps(self._plain(value))
+        except TooLarge:
+            self.path = path
+            return None
+        return data if len(data) <= cap else None
+
+    def write(self, value: Any) -> str:
+        return "".join([piece.decode() for piece in self._pieces(value)])
+
+    def key(self, key: object) -> str:
+        if type(key) is str:
+            return sendable(key)
+        if type(key) is int and key.bit_length() < 64:
+            return str(key)
+        text = Encoder().write(key)
+        return str(parse(text)) if text.startswith('"') else text
+
+    def _convert(self, value: Any) -> Any:
+        for _ in range(8):
+            kind = type(value)
+            if kind is Embedded:
+                return self._name_file(value) if self._name_file else value.as_url()
+            if kind is str and self._name_file and may_hold_files(value):
+                text = dumps(sendable(value)).decode()
+                replaced = replace_files(text, self._name_file)
+                return value if replaced is text else parse(replaced)
+            if kind is str or kind in SCALARS or kind in OBJECTS or kind in ARRAYS:
+                return value
+            value = simplify(value)
+        return f"[unreadable {type(value).__name__}]"  # its conversions never end
+
+    def _plain(self, original: Any) -> Any:
+        value = self.open(original)
+        kind = type(value)
+        self._left -= 1 if kind in SCALARS else len(value) * (1 if kind is str else 2)
+        if self._left < -2:
+            raise TooLarge
+        if kind is str:
+            return sendable(value)
+        if kind in SCALARS:
+            return _integer(value) if kind is int and value.bit_length() >= 64 else value
+        self._left += len(value)  # each item counts itself
+        self.path.add(id(original))
         result: Any
-        if isinstance(value, dict):
+        if kind in ARRAYS:
+            result = [self._plain(item) for batch in _batches(value) for item in batch]
+        else:
             result = {}
             for key, item in list(value.items()):
-                result[self._key(key, result)] = self.clean(item)
-        elif isinstance(value, list):
-            result = [self.clean(item) for item in value]
-        else:
-            result = self.clean(simplify(value))
-        self.path.remove(id(value))
+                result[unused_key(self.key(key), result)] = self._plain(item)
+        self.path.remove(id(original))
         return result
 
-    def _key(self, key: object, taken: dict[str, Any]) -> str:
-        cleaned = self.clean(key)
-        name = str.__str__(cleaned) if isinstance(cleaned, str) else orjson.dumps(cleaned).decode()
-        while name in taken:  # 1 and "1" are two keys
-            name = f"{name} ({len(taken) + 1})"
-        return name
+    def _pieces(self, original: Any) -> Iterator[bytes]:
+        if (data := self.measure(original, PIECE // 8)) is not None:
+            yield self._counted(data)
+            return
+        value = self.open(original)
+        if type(value) is str:
+            yield b'"'
+            for start in range(0, len(value), PIECE):
+                yield self._counted(dumps(sendable(value[start : start + PIECE]))[1:-1])
+            yield b'"'
+        elif type(value) in SCALARS:
+            yield dumps(value)
+        elif (again := id(original) in self._large) and self._repeated > MAX_REPEATED:
+            # A graph can have exponentially many paths to one node, as YAML's aliases make them.
+            yield b'"[repeats an earlier value]"'
+        else:
+            self._large[id(original)] = original
+            self._repeating += again
+            self.path.add(id(original))
+            yield from self._container(value)
+            self.path.remove(id(original))
+            self._repeating -= again
+
+    def _container(self, value: Any) -> Iterator[bytes]:
+        is_array = type(value) in ARRAYS
+        yield b"[" if is_array else b"{"
+        for number, batch in enumerate(_batches(value) if is_array else self._fields(value)):
+            yield b"," if number else b""
+            if len(batch) > 1 and (data := self.measure(batch, PIECE)) is not None:
+                yield self._counted(data[1:-1])
+                continue
+            for place, item in enumerate(batch):
+                yield (b"," if place else b"") + (b"" if is_array else dumps(item) + b":")
+                yield from self._pieces(item if is_array else batch[item])
+        yield b"]" if is_array else b"}"
+
+    def _fields(self, value: dict[Any, Any]) -> Iterator[Any]:
+        taken: set[str] = set()
+        for entries in batched(
+            zip(list(value), list(value.values()), strict=False), BATCH, strict=False
+        ):
+            fields = {}
+            for key, item in entries:
+                taken.add(name := unused_key(self.key(key), taken))
+                fields[name] = item
+            yield fields
+
+    def _counted(self, data: bytes) -> bytes:
+        self._repeated += len(data) if self._repeating else 0
+        return data
+
+
+def write(value: object) -> str:
+    """The whole value, with its files as data URLs."""
+    return Encoder().write(value)
+
+
+def _batches(items: Any) -> Iterator[Any]:
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
 def _integer(value: int) -> object:
-    if value.bit_length() < 64:
-        return value
     try:
-        return orjson.Fragment(str(int(value)))
+        return orjson.Fragment(str(value))
     except ValueError:  # Python's limit on digits
         return f"[integer of {value.bit_length()} bits]"

@@ -2,7 +2,9 @@
 
 import copy
 import functools
+import json
 from importlib.metadata import version
+from types import SimpleNamespace
 from typing import Any, Self, cast
 
 from meshagent.agents.adapter import LLMAdapter, ToolResponseAdapter
@@ -11,29 +13,51 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.api import Participant, RoomClient, RoomException
 from meshagent.openai import OpenAIResponsesAdapter as StockAdapter
 from meshagent.tools import Toolkit
-from openai import APIError
+from openai import APIError, APIStatusError
 
+from .._settings import check_limit
+from .._shelf import RESTORED_FROM
 from ..adapter import OpenAIResponsesToolResponseAdapter
+from .errors import failure, read_error
 from .read_back import with_read_tool
+from .refusals import read_refusal
+from .threads import Restored, Storable, restore
 from .turn import AgentTurn, running_turn
 
-_HOOKS = ("_make_tool_response_adapter", "_is_retryable_room_error", "_is_retryable_openai_error")
+_HOOKS = (
+    "_make_tool_response_adapter",
+    "_is_retryable_room_error",
+    "_is_retryable_openai_error",
+    "_should_publish_stream_event",
+    "_create_response_with_retries",
+    "_receive_websocket_payload",
+    "_set_function_tool_name_resolver",
+)
 
 
 class OpenAIResponsesAdapter(StockAdapter):
     """The stock LLM adapter, with a choice of tool adapter, recovery and read-back.
 
     Takes all of stock's arguments. `max_tool_call_length` and `max_tool_call_lines` apply to the
-    default tool adapter; one that is passed in keeps its own.
+    default tool adapter; one that is passed in keeps its own. With `max_tool_images`, the history
+    keeps no more than that many of the newest images from tools.
     """
 
     _tool_adapter: ToolResponseAdapter | None = None
+    _max_tool_images: int | None = None
 
     def __init__(
-        self, *args: Any, tool_adapter: ToolResponseAdapter | None = None, **kwargs: Any
+        self,
+        *args: Any,
+        tool_adapter: ToolResponseAdapter | None = None,
+        max_tool_images: int | None = None,
+        **kwargs: Any,
     ) -> None:
         _check(tool_adapter)
+        if max_tool_images is not None:
+            check_limit("max_tool_images", max_tool_images)
         super().__init__(*args, **kwargs)
+        self._max_tool_images = max_tool_images
         if tool_adapter is not None:
             self._tool_adapter = tool_adapter
 
@@ -42,6 +66,7 @@ class OpenAIResponsesAdapter(StockAdapter):
         rebuilt = cast(Self, super().with_runtime_api_key(api_key=api_key))
         if rebuilt is not self:
             rebuilt._tool_adapter = self._tool_adapter
+            rebuilt._max_tool_images = self._max_tool_images
         return rebuilt
 
     async def create_response(
@@ -53,19 +78,45 @@ class OpenAIResponsesAdapter(StockAdapter):
         **options: Any,
     ) -> Any:
         tool_adapter = self._make_tool_response_adapter()
+        model = f"{self.provider_name()} {options.get('model') or self.default_model()}"
+        turn = AgentTurn(
+            context, caller, tool_adapter, model=model, max_images=self._max_tool_images
+        )
         # A tool-less request for structured output (naming a thread, say) has nothing to read.
         if toolkits or options.get("output_schema") is None:
             toolkits = with_read_tool(toolkits, tool_adapter, context)
+        if (handler := options.get("event_handler")) is not None:
+            options["event_handler"] = Storable(handler)
+        # A subclass's own `check_for_termination` may never reach ours.
+        hidden = (
+            type(self).check_for_termination is not OpenAIResponsesAdapter.check_for_termination
+        )
+        if (steer := options.get("steering_callback")) is not None or hidden:
+            options["steering_callback"] = turn.steering(steer)
         ask = functools.partial(
             super().create_response, context=context, caller=caller, toolkits=toolkits, **options
         )
-        return await AgentTurn(context, caller, tool_adapter).run(ask)
+        return await turn.run(ask, toolkits)
 
     async def check_for_termination(self, *, context: AgentSessionContext) -> bool:
         # Stock asks this after each round of tool calls.
-        if turn := running_turn():
-            await turn.log_raised_errors()
+        if turn := running_turn(context):
+            await turn.before_request()
         return await super().check_for_termination(context=context)
+
+    async def project_agent_messages(
+        self, *, messages: list[Any], **options: Any
+    ) -> list[dict[str, Any]]:
+        project = functools.partial(super().project_agent_messages, **options)
+        adapter = self._make_tool_response_adapter()
+        return await restore(messages, adapter, lambda converted: project(messages=converted))
+
+    def restore_context_messages(
+        self, *, context: AgentSessionContext, messages: list[dict[str, Any]]
+    ) -> None:
+        super().restore_context_messages(context=context, messages=messages)
+        if isinstance(messages, Restored):
+            setattr(context, RESTORED_FROM, messages.conversation)
 
     def _make_tool_response_adapter(self) -> Any:
         if self._tool_adapter is not None:
@@ -75,11 +126,58 @@ class OpenAIResponsesAdapter(StockAdapter):
             max_tool_call_lines=self._max_tool_call_lines,
         )
 
+    def _set_function_tool_name_resolver(self, *, event_handler: Any, resolver: Any) -> None:
+        handler = event_handler.handler if isinstance(event_handler, Storable) else event_handler
+        super()._set_function_tool_name_resolver(event_handler=handler, resolver=resolver)
+
+    def _should_publish_stream_event(self, *, event: Any) -> bool:
+        # Stock passes over these two, and sends the same request again without limit.
+        if event.type in ("response.failed", "error"):
+            fields = event.model_dump(warnings=False)
+            raise failure((fields.get("response") or {}).get("error") or fields)
+        return super()._should_publish_stream_event(event=event)
+
+    async def _create_response_with_retries(self, *, openai: Any, create_kwargs: Any) -> Any:
+        async def create(**arguments: Any) -> Any:
+            response = await openai.responses.create(**arguments)
+            if getattr(response, "status", None) == "failed":
+                raise failure(response.model_dump(warnings=False).get("error"))
+            return response
+
+        # Raised inside stock's loop, a passing fault gets its bounded retries.
+        client: Any = SimpleNamespace(responses=SimpleNamespace(create=create))
+        return await super()._create_response_with_retries(
+            openai=client, create_kwargs=create_kwargs
+        )
+
+    async def _receive_websocket_payload(self, *, websocket: Any, **options: Any) -> dict[str, Any]:
+        tap: Any = _Tap(websocket)
+        try:
+            return await super()._receive_websocket_payload(websocket=tap, **options)
+        except RoomException as error:
+            if str(error).startswith("Error from OpenAI websocket"):
+                raise error from failure(json.loads(tap.last.data))
+            raise
+
     def _is_retryable_room_error(self, *, error: RoomException) -> bool:
-        return not _needs_repair(error) and super()._is_retryable_room_error(error=error)
+        return not _will_recur(error) and super()._is_retryable_room_error(error=error)
 
     def _is_retryable_openai_error(self, *, error: APIError) -> bool:
-        return not _needs_repair(error) and super()._is_retryable_openai_error(error=error)
+        return not _will_recur(error) and super()._is_retryable_openai_error(error=error)
+
+
+class _Tap:
+    """Remembers a websocket's last message. Of an error, stock keeps only the words."""
+
+    def __init__(self, websocket: Any) -> None:
+        self._websocket = websocket
+
+    async def receive(self) -> Any:
+        self.last = await self._websocket.receive()
+        return self.last
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._websocket, name)
 
 
 class ChatBot(StockChatBot):
@@ -107,7 +205,7 @@ def install_as_default(tool_adapter: ToolResponseAdapter | None) -> None:
     _check(tool_adapter)
 
     def new(cls: type[StockAdapter], *args: Any, **kwargs: Any) -> StockAdapter:
-        adapter = object.__new__(_upgraded(cls))
+        adapter = object.__new__(_upgraded(cast(type, cls)))
         adapter._tool_adapter = tool_adapter
         return adapter
 
@@ -127,29 +225,43 @@ def _adopt(llm: LLMAdapter[Any], tool_adapter: ToolResponseAdapter | None) -> LL
     if tool_adapter is None and isinstance(llm, OpenAIResponsesAdapter):
         return llm
     adopted = copy.copy(llm)
-    adopted.__class__ = _upgraded(type(llm))
+    adopted.__class__ = _upgraded(cast(type, type(llm)))
     if tool_adapter is not None:
-        # On the instance, so that it also wins over a subclass's own hook.
-        vars(adopted)["_make_tool_response_adapter"] = lambda: tool_adapter
+        _pin(adopted, tool_adapter)
     return adopted
 
 
-_upgrades: dict[type, type[OpenAIResponsesAdapter]] = {StockAdapter: OpenAIResponsesAdapter}
+def _pin(llm: StockAdapter, tool_adapter: ToolResponseAdapter) -> None:
+    """On the instance, so that it wins over a subclass's own hook and its own way to rebuild."""
+
+    def rebuild(*, api_key: str | None) -> LLMAdapter[Any]:
+        rebuilt = type(llm).with_runtime_api_key(llm, api_key=api_key)
+        return llm if rebuilt is llm else _adopt(rebuilt, tool_adapter)
+
+    vars(llm).update(_make_tool_response_adapter=lambda: tool_adapter, with_runtime_api_key=rebuild)
 
 
+@functools.cache
 def _upgraded(cls: type[StockAdapter]) -> type[OpenAIResponsesAdapter]:
     """The class with ours slipped in between it and stock, so that its overrides still lead."""
     if issubclass(cls, OpenAIResponsesAdapter):
         return cls
-    if cls not in _upgrades:
-        bases = (cls, OpenAIResponsesAdapter)
-        _upgrades[cls] = type(cls.__name__, bases, {"__module__": cls.__module__})
-    return _upgrades[cls]
+    if cls is StockAdapter:
+        return OpenAIResponsesAdapter
+    return type(cls.__name__, (cls, OpenAIResponsesAdapter), {"__module__": cls.__module__})
 
 
-def _needs_repair(error: Exception) -> bool:
-    turn = running_turn()
-    return turn is not None and turn.recovery.claims(error)
+def _will_recur(error: Exception) -> bool:
+    """Whether waiting and sending the same request again is pointless."""
+    if read_refusal(error) is not None:
+        return True
+    found = read_error(error)
+    if found is None or isinstance(error, APIStatusError):  # stock goes by the status
+        return False
+    # These concern the websocket, which stock opens anew for its next try.
+    return found.is_lasting and not any(
+        word in found.codes for word in ("previous_response", "connection")
+    )
 
 
 def _check(tool_adapter: object) -> None:

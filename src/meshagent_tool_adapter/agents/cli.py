@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import pkgutil
 import sys
 
 from meshagent.agents.adapter import ToolResponseAdapter
@@ -27,18 +28,20 @@ def main() -> None:
 
 
 def _load(choice: str) -> ToolResponseAdapter:
-    module, _, name = choice.partition(":")
     sys.path.append(os.getcwd())  # last, so that no file here hides an installed module
     try:
-        if not module or not name:
+        if not all(choice.partition(":")):
             raise ValueError("it is not of the form module:Class")
-        cls = getattr(importlib.import_module(module), name)
-        if not (isinstance(cls, type) and issubclass(cls, ToolResponseAdapter)):
-            raise TypeError("it is not a ToolResponseAdapter subclass")
-        return cls()
+        found = pkgutil.resolve_name(choice)
+        if isinstance(found, type) and issubclass(found, ToolResponseAdapter):
+            found = found()
+        if not isinstance(found, ToolResponseAdapter):
+            raise TypeError("it is not a ToolResponseAdapter subclass or instance")
+        return found
     except Exception as error:  # importing runs the host's code
         problem = " ".join(str(error).split()) or type(error).__name__
         sys.exit(
             f"meshagent-tool-adapter: cannot use {SETTING}={choice!r}: {problem}. Set it to "
-            "module:Class, naming a ToolResponseAdapter subclass that needs no arguments."
+            "module:Class, naming a ToolResponseAdapter subclass that needs no arguments, "
+            "or to module:instance."
         )

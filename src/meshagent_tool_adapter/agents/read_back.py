@@ -4,11 +4,12 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.api.messaging import Content
 from meshagent.tools import FunctionTool, ToolContext, Toolkit
 
-from .._parts import Page
-from .._text import NOTICE_SIZE, READ_TOOL, Budget, fits, head
+from .._model import Budget
+from .._pool import by_size
+from .._text.measure import fits, head
+from .._text.notices import NOTICE_SIZE, READ_TOOL, page_footer
 from ..adapter import OpenAIResponsesToolResponseAdapter
-from ..chunks import ErrorChunk
-from ..store import OutputStore
+from ..chunks import ErrorChunk, TextChunk
 
 MAX_MATCHES = 50
 SURROUNDINGS = 120  # characters on each side of a match
@@ -36,26 +37,26 @@ def with_read_tool(
 ) -> list[Toolkit]:
     if not isinstance(adapter, OpenAIResponsesToolResponseAdapter) or adapter.store is None:
         return toolkits
-    length, lines, _ = adapter._budget()
-    # Less room for the footer, which a tiny budget cannot spare.
-    page = Budget(length - min(NOTICE_SIZE, length // 2), lines - min(2, lines // 2))
     # A named toolkit would prefix the tool's name for some providers; the notice gives it bare.
-    return [*toolkits, Toolkit(name="", tools=[_ReadTool(adapter.store, context.id, page)])]
+    return [*toolkits, Toolkit(name="", tools=[_ReadTool(adapter, context)])]
 
 
 class _ReadTool(FunctionTool):
-    def __init__(self, store: OutputStore, conversation: str, page: Budget) -> None:
+    def __init__(
+        self, adapter: OpenAIResponsesToolResponseAdapter, context: AgentSessionContext
+    ) -> None:
         super().__init__(
             name=READ_TOOL,
             description="Reads a page of a tool result that was truncated, or searches it.",
             input_schema=_SCHEMA,
         )
-        self.store, self.conversation, self.page = store, conversation, page
+        self.adapter, self.conversation = adapter, context
 
     async def execute(  # type: ignore[override]
         self, context: ToolContext, *, handle: str, offset: int | None, find: str | None
     ) -> Content:
-        text, offset = self.store._get(self.conversation, handle), offset or 0
+        scope = self.adapter._scope_for_call(None, self.conversation)
+        text, offset = await scope.shelf.fetch(handle) if scope.shelf else None, offset or 0
         if text is None:
             return ErrorChunk(
                 text="That handle is unknown in this conversation, or its output is no longer "
@@ -63,16 +64,14 @@ class _ReadTool(FunctionTool):
             )
         if not 0 <= offset <= len(text):
             return ErrorChunk(text=f"The offset must be between 0 and {len(text)}.")
+        length, lines = scope.options.budget[:2]
+        # Less room for the footer, which a tiny budget cannot spare.
+        budget = Budget(length - min(NOTICE_SIZE, length // 2), lines - min(2, lines // 2))
         if find:
-            return Page(text=_matches(text, offset, find, self.page))
+            return TextChunk(text=await by_size(len(text), _matches, text, offset, find, budget))
         # At least one character, so that paging always moves on.
-        page = (
-            head(text[offset : offset + self.page.length + 1], self.page)
-            or text[offset : offset + 1]
-        )
-        end = offset + len(page)
-        more = f"next offset={end}" if end < len(text) else "this is the end"
-        return Page(text=f"{page}\n[Characters {offset} to {end} of {len(text)}; {more}]")
+        page = head(text[offset : offset + budget.length + 1], budget) or text[offset : offset + 1]
+        return TextChunk(text=page + page_footer(offset, offset + len(page), len(text)))
 
 
 def _matches(text: str, offset: int, find: str, budget: Budget) -> str:

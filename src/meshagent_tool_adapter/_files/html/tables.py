@@ -8,7 +8,11 @@ import re
 
 from lxml.etree import _Element as Element
 
+from .source import assignable, words_of
+
 _NEW_ROW = "\ufdd0"  # a noncharacter: it survives the converter's folding of white space
+_SPACE, _BREAK = "\ufdd2", "\ufdd3"  # likewise, for preformatted text
+MAX_CELL = 1000  # characters; a longer cell with a heading in it is a part of the page
 MAX_SPAN = 50  # columns
 
 _ROW = re.compile(f"{_NEW_ROW}([^{_NEW_ROW}\\n]*)")
@@ -16,13 +20,11 @@ _STRUCTURE = ("table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th")
 _INLINE = frozenset(
     "a abbr b code del em font i img ins mark s small span strong sub sup u".split()
 )
-# lxml keeps these when it parses, but refuses them in text that is assigned.
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def flatten_tables(root: Element) -> None:
     for table in list(root.iter("table")):
-        if next(table.iterdescendants("table", "h1", "h2"), None) is None:
+        if not _is_layout(table):
             _write_rows(table)
     # What is left lays out a page, or stands outside any table. Its parts become blocks.
     for element in list(root.iter(*_STRUCTURE)):
@@ -31,13 +33,34 @@ def flatten_tables(root: Element) -> None:
 
 def break_rows(markdown: str) -> str:
     """Finishes the job, on the converter's output."""
-    return _ROW.sub(lambda row: "\n" + " ".join(row[1].split()), markdown)
+    markdown = _ROW.sub(lambda row: "\n" + " ".join(row[1].split()), markdown)
+    return markdown.replace(_SPACE, " ").replace(_BREAK, "<br>")
+
+
+def _is_layout(table: Element) -> bool:
+    if next(table.iterdescendants("table"), None) is not None:
+        return True
+    if next(table.iterdescendants("h1", "h2"), None) is None:
+        return False
+    cells = list(table.iter("td", "th"))
+    rows = {cell.getparent() for cell in cells}
+    return len(rows) in (1, len(cells)) or any(len(words_of(cell)) > MAX_CELL for cell in cells)
+
+
+def _keep_spacing(block: Element) -> None:
+    for line_break in block.iter("br"):
+        line_break.text = "\n"
+    text = assignable("".join(block.itertext())).strip("\r\n").replace("\r\n", "\n")
+    del block[:]
+    block.text = text.expandtabs(4).replace(" ", _SPACE).replace("\n", _BREAK)
 
 
 def _write_rows(table: Element) -> None:
     rows: dict[Element | None, list[Element]] = {}
     for cell in table.iter("td", "th"):
         rows.setdefault(next(cell.iterancestors("tr", "table")), []).append(cell)
+    for block in list(table.iter("pre")):
+        _keep_spacing(block)
     for element in table.iterdescendants():
         if element.tag not in _INLINE:
             if element.tag not in _STRUCTURE:  # a block would end the row
@@ -72,7 +95,7 @@ def _write_rows(table: Element) -> None:
 
 
 def _text(text: str | None) -> str:
-    return " ".join(_NOT_XML.sub(" ", text).split("\n")) if text else ""
+    return assignable(text).replace("\n", " ")
 
 
 def _span(cell: Element, name: str) -> int:

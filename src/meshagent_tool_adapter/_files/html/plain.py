@@ -1,10 +1,13 @@
 """Reads the text of a page that is too large or too deep to hold as a tree."""
 
 import re
+from collections.abc import Mapping
 
 from lxml import etree
 
-_INLINE = frozenset("a abbr b code em font i mark s small span strong u".split())
+from .shown import NOT_DISPLAYED
+
+_INLINE = frozenset("a abbr b code em font i mark s small span strong u wbr".split())
 _OPENERS = {"td": " | ", "th": " | ", "sub": "~", "sup": "^"}
 # All but those that end raw text.
 _END_TAG = re.compile(
@@ -29,8 +32,15 @@ class _Collector:
         self.pieces: list[str] = []
         self.in_code = False
 
-    def start(self, tag: str, attributes: object) -> None:
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self.in_code = tag in ("script", "style")
+        if (
+            tag == "template"
+            or "hidden" in attributes
+            or NOT_DISPLAYED.search(attributes.get("style", ""))
+        ):
+            self.pieces.append("\n[hidden:]" if tag not in _INLINE else " [hidden:] ")
+            return
         if tag not in _INLINE:
             self.pieces.append(_OPENERS.get(tag, "\n"))
 

@@ -1,0 +1,82 @@
+"""Parses a page into a tree, within limits."""
+
+import re
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from ..kinds import Unusable
+
+MAX_LENGTH = 25_000_000  # characters, not counting inline base64
+MAX_TAGS = 600_000  # each costs up to 1 KB of memory on its way to Markdown
+MAX_ATTRIBUTES = 200  # lxml's time grows with the square of an element's attributes
+
+_RAW_TEXT = ("iframe", "noembed", "noframes", "plaintext", "xmp")
+_BASE64 = re.compile(r";base64,[A-Za-z0-9+/=%]{60,}+(?:\r?\n[A-Za-z0-9+/=]{60,}+)*+")
+_LAST_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+# lxml keeps these when it parses, but refuses them in text that is assigned.
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+# No value reaches over "</s", so that a comparison in a script is not taken for a tag.
+_VALUE = r"""(?:"(?:[^"<]++|<(?!/s))*+"|'(?:[^'<]++|<(?!/s))*+'|[^\s<>]*+)"""
+_ATTRIBUTE = rf"[\s/]*+[^\s<>/=]++(?:\s*+=\s*+{_VALUE})?+"
+_CROWDED = rf"<[A-Za-z][^\s<>/]*+(?=[\s/])(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES}}}"
+_UNCROWDED = re.compile(rf"(?:[^<]++|(?!{_CROWDED})<){{1,10000}}+")
+_START, _NEXT = re.compile(_CROWDED), re.compile(_ATTRIBUTE)
+_MEANINGFUL = re.compile(
+    r"[\s/]*(href|src|alt|title|type|value|checked|selected|hidden|style|role|colspan|rowspan)(?![\w-])",
+    re.IGNORECASE,
+)
+
+
+def trimmed(page: str) -> str:
+    """The page without inline data, and with no more attributes than can matter."""
+    if len(page) <= 4 * MAX_LENGTH:
+        page = _BASE64.sub(",", page)
+    if len(page) > MAX_LENGTH:
+        raise Unusable(f"the page is too large (the limit is {MAX_LENGTH // 10**6} MB of HTML)")
+    pieces, position = [], 0
+    while found := _UNCROWDED.match(page, position) or _START.match(page, position):
+        pieces.append(found[0])
+        position = found.end()
+        while found.re is _START and (attribute := _NEXT.match(page, position)):
+            pieces += [attribute[0]] if _MEANINGFUL.match(attribute[0]) else []
+            position = attribute.end()
+    return "".join(pieces)
+
+
+def parsed(page: str) -> Element | None:
+    """None for a page that is too large or too deep to hold as a tree."""
+    if page.count("<") > MAX_TAGS:
+        return None
+    # lxml drops what follows </html>, which browsers show.
+    source = _LAST_TAGS.sub("", page).encode(errors="replace")
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    root = etree.fromstring(source, parser)
+    if any(error.level == etree.ErrorLevels.FATAL for error in parser.error_log):
+        return None
+    if root is None:
+        return etree.Element("html")
+    etree.strip_elements(root, "script", "style", with_tail=False)
+    etree.strip_tags(root, "wbr")
+    for element in root.iter(*_RAW_TEXT):
+        element.tag = "div"  # lxml writes their text out unescaped, which would make it markup
+    if "data:" in page:
+        for element in root.iter("a", "img", "audio", "video", "source"):
+            address = "href" if element.tag == "a" else "src"
+            if element.get(address, "").lstrip().startswith("data:"):
+                element.set(address, "")
+    return root
+
+
+def assignable(text: str | None) -> str:
+    return _NOT_XML.sub(" ", text) if text else ""
+
+
+def select(root: Element, path: str) -> list[Element]:
+    found: list[Element] = root.xpath(path)
+    return found
+
+
+def words_of(element: Element) -> str:
+    return str(element.xpath("normalize-space()"))

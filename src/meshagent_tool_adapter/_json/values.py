@@ -1,0 +1,88 @@
+"""Says what JSON a Python value stands for, one level at a time."""
+
+import contextlib
+import dataclasses
+import datetime
+import enum
+from collections import Counter, defaultdict, deque
+from collections.abc import AsyncIterator, Iterator, Mapping, MappingView, Set
+from typing import Any
+
+import pybase64
+from meshagent.api.messaging import BinaryContent, Content
+from pydantic import BaseModel
+
+from .media import as_file
+from .models import fields_of
+from .parse import Digits
+from .tables import Rows, from_library
+
+MAX_SORTED = 100_000  # a larger set keeps its own order
+
+OBJECTS = frozenset({dict, defaultdict, Counter})
+ARRAYS = frozenset({list, tuple, Rows})
+SCALARS = frozenset({int, float, bool, type(None), Digits})
+
+
+def simplify(value: Any) -> Any:
+    """One step towards a JSON type, or an `Embedded` file. Children are left as they are."""
+    try:
+        return _simplify(value)
+    except Exception:  # a tool's object may raise from any method
+        return f"[unreadable {type(value).__name__}]"
+
+
+def _simplify(value: Any) -> Any:
+    if hasattr(type(value), "__dataclass_fields__"):
+        names = (field.name for field in dataclasses.fields(value))
+        return {name: getattr(value, name) for name in names if not name.startswith("_")}
+    match value:
+        case BaseModel():
+            return fields_of(value)
+        case enum.Enum():
+            return value.value
+        case str():
+            return str.__str__(value)
+        case float():
+            return float(value)
+        case int():
+            return int(value)
+        case datetime.date() | datetime.time():
+            return None if value != value else value.isoformat()  # pandas's NaT is a datetime
+    if file := as_file(value):
+        return file
+    if (converted := from_library(value)) is not NotImplemented:
+        return converted
+    match value:
+        case bytes() | bytearray() | memoryview():
+            with contextlib.suppress(UnicodeDecodeError):
+                return str(value, "utf-8")
+            return pybase64.b64encode_as_string(bytes(value))
+        case Mapping():
+            return _mapping(value)
+        case list() | tuple() | deque() | MappingView():
+            return list(value)  # type: ignore[arg-type]
+        case Set():
+            with contextlib.suppress(TypeError):
+                return sorted(value) if len(value) <= MAX_SORTED else list(value)
+            return list(value)
+        case Iterator() | AsyncIterator():
+            return f"[{type(value).__name__}, not consumed]"
+        case BaseException():
+            return f"{type(value).__name__}: {value}"
+        case BinaryContent():
+            return value.data
+        case Content():
+            return value.to_json()
+        case type():
+            return str(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _mapping(value: Any) -> dict[Any, Any]:
+    """By its own methods: what a dict subclass holds underneath may be something else."""
+    if hasattr(type(value), "getlist"):
+        # Form data and headers, in which one key may have several values.
+        lists = {key: value.getlist(key) for key in value}
+        return {key: found[0] if len(found) == 1 else found for key, found in lists.items()}
+    return dict(value.items())

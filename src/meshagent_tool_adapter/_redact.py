@@ -1,0 +1,132 @@
+"""Lists the strings of a chunk as the tool wrote them, and puts their replacements back.
+
+JSON is taken apart first, so that no escape hides a secret and no replacement breaks the syntax.
+"""
+
+import itertools
+import json
+import re
+from collections.abc import Callable, Mapping
+
+from meshagent.api.messaging import Content
+from meshagent.api.mime_types import guess_mime_type
+
+from ._json.draft import at_once
+from ._json.encode import write
+from ._json.media import MIN_LENGTH, find_files, may_hold_files
+from ._json.parse import parse, resembles_json
+from ._json.tables import unused_key
+from ._model import MaybeJson, Note
+from ._pool import QUICK
+from .chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
+
+MAX_NESTING = 4  # of JSON in a string in JSON
+
+_TOKEN = re.compile(r'[{}]|("(?:[^"\\]++|\\.)*+")(\s*+:)?')
+
+type _Change = Callable[[str], str]
+
+
+class Strings:
+    def __init__(self, chunk: Content) -> None:
+        self._chunk = chunk
+        self._json = write(chunk.json) if isinstance(chunk, JsonChunk) else None
+        self.found: dict[str, str] = {}  # each distinct string once
+        self._changed(lambda text: self.found.setdefault(text, text))
+
+    @staticmethod
+    def size_of(chunk: Content) -> int:
+        """About how many characters there are to go through."""
+        if isinstance(chunk, JsonChunk):
+            return len(text) if (text := at_once(chunk.json, QUICK)) else QUICK + 1
+        return len(str(getattr(chunk, "text", None) or getattr(chunk, "url", "")))
+
+    def replaced(self, replacements: Mapping[str, str]) -> Content:
+        if not all(isinstance(text, str) for text in replacements.values()):
+            raise TypeError("redact must return a string, and cannot be async")
+        if any(old != new for old, new in replacements.items()):
+            chunk = self._changed(replacements.__getitem__)
+        else:
+            chunk = self._chunk if self._json is None else _Written(text=self._json)
+        return JsonChunk(json=parse(chunk.text)) if isinstance(chunk, _Written) else chunk
+
+    def _changed(self, change: _Change) -> Content:
+        if self._json is not None:
+            return _Written(text=_in_json(self._json, change, 0))
+        match chunk := self._chunk:
+            case TextChunk(text=text):
+                text = _in_text(text if isinstance(text, str) else write(text), change)
+                if isinstance(chunk, Note):
+                    return Note(text=text, whole=chunk.whole)
+                return (MaybeJson if isinstance(chunk, MaybeJson) else TextChunk)(text=text)
+            case ErrorChunk():
+                return ErrorChunk(text=_in_text(str(chunk.text), change), code=chunk.code)
+            case LinkChunk():
+                name, url = (_in_text(str(text), change) for text in (chunk.name, chunk.url))
+                return LinkChunk(name=name, url=url)
+            case FileChunk(name=name, mime_type=label) if name:
+                # The new name may lose the extension that told the file's type.
+                if not label or str(label).endswith("/octet-stream"):
+                    label = guess_mime_type(f"./{name}") or label
+                return FileChunk(name=change(str(name)), mime_type=label, data=chunk.data)
+        return chunk
+
+
+class _Written(TextChunk):
+    """A JSON value on its way through as text."""
+
+
+def _in_text(text: str, change: _Change, depth: int = 0) -> str:
+    if depth < MAX_NESTING and resembles_json(text):
+        if _is_json(text):
+            return _in_json(text, change, depth + 1)
+        if _is_json(text[: text.find("\n")]):  # JSON Lines, perhaps among other lines
+            runs = itertools.groupby(text.split("\n"), _is_json)
+            return "\n".join(
+                _in_json("\n".join(lines), change, depth + 1)
+                if is_json
+                else _around_files("\n".join(lines), change)
+                for is_json, lines in runs
+            )
+    return _around_files(text, change)
+
+
+def _around_files(text: str, change: _Change) -> str:
+    """A pattern for keys would match somewhere in an image's base64, and ruin it."""
+    if not may_hold_files(text):
+        return change(text)
+    written = json.dumps(text, ensure_ascii=False)
+    pieces, done = [], 1
+    for start, end, _ in [*find_files(written), (len(written) - 1, len(written) - 1, None)]:
+        words = json.loads(f'"{written[done:start]}"')
+        pieces += [words and change(words), json.loads(f'"{written[start:end]}"')]
+        done = end
+    return "".join(pieces)
+
+
+def _in_json(text: str, change: _Change, depth: int) -> str:
+    """Keeps the layout, and every string that does not change, as they were written."""
+    keys: list[dict[str, str]] = [{}]  # for each open object, its new keys and their old ones
+
+    def replace(token: re.Match[str]) -> str:
+        literal, colon = token.groups()
+        if literal is None:
+            keys.append({}) if token[0] == "{" else keys.pop()
+            return token[0]
+        old = json.loads(literal) if "\\" in literal else literal[1:-1]
+        plain = len(old) < MIN_LENGTH and old[:1] not in "{[ \n" and ";" not in old
+        new = change(old) if plain else _in_text(old, change, depth)
+        if colon:
+            if keys[-1].get(new, old) != old:  # two secrets, one replacement
+                new = unused_key(new, keys[-1])
+            keys[-1][new] = old
+        return token[0] if new == old else json.dumps(new, ensure_ascii=False) + (colon or "")
+
+    return _TOKEN.sub(replace, text)
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return resembles_json(text) and parse(text) is not None
+    except ValueError:
+        return False

@@ -1,0 +1,79 @@
+"""Brings the ways in which servers report a failure into one form."""
+
+import contextlib
+import json
+import re
+from typing import Any, NamedTuple
+
+import httpx
+from openai import APIError, APIStatusError
+
+_FROM_THE_API = ("Error from OpenAI", "OpenAI websocket")
+_PASSING = re.compile(r"rate.?limit|server.?error|internal|overload|time.?out|unavailable|capacity")
+_LASTING = re.compile(r"invalid|policy|filter|unsupported|quota|not_found|too_(large|small)|parse")
+
+
+class ServerError(NamedTuple):
+    status: int | None  # an error inside a stream may have none
+    codes: str  # its codes and types, in lower case
+    param: str
+    message: str
+    fields: dict[str, Any]  # all of them, from any depth
+
+    @property
+    def is_passing(self) -> bool:
+        if self.status is not None and (self.status in (408, 409, 429) or self.status >= 500):
+            return True
+        return bool(_PASSING.search(self.codes))
+
+    @property
+    def is_lasting(self) -> bool:
+        return not self.is_passing and (
+            self.status is not None or bool(_LASTING.search(self.codes))
+        )
+
+
+def failure(body: Any) -> APIError:
+    """An error that came as an event or as a failed response, as the client would raise it."""
+    message = _read(body, None).message or "The response failed."
+    return APIError(message, httpx.Request("POST", "responses"), body=body)
+
+
+def read_error(error: BaseException) -> ServerError | None:
+    """None unless the API caused it."""
+    if not isinstance(error, APIError) and not str(error).startswith(_FROM_THE_API):
+        return None  # a native tool's own failure, say
+    # MeshAgent wraps the client's error, which knows the status, code and parameter.
+    source = error if isinstance(error, APIError) else error.__cause__ or error.__context__
+    if isinstance(source, APIStatusError):
+        body = source.body
+        with contextlib.suppress(Exception):
+            body = source.response.json()  # the client keeps only its "error"
+        return _read(body or source.message, source.status_code)
+    if isinstance(source, APIError):
+        return _read(source.body or source.message, None)
+    return _read(str(error).removeprefix("Error from OpenAI websocket: "), None)
+
+
+def _read(body: Any, status: int | None) -> ServerError:
+    """Gateways wrap the error of the server behind them, as an object or as JSON in a string."""
+    messages, codes, fields = [], [], dict[str, Any]()
+    pending = [body]
+    for value in pending:
+        if isinstance(value, list):
+            pending += value[:4]
+        elif isinstance(value, str):
+            try:
+                before, brace, rest = value.partition("{")
+                pending.append(json.loads(brace + rest))
+                messages.append(before)
+            except (ValueError, RecursionError):
+                messages.append(value)
+        elif isinstance(value, dict):
+            fields |= {name: field for name, field in value.items() if field is not None}
+            pending += map(value.get, ("message", "msg", "error", "detail", "metadata", "raw"))
+            codes += [str(value[name]).lower() for name in ("code", "type") if value.get(name)]
+    stated = (str(fields.get(name)) for name in ("status", "status_code", "code"))
+    status = status or next((int(n) for n in stated if re.fullmatch(r"[45]\d\d", n)), None)
+    message = " ".join(filter(None, messages))
+    return ServerError(status, " ".join(codes), str(fields.get("param", "")), message, fields)

@@ -1,0 +1,79 @@
+"""Works out what must leave a history for it to be within known limits."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..._model import MAX_TEXT_LENGTH, attached_bytes
+from ..._turn import Limits
+from .history import FILES, IMAGES, MEDIA, Place, last_call, parts_of, tool_parts
+
+type Cost = Callable[[dict[str, Any]], int]
+
+
+def one(part: dict[str, Any]) -> int:
+    return 1
+
+
+def over(messages: list[Any], limits: Limits) -> list[Place]:
+    gone: dict[Place, None] = {}
+    for place, part in tool_parts(messages).items():
+        is_image = part["type"] in IMAGES
+        is_pdf = str(part.get("file_data", "data:application/pdf")).startswith(
+            "data:application/pdf"
+        )
+        unfit = (
+            limits.no_images if is_image else limits.no_files or (limits.only_pdf and not is_pdf)
+        )
+        if unfit or limits.only_strings:
+            gone[place] = None
+    for kinds, cost, limit in (
+        (IMAGES, one, limits.images),
+        (FILES, one, limits.files),
+        (IMAGES, attached_bytes, limits.image_bytes),
+        (FILES, attached_bytes, limits.file_bytes),
+        (MEDIA, attached_bytes, limits.attached_bytes),
+    ):
+        if limit is not None:
+            gone |= dict.fromkeys(_oldest(messages, kinds, cost, limit, gone))
+    return [*gone, *_texts(messages, limits)]
+
+
+def surplus_images(messages: list[Any], most: int) -> list[Place]:
+    """Half go at once: each change to an old item loses the provider's prompt cache."""
+    places = list(tool_parts(messages, IMAGES))
+    if len(places) <= most:
+        return []
+    accepted = last_call(messages)
+    unseen = sum(place.item > accepted for place in places)
+    return places[: -min(most, max(unseen, most - most // 2))]
+
+
+def total(messages: list[Any], kinds: tuple[str, ...], cost: Cost) -> int:
+    """A user's attachments count too."""
+    return sum(
+        cost(part) for item in messages for part in parts_of(item) if part.get("type") in kinds
+    )
+
+
+def _oldest(
+    messages: list[Any], kinds: tuple[str, ...], cost: Cost, limit: int, gone: dict[Place, None]
+) -> list[Place]:
+    costs = {place: cost(part) for place, part in tool_parts(messages, kinds).items()}
+    excess = total(messages, kinds, cost) - limit - sum(costs.pop(place, 0) for place in gone)
+    places = []
+    # One that is over the limit by itself goes first: dropping older ones would not save it.
+    for place in sorted(costs, key=lambda place: costs[place] <= limit):
+        if excess > 0:
+            places.append(place)
+            excess -= costs[place]
+    return places
+
+
+def _texts(messages: list[Any], limits: Limits) -> list[Place]:
+    places = []
+    for place, part in tool_parts(messages, ("input_text",)).items():
+        if limits.length and len(str(part.get("text"))) > limits.length:
+            places.append(place._replace(keep=max(1, min(limits.length // 2, 51_200))))
+        elif limits.only_strings and isinstance(messages[place.item]["output"], list):
+            places.append(place._replace(keep=MAX_TEXT_LENGTH))  # only to be joined into a string
+    return places
