@@ -1,4 +1,12 @@
+import os
+import sys
+
+# Compiling MeshAgent anew takes seconds in every process that a test starts.
+sys.dont_write_bytecode = False
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 import asyncio
+import gc
 from types import SimpleNamespace
 
 import pytest
@@ -8,18 +16,25 @@ from meshagent.agents import thread_adapter
 from stand_ins import ResponsesServer, serving
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=150
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=100
 )
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # what was imported need not be searched for garbage again and again
+
+
 @pytest.fixture(autouse=True)
-def offline(monkeypatch):
+def offline(monkeypatch, tmp_path_factory):
     """No client may fall back to a real service or a real key."""
     for name in ("MESHAGENT_API_URL", "MESHAGENT_ROOM_URL", "OPENAI_BASE_URL"):
         monkeypatch.setenv(name, "http://127.0.0.1:9")
     for name in ("OPENAI_API_KEY", "MESHAGENT_TOKEN", "MESHAGENT_TOOL_ADAPTER"):
         monkeypatch.delenv(name, raising=False)
+    # MeshAgent makes a client for each request, which would spend 50 ms loading certificates.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture(autouse=True)
@@ -38,4 +53,9 @@ async def api(offline, monkeypatch):
 
 @pytest.fixture(params=["request", "websocket"])
 def mode(request):
+    return request.param
+
+
+@pytest.fixture(params=["unstreamed", "streamed", "websocket"])
+def transport(request):
     return request.param

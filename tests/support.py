@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import re
 
 from meshagent.tools import Toolkit, tool
 from openai.types.responses import ResponseFunctionToolCall
@@ -12,6 +13,7 @@ from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from stand_ins.rules import check_items, check_totals, parts_of, split_data_url
 
 CALL = ResponseFunctionToolCall(type="function_call", call_id="c1", name="probe", arguments="{}")
+KEY = "sk-" + "A1b2" * 8
 TRUNCATED = "The tool call returned too much data and was truncated."
 
 
@@ -78,6 +80,11 @@ class Tools(Toolkit):
             return result() if callable(result) else result
 
         return run
+
+
+class Redacting(Adapter):
+    def redact(self, *, text):
+        return re.sub(r"\bsk-\w+", "[key]", text)
 
 
 class Tagging(Adapter):

@@ -17,9 +17,7 @@ from meshagent_tool_adapter import (
     TextChunk,
 )
 from samples import b64, file, flag, lines, mcp, pdf, png, records, saved, zipped
-from support import CALL, TRUNCATED, Adapter, Sent, convert, send, summary
-
-KEY = "sk-" + "A1b2" * 8
+from support import CALL, KEY, TRUNCATED, Adapter, Sent, convert, send, summary
 
 
 @pytest.mark.parametrize(

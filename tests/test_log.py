@@ -2,18 +2,15 @@ import json
 
 import pytest
 from meshagent.agents.context import AgentSessionContext
-from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from custom_adapter import TidyAdapter
-from meshagent_tool_adapter import RawOutputsChunk
+from meshagent_tool_adapter import RawOutputsChunk, adapter
 from samples import b64, file, lines, mcp, pdf, png, saved, speckle
 from stand_ins import RoomServer, connected, serving
-from support import Adapter, Sent, convert
-
-KEY = "sk-" + "A1b2" * 8
+from support import KEY, Adapter, Sent, convert
 
 
 @pytest.fixture
@@ -88,10 +85,11 @@ async def test_a_failure_to_log_does_not_fail_the_call(caplog):
     assert "could not log" in caplog.text and "disk full" in caplog.text
 
 
-async def test_the_span_has_sizes_and_no_payload():
+async def test_the_span_has_sizes_and_no_payload(monkeypatch):
     exporter, provider = InMemorySpanExporter(), TracerProvider()
     provider.add_span_processor(SimpleSpanProcessor(exporter))
-    trace.set_tracer_provider(provider)
+    # Not the global provider, which can be set only once and would outlive this test.
+    monkeypatch.setattr(adapter, "_tracer", provider.get_tracer("test"))
     await convert(Adapter(), mcp("secret", png()))
     await convert(Adapter(), RawOutputsChunk(outputs=[{}]))
     spans = exporter.get_finished_spans()
@@ -101,3 +99,10 @@ async def test_the_span_has_sizes_and_no_payload():
         {"kind": "text", "text_length": 6, "attachments": 1, "attached_bytes": len(png())},
         {"kind": "raw", "items": 1},
     ]
+
+
+async def test_a_files_summary_is_its_name_and_its_attachment_only_a_size(room):
+    await convert(Adapter(), file(png(), "shot.png"), room=room)
+    (event,) = await room.events()
+    assert event["summary"] == "shot.png"
+    assert event["message"]["output"] == [{"type": "input_image", "bytes": len(png())}]

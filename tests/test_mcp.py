@@ -2,9 +2,11 @@ import json
 
 import pytest
 from mcp import types
+from mcp.server.fastmcp import FastMCP, Image
+from mcp.shared.memory import create_connected_server_and_client_session
 
 from samples import b64, file, lines, mcp, pdf, png, records
-from support import TRUNCATED, send, summary
+from support import TRUNCATED, Adapter, Sent, convert, send, summary
 
 
 def resource(uri, **fields):
@@ -113,3 +115,70 @@ def test_a_pdf_over_the_outputs_total_is_sent_as_text():
     blobs = [b64(pdf(text, ballast=26_000_000)) for text in ("first", "second")]
     sent = send(mcp(*[resource("file:///a.pdf", blob=blob) for blob in blobs]))
     assert len(sent.files) == 1 and sent.text.startswith("second\n")
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        (mcp(lines(700), structured={"content": lines(700)}), lines(700)),
+        (mcp(lines(9), structured={"file": lines(9)}), lines(9)),
+        (
+            mcp(lines(9), structured={"file": lines(9), "n": 9}),
+            lines(9) + '\n{"file":"[given above]","n":9}',
+        ),
+        (mcp("a", structured={"content": "a", "next": 2}), 'a\n{"content":"a","next":2}'),
+        (mcp("a", structured=[1, 2]), "a\n[1,2]"),
+        (mcp("[1, 2]", structured=[1, 2]), "[1, 2]"),
+        (mcp("a").text[:-1] + ',"resultType":"complete","ttl":5}', "a"),
+    ],
+    ids=range(7),
+)
+def test_structured_content_is_sent_if_it_adds_something(result, expected):
+    assert send(result).output == expected
+
+
+def test_a_block_for_the_user_alone_is_left_out():
+    def block(text, *audience):
+        return types.TextContent(type="text", text=text, annotations={"audience": audience})
+
+    result = types.CallToolResult(content=[block("both", "user", "assistant"), block("x", "user")])
+    expected = "both\n[1 block was meant for the user alone, and left out.]"
+    assert send(result.model_dump_json()).output == expected
+
+
+def test_an_html_resource_becomes_markdown():
+    page = resource("https://a.test/p", mimeType="text/html", text="<h1>Prices</h1>")
+    assert send(mcp(page)).output == "[resource https://a.test/p]\n# Prices\n"
+
+
+def test_an_error_that_is_json_is_shrunk_as_json():
+    text = json.dumps({"rows": records(2000), "why": "boom", "more": records(2000)})
+    output = send(mcp(text, error=True)).output
+    assert json.loads(output.removeprefix("Error: "))["why"] == "boom"
+
+
+def test_a_result_that_is_mostly_one_string_keeps_every_escape():
+    text = 'é\\ "😀\n' * 300_000
+    limits = {"max_tool_call_length": 10**7, "max_tool_call_lines": 10**7}
+    quiet = text.replace('"', "'")
+    assert send(mcp(text), **limits).output == text
+    assert send(mcp(quiet), **limits).output == quiet
+
+
+async def test_a_real_server():
+    server = FastMCP()
+    server.tool(name="towns")(towns)
+    server.tool(name="chart")(lambda: ["a chart", Image(data=png(), format="png")])
+    server.tool(name="fail")(lambda: 1 / 0)
+    async with create_connected_server_and_client_session(server) as session:
+        results = [await session.call_tool(name) for name in ("towns", "chart", "fail")]
+    rows, chart, failure = [Sent(await convert(Adapter(), r.model_dump_json())) for r in results]
+    assert [row for row in rows.json if row not in records(2000)] == [
+        f"[{TRUNCATED} {2001 - len(rows.json)} items omitted.]"
+    ]
+    assert (chart.text, chart.images) == ("a chart", [("image/png", png())])
+    assert failure.output == "Error: Error executing tool fail: division by zero"
+
+
+def towns() -> list[dict]:
+    return records(2000)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aiohttp import web
 
-from .rules import Refused, check_items, check_totals
+from .rules import Refused, check_items, check_totals, check_window
 
 
 class Call(NamedTuple):
@@ -18,7 +18,8 @@ def obey(history):
     """The default model. Told "call a b", it calls those tools; then it says "done"."""
     last = history[-1]
     said = last["content"] if last.get("role") == "user" else ""
-    names = said.partition("call ")[2].split() if isinstance(said, str) else []
+    said = said if isinstance(said, str) else said[0].get("text", "")
+    names = said.partition("call ")[2].split()
     return [Call(name) for name in names] or "done"
 
 
@@ -28,7 +29,10 @@ class ResponsesServer:
         self.rule = lambda items: None  # a further check on each request's input
         self.max_images = 1500
         self.max_file_bytes = 50_000_000
+        self.window = 10**9  # in tokens
+        self.whole_rule = lambda history: None  # and one on the whole conversation
         self.requests = []  # every body, refused or not
+        self.refusals = 0
         self.history = []  # the whole input of the last request that was accepted
         self.last_call_id = None
         self._ids = itertools.count(1)
@@ -46,11 +50,15 @@ class ResponsesServer:
         body = await request.json()
         try:
             response = self._respond(body, [])
+            events = _events(response)
         except Refused as refusal:
-            return web.json_response({"error": refusal.error}, status=refusal.status)
+            self.refusals += 1
+            if not refusal.event:
+                return web.json_response({"error": refusal.error}, status=refusal.status)
+            response, events = _failed(refusal), [_error_event(refusal)]
         if not body.get("stream"):
             return web.json_response(response)
-        stream = "".join(f"data: {json.dumps(event)}\n\n" for event in _events(response))
+        stream = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
         return web.Response(text=stream, content_type="text/event-stream")
 
     async def _websocket(self, request):
@@ -62,7 +70,8 @@ class ResponsesServer:
             try:
                 response = self._respond(body, earlier.get(body.get("previous_response_id"), []))
             except Refused as refusal:
-                events = [{"type": "error", "status": refusal.status, "error": refusal.error}]
+                self.refusals += 1
+                events = [_error_event(refusal)]
             else:
                 earlier = {response["id"]: self.history + response["output"]}
                 events = _events(response)
@@ -76,6 +85,8 @@ class ResponsesServer:
         check_items(body["input"])
         check_totals(history, self.max_images, self.max_file_bytes)
         self.rule(body["input"])
+        self.whole_rule(history)
+        check_window(history, self.window)
         self.history = history
         answer = self.model(history)
         if isinstance(answer, str):
@@ -96,6 +107,19 @@ class ResponsesServer:
 
     def _item(self, type, **fields):
         return {"type": type, "id": f"item_{next(self._ids)}", "status": "completed", **fields}
+
+
+def _failed(refusal):
+    error = {"code": refusal.error["code"], "message": refusal.error["message"]}
+    return {"id": "resp_failed", "status": "failed", "output": [], "error": error}
+
+
+def _error_event(refusal):
+    if refusal.event == "response.failed":
+        return {"type": "response.failed", "response": _failed(refusal)}
+    if refusal.event == "error":
+        return {"type": "error", **_failed(refusal)["error"]}
+    return {"type": "error", "status": refusal.status, "error": refusal.error}
 
 
 def _events(response):

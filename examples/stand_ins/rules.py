@@ -14,9 +14,11 @@ FILE_TYPES = "text/ json pdf msword rtf officedocument opendocument.text vnd.ms-
 
 
 class Refused(Exception):
-    def __init__(self, message, *, status=400, code=None):
-        self.status = status
-        self.error = {"message": message, "type": "invalid_request_error", "code": code}
+    """With `event`, it comes after a 200: as "response.failed", or as a flat "error"."""
+
+    def __init__(self, message, *, status=400, code=None, event=None, **fields):
+        self.status, self.event = status, event
+        self.error = {"message": message, "type": "invalid_request_error", "code": code, **fields}
 
 
 def check_items(items):
@@ -39,6 +41,21 @@ def check_totals(history, max_images, max_file_bytes):
     if sum(len(split_data_url(part["file_data"])[1]) for part in files) > max_file_bytes:
         # The limit is documented; this wording is a guess.
         raise Refused(f"The total size of the files exceeds the limit of {max_file_bytes} bytes.")
+
+
+def check_window(history, window):
+    if (count := tokens(history)) > window:
+        raise Refused(
+            f"request ({count} tokens) exceeds the available context size ({window} tokens)",
+            type="exceed_context_size_error",
+        )
+
+
+def tokens(history):
+    """Three characters of text for each token, and a thousand for each attachment."""
+    contents = [item.get("output") or item.get("content") or "" for item in history]
+    parts = [p for c in contents for p in ([{"text": c}] if isinstance(c, str) else c)]
+    return sum(4 + len(part["text"]) // 3 if "text" in part else 1000 for part in parts)
 
 
 def parts_of(items, type):

@@ -1,3 +1,4 @@
+import ast
 import asyncio
 import inspect
 import subprocess
@@ -131,16 +132,32 @@ def test_a_lost_hook_fails_loudly(monkeypatch):
             build()
 
 
-def test_importing_patches_nothing():
+def test_importing_patches_nothing_and_loads_no_reader():
     script = """
+import sys
 from meshagent import openai
 from meshagent.agents import chat
 from PIL import Image
 def state():
     classes = (openai.OpenAIResponsesAdapter, chat.ChatBot)
     return [(cls, dict(vars(cls))) for cls in classes], Image.MAX_IMAGE_PIXELS
-before = state()
+before, loaded = state(), set(sys.modules)
 import meshagent_tool_adapter.agents.cli
 print(state() == before)
+new = {name.partition(".")[0] for name in set(sys.modules) - loaded}
+print(sorted(new - sys.stdlib_module_names))
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
+    same, new = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert same == "True"
+    assert set(ast.literal_eval(new)) <= {"meshagent_tool_adapter", "orjson", "pybase64"}
+
+
+@pytest.mark.parametrize("llm_class", [OpenAIResponsesAdapter, Stock, Hosts, Rebuilding])
+async def test_chatbots_copy_keeps_its_tool_adapter_through_a_rebuild(api, llm_class):
+    copy = ChatBot(llm_adapter=llm_class(), tool_adapter=Tagging()).thread_name_adapter()
+    rebuilt = copy.with_runtime_api_key(api_key="runtime")
+    async with rebuilt.create_session() as context:
+        context.append_user_message("call a")
+        caller = Participant(id="p", attributes={})
+        await rebuilt.create_response(context=context, caller=caller, toolkits=[Tools(a="x")])
+    assert api.outputs == ["tagged: x"]

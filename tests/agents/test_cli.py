@@ -21,6 +21,8 @@ from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter, OutputSto
 class Storing(OpenAIResponsesToolResponseAdapter):
     def __init__(self):
         super().__init__(max_tool_call_lines=2, store=OutputStore())
+
+instance = Storing()
 """
 
 
@@ -77,7 +79,7 @@ async def test_process_offers_read_back(api, tmp_path):
         return reads("a.txt")(history)
 
     api.model = model
-    await process_turn(api, tmp_path, "host:Storing", outputs=2)
+    await process_turn(api, tmp_path, "host:instance", outputs=2)
     assert api.outputs[1].startswith("middle\n")
 
 

@@ -6,6 +6,7 @@ import pytest
 from meshagent import openai as stock
 from meshagent.agents.chat import ChatBot as StockChatBot
 from meshagent.api import Participant, RoomException
+from talk import images
 
 from custom_adapter import TidyAdapter
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter
@@ -14,7 +15,7 @@ from meshagent_tool_adapter.agents.refusals import read_refusal
 from samples import b64, file, mcp, pdf, png
 from stand_ins import Call, Refused, running
 from stand_ins.rules import BAD_FILE, BAD_IMAGE, parts_of, split_data_url
-from support import Tools, until
+from support import TRUNCATED, Tools, until
 
 BAD = png(666)
 
@@ -34,10 +35,6 @@ def refuse(data, message, **details):
                     raise Refused(message.format(item=index, part=number), **details)
 
     return rule
-
-
-def images(api):
-    return [split_data_url(part["image_url"])[1] for part in parts_of(api.history, "input_image")]
 
 
 def repairs(room):
@@ -81,7 +78,8 @@ async def test_a_refused_file(api, mode, message):
     tools = Tools(doc=file(pdf("a")), shot=file(png()))
     async with running(bot(mode, tools)) as room:
         assert [await room.chat("call doc shot"), await room.chat("hello")] == ["done"] * 2
-    assert api.outputs[0].startswith("[A file was removed") and images(api) == [png()]
+    assert api.outputs[0].startswith("a\n[This is only the text of a.bin.pdf")
+    assert images(api) == [png()]
     assert len(api.requests) == 4 and repairs(room) == ["applied"]
 
 
@@ -91,8 +89,8 @@ async def test_an_oversize_error(api, mode):
         replies = [await room.chat(text) for text in ("call fine", "call fail", "hello")]
     fine, error = api.outputs
     assert replies == ["done"] * 3 and tools.runs == ["fine", "fail"] and fine == "fine"
-    assert all(word in error for word in ("too long", "START", "END")) and len(error) < 52_000
-    assert repairs(room) == ["applied"] and len(room.logged("llm.error")) == 1
+    assert all(word in error for word in (TRUNCATED, "START", "END")) and len(error) < 52_000
+    assert repairs(room) == [] and len(room.logged("llm.error")) == 1
     assert len(json.dumps(room.logs)) < 5000
 
 
@@ -128,10 +126,11 @@ async def test_60_screenshots_against_a_50_image_server(api, mode):
     api.max_images = 50
     tools = Tools(shot=lambda: file(png(len(tools.runs))))
     async with running(bot(mode, tools)) as room:
-        for count in range(1, 61):
-            assert await room.chat("call shot") == "done"
+        for count in (24, 48, 49, 50, 51, 52, 60):
+            assert await room.chat("call" + " shot" * (count - len(tools.runs))) == "done"
             assert images(api)[-1] == png(count)
     assert images(api) == [png(count) for count in range(11, 61)] and len(tools.runs) == 60
+    assert api.refusals == 1
 
 
 async def test_attempts_are_counted_from_the_last_accepted_request(api, mode):

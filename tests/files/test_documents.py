@@ -104,7 +104,7 @@ def test_a_very_long_pdf_gives_its_first_and_last_pages():
     ("data", "name", "mime_type"),
     [
         (zipped({"a.pdf": pdf("a")}), "a.zip", "application/zip"),
-        (zipped({"mimetype": "application/epub+zip"}), "a.epub", "application/epub+zip"),
+        (zipped({"Index/Document.iwa": "x"}), "a.numbers", "application/vnd.apple.iwork"),
         (bytes(range(256)), "a", "application/octet-stream"),
         (b"\xff\xfb\x90" * 99, "a.mp3", "audio/mpeg"),
     ],

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reading import Conversation, handles
 from samples import b64, file, png
-from support import send
+from support import KEY, Redacting, send
 
 
 def markdown(page, **options):
@@ -105,3 +106,87 @@ TAGS = (
 def test_no_tag_soup_loses_a_word(tags):
     page = "<p>go</p>" + "".join(f"<{'/' * end}{tag}>w{n}." for n, (tag, end) in enumerate(tags))
     assert set(re.findall(r"w(\d+)", markdown(page))) == {str(n) for n in range(len(tags))}
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("<input type=checkbox checked>", "[x]"),
+        ("<input type=radio>", "[ ]"),
+        ("<select><option>S<option selected>M</select>", "M"),
+        ("<input value='4|2'><input type=password value=x><input type=hidden value=y>", "4\\|2"),
+        ("<svg><title>Yes</title><path/></svg>", "Yes"),
+        ("<pre>if a:\n  b</pre>", "if a:<br>  b"),
+        ("1<wbr>000", "1000"),
+        ("<h2>SSO</h2>", "SSO"),
+        ("<span hidden>0042</span>42", "[hidden: 0042]42"),
+    ],
+)
+def test_a_cell_keeps_its_meaning(cell, expected):
+    page = f"<table><tr><th>a<th>b<tr><td>{cell}<td>z</table>"
+    assert markdown(page).splitlines()[-1] == f"| {expected} | z |"
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("<p hidden>Sold out</p>", "[hidden: Sold out]"),
+        ("<div style='color:red; DISPLAY : none'><b>Sold</b> out</div>", "[hidden: **Sold** out]"),
+        ("<dialog>Sold out</dialog>", "[hidden: Sold out]"),
+        ("<ul hidden><li>Sold out</ul>", "- [hidden: Sold out]"),
+        ("<template><p>Sold out</p></template>", ""),
+    ],
+)
+def test_hidden_text_does_not_read_as_shown(source, expected):
+    assert markdown(f"<p>In stock</p>{source}").removeprefix("In stock").strip() == expected
+
+
+def test_an_element_with_very_many_attributes_keeps_those_that_matter():
+    crowd = " ".join(f"a{n}='>'" for n in range(60_000))
+    assert markdown(f"<p><a {crowd} href=/x>link</a>") == "[link](/x)"
+
+
+LINKS = "".join(f"<li><a href='/section/{n}'>Section {n}</a>" for n in range(200))
+ARTICLE = "".join(
+    f"<p>Sentence {n} of the story, with <a href='/{'x' * 40}'>a link</a>." for n in range(60)
+)
+
+
+@pytest.mark.parametrize(
+    ("page", "dropped"),
+    [
+        (
+            f"<ul>{LINKS}</ul><main>{ARTICLE}</main><ul>{LINKS}</ul>",
+            "what is outside the main content",
+        ),
+        (f"<nav>{LINKS}</nav>{ARTICLE}<footer>small print</footer>", "navigation"),
+        (
+            f"<div class='site-menu'>{LINKS}</div><div class=has-menu><h1>T</h1>{ARTICLE}</div>",
+            "navigation",
+        ),
+        (f"<aside>{LINKS}</aside>{ARTICLE}", "asides"),
+        (f"{ARTICLE}<div hidden>{LINKS}</div>", "hidden text"),
+        (f"{ARTICLE}{ARTICLE}", "link targets"),
+    ],
+    ids=range(6),
+)
+def test_over_budget_what_surrounds_the_content_goes_first(page, dropped):
+    text = markdown(page, max_tool_call_length=7000)
+    assert set(re.findall(r"Sentence (\d+)", text)) == {str(n) for n in range(60)}
+    assert text.endswith(f"[Left out of a.html, to fit: {dropped}.]")
+
+
+def test_a_page_that_fits_keeps_its_surroundings():
+    assert markdown("<nav>Home</nav><main>Story</main>").split() == ["Home", "Story"]
+
+
+def test_a_page_that_is_all_links_is_not_emptied():
+    assert "Section 199" in markdown(f"<nav>{LINKS}</nav>", max_tool_call_length=2000)
+
+
+async def test_what_was_dropped_can_be_read_back_redacted():
+    chat = Conversation(Redacting, max_tool_call_length=7000)
+    page = f"<html><nav>{KEY}{LINKS}</nav>{ARTICLE}"
+    whole = await chat.read_all(*handles((await chat.send(file(page.encode()))).text))
+    assert whole.startswith("[key]")
+    assert "[Section 199](/section/199)" in whole

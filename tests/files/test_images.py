@@ -1,3 +1,4 @@
+import io
 import math
 import struct
 import zlib
@@ -134,3 +135,57 @@ def test_heic_without_a_plugin():
 def test_a_server_without_images():
     output = send(file(png(), "a.png"), supports_images=False).output
     assert output == "a.png was not sent: it is an image (48x48), and this model takes no images."
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+@pytest.mark.parametrize("size", [(320, 3000), (3000, 320)])
+def test_a_long_screenshot_is_cut_into_tiles_in_order(size, format):
+    picture = Image.new("L", size, 255)
+    picture.paste(0, (0, 0, 320, 320))
+    sent = send(file(saved(picture, format)), max_image_patches=400)
+    tiles = [Image.open(io.BytesIO(data)) for _, data in sent.images]
+    assert [sorted(tile.size) for tile in tiles] == [[320, 1000]] * 3
+    assert [tile.getpixel((9, 9)) > 128 for tile in tiles] == [False, True, True]
+    assert "cut into 3 tiles" in sent.text
+
+
+@pytest.mark.parametrize("most", [1, 2, 4])
+def test_tiles_are_scaled_if_there_may_be_no_more(most):
+    data = saved(Image.new("L", (320, 9000)))
+    sizes = [
+        Image.open(io.BytesIO(tile)).size
+        for _, tile in send(file(data), max_image_patches=100, max_image_tiles=most).images
+    ]
+    assert len(sizes) == most
+    assert max(math.ceil(width / 32) * math.ceil(height / 32) for width, height in sizes) <= 100
+
+
+def test_a_panorama_stays_whole():
+    data = saved(speckle(60).resize((3000, 320)), "JPEG")
+    assert len(send(file(data), max_image_patches=100).images) == 1
+
+
+@pytest.mark.parametrize(
+    ("mode", "dark", "light", "format"),
+    [
+        ("I;16", 100, 4000, "TIFF"),
+        ("I;16", 100, 4000, "PNG"),
+        ("I", -1000, 3000, "TIFF"),
+        ("F", 270.0, 290.5, "TIFF"),
+        ("F", 0.001, 0.002, "TIFF"),
+    ],
+)
+def test_deep_grey_is_stretched_with_a_note(mode, dark, light, format):
+    picture = Image.new(mode, (64, 64), dark)
+    picture.paste(Image.new(mode, (32, 32), light))
+    picture.putpixel((0, 0), math.nan if mode == "F" else 65535)
+    sent = send(file(saved(picture, format)))
+    assert (sent.picture.getpixel((9, 9)), sent.picture.getpixel((50, 50))) == (255, 0)
+    assert f"greys from {dark:g} to {light:g} were stretched" in sent.text
+
+
+@pytest.mark.parametrize("place", [33, -12])
+def test_a_png_with_a_bad_checksum_in_an_optional_chunk_is_repaired(place):
+    sent = send(file(png()[:place] + b"\0\0\0\3tEXta\0b\0\0\0\0" + png()[place:]))
+    assert sent.images == [("image/png", png())]
+    assert sent.text == "a.bin: damaged metadata was removed."

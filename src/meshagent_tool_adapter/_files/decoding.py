@@ -20,7 +20,8 @@ def decode(data: bytes, charset: str | None, claimed: str) -> tuple[str, str | N
     sample = read.unicode_markup or ""
     share = 0.2 if claimed.startswith("text/") else 0.02
     stray = 1 if len(sample) > 20 else 0  # such as the NUL that ends a fixed-width field
-    if len(_BINARY.findall(sample)) > len(sample) * share + stray:
+    controls = len(_BINARY.findall(sample)) - stray
+    if controls > len(sample) * share:
         return None
     if len(data) > SAMPLE:
         read = _read(data, charset)
@@ -28,7 +29,8 @@ def decode(data: bytes, charset: str | None, claimed: str) -> tuple[str, str | N
     certain = {read.find_codec(name) for name in ("utf-8", *stated) if name}
     if read.original_encoding in certain and not read.contains_replacement_characters:
         return read.unicode_markup or "", None
-    if claimed.startswith(_MEDIA) and claimed != "image/svg+xml":
+    # Some encoding fits any bytes, so a guess gets no benefit of the doubt.
+    if controls > len(sample) * 0.02 or (claimed.startswith(_MEDIA) and claimed != "image/svg+xml"):
         return None
     return read.unicode_markup or "", read.original_encoding
 

@@ -24,7 +24,7 @@ _WINDOW_CODE = re.compile(r"context.?(length|size|window)|prompt.too.long|too.ma
 _WINDOW = re.compile(
     r"context[ _-]?(length|size|window|limit).{0,120}(exceed|too (long|large|small)|however|reduce)"
     r"|(exceed|overflow|longer than|larger than|greater than|fit in).{0,60}"
-    r"(context|model.s? length|max_model_len|number of tokens|token limit)"
+    r"(context|model('s)? length|max_model_len|number of tokens|token limit)"
     r"|(prompt|input|conversation) (is )?too long|maximum (context|prompt) length"
     r"|too many (input )?tokens|\btokens (exceed|must be <)",
     re.DOTALL,
@@ -66,7 +66,7 @@ _PATH = re.compile(r"\binput[\[.](\d+)\]?(?:\.(\w+)(?:[\[.](\d+)\]?(?:\.(\w+))?)
 _NUMBER = r"(?<![\w.\[/-])(\d{1,3}(?:,\d{3})+|\d{1,15})(?![\w/-]|\.\d)"
 _LIMITS = re.compile(
     rf"(?:\b(?:max\w*|limit|at most|up to|more than|only|exceeds?|context \w+)\b"
-    rf"[^\d.;]{{0,40}}|[><]=? ?){_NUMBER}|{_NUMBER}(?: \w+)? (?:max|limit|allowed)"
+    rf"(?:(?!\. )[^;]){{0,60}}?|[><]=? ?){_NUMBER}|{_NUMBER}(?: \w+)? (?:max|limit|allowed)"
 )
 _TOKENS = re.compile(
     rf"{_NUMBER}(?= (?:\w+ )?tokens)|(?:length|got|requested|count|given|tokens)[ =:(]+{_NUMBER}"

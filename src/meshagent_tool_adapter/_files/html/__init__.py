@@ -22,6 +22,7 @@ from .tables import break_rows, flatten_tables
 
 # Without these symbols the converter drops the text, and ten to the sixth reads as ten.
 _OPTIONS = ConversionOptions(sub_symbol="~", sup_symbol="^")
+_SECTIONS = ("article", "aside", "footer", "header", "main", "nav", "section")
 _KEEP_ALL = PreprocessingOptions(enabled=False)  # or navigation, headers and forms vanish
 
 
@@ -73,6 +74,11 @@ def _markdown(root: Element) -> str:
     """Uses up the tree."""
     shown.mark_hidden(root)
     flatten_tables(root)
+    for section in root.iter(*_SECTIONS):
+        # The converter runs their last word into the next one's first.
+        last = section[-1] if len(section) else None
+        if last is None or (last.tail or "").strip() or last.tag in ("a", "span"):
+            section.tag = "div"
     repaired = io.BytesIO()
     root.getroottree().write(repaired, method="html", encoding="utf-8")  # `tostring` keeps the GIL
     return break_rows(convert(repaired.getvalue().decode(), _OPTIONS, _KEEP_ALL))

@@ -13,7 +13,8 @@ MAX_ATTRIBUTES = 200  # lxml's time grows with the square of an element's attrib
 
 _RAW_TEXT = ("iframe", "noembed", "noframes", "plaintext", "xmp")
 _BASE64 = re.compile(r";base64,[A-Za-z0-9+/=%]{60,}+(?:\r?\n[A-Za-z0-9+/=]{60,}+)*+")
-_LAST_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+# lxml drops what follows </html>, which browsers show, and nests what follows <wbr> inside it.
+_MISREAD = re.compile(r"<(?:/body|/html|/?wbr)(?:\s[^<>]{0,99}|/)?>", re.IGNORECASE)
 # lxml keeps these when it parses, but refuses them in text that is assigned.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -49,8 +50,7 @@ def parsed(page: str) -> Element | None:
     """None for a page that is too large or too deep to hold as a tree."""
     if page.count("<") > MAX_TAGS:
         return None
-    # lxml drops what follows </html>, which browsers show.
-    source = _LAST_TAGS.sub("", page).encode(errors="replace")
+    source = _MISREAD.sub("", page).encode(errors="replace")
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     root = etree.fromstring(source, parser)
     if any(error.level == etree.ErrorLevels.FATAL for error in parser.error_log):
@@ -58,7 +58,6 @@ def parsed(page: str) -> Element | None:
     if root is None:
         return etree.Element("html")
     etree.strip_elements(root, "script", "style", with_tail=False)
-    etree.strip_tags(root, "wbr")
     for element in root.iter(*_RAW_TEXT):
         element.tag = "div"  # lxml writes their text out unescaped, which would make it markup
     if "data:" in page:

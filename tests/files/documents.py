@@ -1,0 +1,177 @@
+"""Builds office documents, mail and notebooks."""
+
+import io
+import json
+import struct
+import zipfile
+
+import openpyxl
+import xlwt
+from docx import Document
+from pptx import Presentation
+from pptx.util import Inches
+
+from samples import zipped
+
+OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
+NAMESPACES = " ".join(
+    f'xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+    for prefix, name in {
+        "office": "office",
+        "text": "text",
+        "table": "table",
+        "style": "style",
+        "draw": "drawing",
+        "presentation": "presentation",
+    }.items()
+)
+
+
+def _saved(document):
+    document.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def edited(data, name, old, new):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = {member: archive.read(member) for member in archive.namelist()}
+    assert old in members[name]
+    return zipped(members | {name: members[name].replace(old, new)})
+
+
+def docx(paragraphs=0):
+    document = Document()
+    document.add_heading("Quarterly report", 1)
+    document.add_paragraph("apples", "List Bullet")
+    paragraph = document.add_paragraph("10")
+    paragraph.add_run("6").font.superscript = True
+    paragraph.add_run(" t of CO")
+    paragraph.add_run("2").font.subscript = True
+    for cell, text in zip(document.add_table(1, 2).rows[0].cells, ("tea", "3"), strict=True):
+        cell.text = text
+    for number in range(paragraphs):
+        document.add_paragraph(f"Paragraph {number} says little, at some length.")
+    return _saved(document)
+
+
+def pptx():
+    deck = Presentation()
+    first = deck.slides.add_slide(deck.slide_layouts[5])
+    first.shapes.title.text, first.notes_slide.notes_text_frame.text = "Plan", "Speak slowly"
+    second = deck.slides.add_slide(deck.slide_layouts[6])
+    table = second.shapes.add_table(1, 2, 0, 0, Inches(4), Inches(1)).table
+    table.cell(0, 0).text, table.cell(0, 1).text = "tea", "3"
+    return _saved(deck)
+
+
+def workbook(**sheets):
+    """Each sheet is a list of rows, or a dict of cells by their address."""
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, cells in sheets.items():
+        sheet = book.create_sheet(title)
+        for entry in cells.items() if isinstance(cells, dict) else cells:
+            sheet.__setitem__(*entry) if isinstance(cells, dict) else sheet.append(entry)
+    return _saved(book)
+
+
+def xls(cells):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sales")
+    for (row, column), value in cells.items():
+        style = xlwt.easyxf(num_format_str="yyyy-mm-dd" if hasattr(value, "year") else "General")
+        sheet.write(row, column, value, style)
+    return _saved(book)
+
+
+def xlsb(cells):
+    def record(kind, body=b""):
+        return (
+            (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7]))
+            + bytes([len(body)])
+            + body
+        )
+
+    def wide(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    rows = b"".join(
+        record(0, struct.pack("<I", row) + bytes(13))
+        + record(5, struct.pack("<IId", column, 0, value))
+        for (row, column), value in cells.items()
+    )
+    sheet = [record(129), record(148, bytes(16)), record(145), rows, record(146), record(130)]
+    book = [
+        record(131),
+        record(156, bytes(8) + wide("rId1") + wide("Sales")),
+        record(144),
+        record(157),
+    ]
+    link = '<Relationship Id="rId1" Target="worksheets/sheet1.bin" Type="worksheet"/>'
+    return zipped(
+        {
+            "xl/workbook.bin": b"".join(book),
+            "xl/_rels/workbook.bin.rels": f"<Relationships>{link}</Relationships>",
+            "xl/worksheets/sheet1.bin": b"".join(sheet),
+        }
+    )
+
+
+def open_document(kind, body, styles=""):
+    content = (
+        f"<office:document-content {NAMESPACES}><office:automatic-styles>{styles}"
+        f"</office:automatic-styles><office:body><office:{kind}>{body}</office:{kind}>"
+        "</office:body></office:document-content>"
+    )
+    members = {"mimetype": f"{OPEN_DOCUMENT}.{kind}", "META-INF/manifest.xml": "<manifest/>"}
+    return zipped(members | {"content.xml": content})
+
+
+def odt():
+    style = '<style:style style:name="T1" style:family="text"><style:text-properties style:text-position="super 58%"/></style:style>'
+    body = '<text:h text:outline-level="1">Plan</text:h><text:p>10<text:span text:style-name="T1">6</text:span></text:p>'
+    return open_document("text", body, style)
+
+
+def odp():
+    def frame(text, kind):
+        box = f"<draw:text-box><text:p>{text}</text:p></draw:text-box>"
+        return f'<draw:frame presentation:class="{kind}">{box}</draw:frame>'
+
+    notes = f"<presentation:notes>{frame('Speak slowly', 'notes')}</presentation:notes>"
+    pages = [frame("Plan", "title") + notes, frame("Thanks", "outline")]
+    return open_document("presentation", "".join(f"<draw:page>{p}</draw:page>" for p in pages))
+
+
+def ods(empty_rows=1, empty_columns=1):
+    def row(before):
+        return f'<table:table-row>{before}<table:table-cell office:value-type="float" office:value="7"/></table:table-row>'
+
+    gap = f'<table:table-row table:number-rows-repeated="{empty_rows}"><table:table-cell/></table:table-row>'
+    far = row(f'<table:table-cell table:number-columns-repeated="{empty_columns}"/>')
+    return open_document(
+        "spreadsheet", f'<table:table table:name="Sales">{row("")}{gap}{far}</table:table>'
+    )
+
+
+def epub():
+    package = (
+        '<package xmlns="http://www.idpf.org/2007/opf"><manifest><item id="a" href="a.xhtml" '
+        'media-type="application/xhtml+xml"/></manifest><spine><itemref idref="a"/></spine></package>'
+    )
+    container = '<container><rootfiles><rootfile full-path="a.opf"/></rootfiles></container>'
+    page = '<html xmlns="http://www.w3.org/1999/xhtml"><body><h1>Plan</h1><p>10<sup>6</sup></p></body></html>'
+    members = {"mimetype": "application/epub+zip", "META-INF/container.xml": container}
+    return zipped(members | {"a.opf": package, "a.xhtml": page})
+
+
+RTF = rb"{\rtf1\ansi {\b Plan}\par 10{\super 6} caf\'e9\par}"
+
+
+def notebook(*outputs, source="plot(a)"):
+    cells = [
+        {"cell_type": "markdown", "source": ["# Plan\n", "words"]},
+        {"cell_type": "code", "source": source, "outputs": outputs},
+    ]
+    about = {"language_info": {"name": "python"}}
+    return json.dumps({"cells": cells, "metadata": about, "nbformat": 4}, indent=1).encode()

@@ -1,0 +1,297 @@
+"""Documents that cannot be attached."""
+
+import datetime as dt
+import io
+import multiprocessing
+import os
+import random
+import resource
+import zipfile
+from email.message import EmailMessage
+
+import pytest
+from documents import RTF, docx, edited, epub, notebook, odp, ods, odt, pptx, workbook, xls, xlsb
+from PIL import Image
+from pypdf import PdfWriter
+from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, TextStringObject
+
+from reading import Conversation, handles
+from samples import b64, file, flag, lines, pdf, png, saved, zipped
+from support import KEY, Redacting, send
+
+AZ = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+SHEET = "xl/worksheets/sheet1.xml"
+
+
+def text_of(data, name="a", **options):
+    return send(file(data, name), supports_files=False, **options).text
+
+
+@pytest.mark.parametrize(
+    ("build", "expected"),
+    [
+        (docx, ["# Quarterly report", "- apples", "10^6^ t of CO~2~", "| tea | 3 |"]),
+        (odt, ["# Plan", "10^6^"]),
+        (epub, ["# Plan", "10^6^"]),
+        (lambda: RTF, ["**Plan**", "10^6^ café"]),
+        (pptx, ["[slide 1]", "## Plan", "> Speak slowly", "[slide 2]", "| tea | 3 |"]),
+        (odp, ["[slide 1]", "## Plan", "> Speak slowly", "[slide 2]", "Thanks"]),
+        (ods, ["## Sales (2 rows, 2 columns)", "| 7 |  |", "|  | 7 |"]),
+        (
+            lambda: xlsb({(0, 0): 7, (1, 0): 0.5}),
+            ["## Sales (2 rows, 1 column)", "| 7 |", "| 0.5 |"],
+        ),
+        (
+            lambda: xls({(0, 0): 7, (0, 1): dt.date(2027, 1, 2), (0, 2): True}),
+            ["| 7 | 2027-01-02 | TRUE |"],
+        ),
+    ],
+    ids=["docx", "odt", "epub", "rtf", "pptx", "odp", "ods", "xlsb", "xls"],
+)
+def test_each_format(build, expected):
+    *text, note = text_of(build()).splitlines()
+    assert [line for line in text if line in expected] == expected
+    assert note.startswith("[a was converted to text")
+
+
+@pytest.mark.parametrize("build", [epub, odp, ods, lambda: xlsb({(0, 0): 7})])
+def test_what_the_api_does_not_take_is_text_by_default(build):
+    assert "[a.bin was converted to text. " in send(file(build())).output
+
+
+def test_cells_read_as_a_person_sees_them():
+    row = [
+        7,
+        0.1 + 0.2,
+        dt.datetime(2027, 1, 2, 3, 4),
+        dt.timedelta(hours=30),
+        False,
+        "a|b\nc",
+        "#DIV/0!",
+        "007",
+    ]
+    expected = "| 7 | 0.3 | 2027-01-02 03:04:00 | 30:00:00 | FALSE | a\\|b<br>c | #DIV/0! | 007 |"
+    assert text_of(workbook(S=[row])).splitlines()[1] == expected
+
+
+def test_sheets_share_the_budget():
+    long = [[n, f"customer {n}"] for n in range(400)]
+    data = workbook(
+        **{f"Long{n}": long for n in range(12)},
+        Rates=[["vat"], [19]],
+        **{f"More{n}": long for n in range(12)},
+    )
+    text = text_of(data)
+    assert "## Rates (2 rows, 1 column)\n| vat |\n| --- |\n| 19 |\n" in text
+    assert text.count("customer 399") == 24
+
+
+@pytest.mark.parametrize(
+    ("rows", "note"),
+    [
+        (1000, ""),
+        (1001, "[Of an attached sheet, the API reads only the first 1000 rows: S has 1001.]"),
+    ],
+)
+def test_an_attached_sheet_says_what_the_api_will_skip(rows, note):
+    sent = send(file(workbook(S=[[n] for n in range(rows)])))
+    assert len(sent.files) == 1
+    assert sent.text == note
+
+
+def test_a_workbook_that_the_reader_opens_is_not_damaged():
+    with zipfile.ZipFile(io.BytesIO(workbook(S=[["tea"]]))) as archive:
+        data = zipped({name.replace("/", "\\"): archive.read(name) for name in archive.namelist()})
+    assert "| tea |" in text_of(data, "a.xlsx")
+
+
+async def test_the_text_is_redacted_and_can_be_read_back():
+    chat = Conversation(Redacting, supports_files=False)
+    sent = await chat.send(file(workbook(S=[[n] for n in range(3000)] + [[KEY]])))
+    assert "| [key] |" in sent.text
+    assert "| 1500 |" in await chat.read(*handles(sent.text), find="1500")
+
+
+def mail():
+    message = EmailMessage()
+    message["From"], message["Subject"], message["X-Spam"] = "a@b.test", "Umsätze", "no"
+    message.set_content("See the table.")
+    message.add_alternative("<p>See the <b>tablé</b>.", subtype="html", charset="latin-1")
+    message.add_attachment(png(), maintype="image", subtype="png", filename="chärt.png")
+    return bytes(message)
+
+
+@pytest.mark.parametrize(("name", "end"), [("a.eml", b"\n"), ("a", b"\r\n")])
+def test_mail(name, end):
+    assert send(file(mail().replace(b"\n", end), name)).output.startswith(
+        "From: a@b.test\nSubject: Umsätze\n\nSee the **tablé**.\n\n"
+        f"Attachments:\n- chärt.png (image/png, {len(png())} bytes)\n["
+    )
+
+
+OUTPUTS = [
+    {"output_type": "stream", "text": ["one\n", "two\n"]},
+    {"output_type": "display_data", "data": {"image/png": b64(png()), "text/plain": "<Figure>"}},
+    {"output_type": "error", "traceback": ["\x1b[0;31mKeyError\x1b[0m: 3"]},
+]
+
+
+def test_a_notebook():
+    sent = send(file(notebook(*OUTPUTS), "a.ipynb"))
+    assert sent.texts[0] == (
+        "[cell 1: markdown]\n# Plan\nwords\n\n[cell 2: code]\n```python\nplot(a)\n```\n"
+        "[output]\none\ntwo\n[image 1 is attached.]\nKeyError: 3"
+    )
+    assert sent.images == [("image/png", png())]
+
+
+def test_a_plot_that_the_cut_leaves_out_is_not_attached():
+    log = {"output_type": "stream", "text": lines(2000)}
+    assert send(file(notebook(log, OUTPUTS[1], log))).images == []
+
+
+def test_a_word_that_a_pdf_hyphenates_is_whole():
+    assert text_of(pdf("a hyphen-) Tj 0 -12 Td (ated word")).startswith("a hyphenated word\n")
+
+
+def test_a_pdfs_filled_fields():
+    writer = PdfWriter(clone_from=io.BytesIO(pdf("Name:")))
+    field = {
+        "/Subtype": NameObject("/Widget"),
+        "/FT": NameObject("/Tx"),
+        "/T": TextStringObject("name"),
+        "/V": TextStringObject("Zoë"),
+        "/Rect": ArrayObject(map(NumberObject, (0, 0, 90, 20))),
+    }
+    added = writer.add_annotation(0, DictionaryObject({NameObject(k): v for k, v in field.items()}))
+    form = DictionaryObject({NameObject("/Fields"): ArrayObject([added.indirect_reference])})
+    writer.root_object[NameObject("/AcroForm")] = form
+    writer.write(buffer := io.BytesIO())
+    assert text_of(buffer.getvalue()).startswith("Name:\n[form field] name: Zoë\n")
+
+
+def test_a_scan_goes_as_pictures_up_to_a_limit():
+    scan = saved(flag(), "PDF", save_all=True, append_images=[flag()] * 11)
+    sent = send(file(scan), supports_files=False)
+    assert len(sent.images) == 10
+    assert "Scanned pages left out: 2" in sent.text
+    assert "it is a scan" in text_of(scan, supports_images=False)
+
+
+@pytest.mark.parametrize(
+    ("build", "name", "cause"),
+    [
+        (lambda: bytes(range(256)), "a.csv", "claims to be text/csv, but holds binary data"),
+        (lambda: workbook(S=[]), "a.xlsx", "holds no values"),
+        (lambda: rb"{\rtf1 }", "a.rtf", "holds no text"),
+        (lambda: docx()[:9000], "a.docx", "damaged"),
+        (lambda: zipped({"mimetype": "application/epub+zip"}), "a.epub", "damaged"),
+        (lambda: zipped({"Index.zip": "x"}), "a.pages", "cannot be read"),
+        (lambda: xlsb({(0, 0): 1, (10**6, 9000): 2}), "a.xlsb", "too large"),
+        (
+            lambda: workbook(
+                S={f"{c}{d}{n * 26 + m + 1}": 1 for n, c in enumerate(AZ) for m, d in enumerate(AZ)}
+                | {f"A{n}": 1 for n in range(700, 3000)}
+            ),
+            "a.xlsx",
+            "too large",
+        ),
+    ],
+    ids=range(8),
+)
+def test_a_note_gives_the_true_cause(build, name, cause):
+    output = text_of(build(), name)
+    assert output.startswith(f"{name} was not sent: ")
+    assert cause in output
+
+
+def test_a_document_that_unpacks_to_too_much_is_refused_from_its_directory():
+    data = bytearray(zipped({"word/document.xml": "<a/>"}))
+    size = data.rindex(b"PK\x01\x02") + 24
+    data[size : size + 4] = (10**9).to_bytes(4, "little")
+    assert "the limit is 400 MB" in text_of(bytes(data))
+
+
+def test_no_reader_warns(caplog, recwarn):
+    cut_metadata = saved(flag(), "JPEG", exif=b"Exif\0\0II*\0\x08\0\0\0\x09\0")
+    for data in (cut_metadata, *(random.Random(seed).randbytes(999) for seed in range(20))):
+        send(file(data))
+    assert caplog.messages == []
+    assert recwarn.list == []
+    Image.open(io.BytesIO(cut_metadata)).getexif()
+    assert len(recwarn) == 1  # the host still gets its own
+
+
+def in_a_child(work):
+    """With 1 GB more memory than it starts with. A reader that aborts takes only the child."""
+
+    def limited():
+        with open("/proc/self/statm") as sizes:
+            room = int(sizes.read().split()[5]) * os.sysconf("SC_PAGE_SIZE") + 2**30
+        resource.setrlimit(resource.RLIMIT_DATA, (room, room))
+        work()
+
+    child = multiprocessing.get_context("fork").Process(target=limited, daemon=True)
+    child.start()
+    child.join(120)
+    return child.exitcode
+
+
+needs_linux = pytest.mark.skipif(not os.path.exists("/proc/self"), reason="needs Linux")
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: workbook(S={"A1": 7, "XFD1048576": 7}),
+        lambda: edited(workbook(S={"A1": 7, "B2": 7}), SHEET, b'<c r="B2"', b"<c  r='XFD999999'"),
+        lambda: ods(10**6, 9000),
+        lambda: xls({(0, 0): 7, (65535, 255): 7}),
+    ],
+)
+@needs_linux
+def test_a_stray_far_cell_is_read_in_bounded_memory(build):
+    def work():
+        assert text_of(build()).count("| 7 |") == 2
+
+    assert in_a_child(work) == 0
+
+
+def damaged(data, rng):
+    if data.startswith(b"PK") and rng.random() < 0.7:  # behind sound checksums
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+        name = rng.choice([n for n in members if "theme" not in n and "Layout" not in n])
+        return zipped(members | {name: damaged(members[name], rng)})
+    data = bytearray(data)
+    for _ in range(rng.randrange(5)):
+        data[rng.randrange(len(data))] = rng.choice([rng.randrange(256), 255, ord("9")])
+    return bytes(data[: rng.randrange(len(data))] if rng.random() < 0.3 else data)
+
+
+SOUND = {
+    "a.docx": docx,
+    "a.pptx": pptx,
+    "a.xlsx": lambda: workbook(S=[[n, f"t{n}"] for n in range(9)]),
+    "a.xls": lambda: xls({(n, n): n for n in range(99)}),
+    "a.xlsb": lambda: xlsb({(n, n): n for n in range(9)}),
+    "a.ods": ods,
+    "a.odt": odt,
+    "a.odp": odp,
+    "a.epub": epub,
+    "a.rtf": lambda: RTF,
+    "a.eml": mail,
+    "a.ipynb": lambda: notebook(*OUTPUTS),
+    "a.pdf": lambda: saved(flag(), "PDF"),
+}
+
+
+@pytest.mark.parametrize("name", SOUND)
+@needs_linux
+def test_seeded_damage_never_kills_the_process(name):
+    def work():
+        sound, rng = SOUND[name](), random.Random(name)
+        for _ in range(25):
+            assert 0 < len(text_of(damaged(sound, rng), name)) < 52_000
+
+    assert in_a_child(work) == 0
