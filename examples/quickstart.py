@@ -1,6 +1,6 @@
 """Shows what the model gets for each kind of tool result. Needs no key or account.
 
-python examples/quickstart.py            built-in samples, some beside the stock adapter
+python examples/quickstart.py            built-in samples, beside the stock adapter
 python examples/quickstart.py FILE...    your own files
 """
 
@@ -31,6 +31,8 @@ from meshagent_tool_adapter import (
 from stand_ins import Refused, ResponsesServer, running, serving
 from stand_ins.rules import check_items, split_data_url
 
+WIDTHS = (12, 42, 20, 20)
+
 
 def picture(format):
     buffer = io.BytesIO()
@@ -42,58 +44,64 @@ def file(name, data, mime_type="application/octet-stream"):
     return FileChunk(name=name, mime_type=mime_type, data=data)
 
 
-def ordinary_results():
+def samples():
     mcp = {"meta": None, "content": [{"type": "text", "text": "3 rows"}]}
     return {
         "text": TextChunk(text="It is sunny."),
-        "JSON": JsonChunk(json={"city": "Köln", "degrees": 21}),
-        "link": LinkChunk(name="Forecast", url="https://example.com/forecast"),
-        "empty": EmptyChunk(),
+        "JSON": JsonChunk(json={"city": "Köln"}),
+        "link": LinkChunk(name="Map", url="https://a.example"),
+        "nothing": EmptyChunk(),
         "error": ErrorChunk(text="no such city", code=404),
-        "image": file("map.png", picture("PNG"), "image/png"),
-        "HTML": file("page.html", b"<h1>Prices</h1><table><tr><td>tea<td>3", "text/html"),
-        "MCP": TextChunk(text=json.dumps(mcp | {"structuredContent": None, "isError": False})),
         "raw outputs": RawOutputsChunk(outputs=[]),
+        "MCP result": TextChunk(
+            text=json.dumps(mcp | {"structuredContent": None, "isError": False})
+        ),
+        "date in JSON": JsonChunk(json={"due": datetime.date(2027, 1, 2)}),
+        "800 KB log": TextChunk(text="step ok\n" * 100_000 + "FATAL disk full"),
+        "PNG": file("map.png", picture("PNG"), "image/png"),
+        "bitmap": file("scan.bmp", picture("BMP"), "image/bmp"),
+        "cut-off PNG": file("a.png", picture("PNG")[:200], "image/png"),
+        "web page": file("page.html", b"<h1>Prices</h1><p>Tea: 3", "text/html"),
+        "UTF-16 CSV": file("a.csv", "name,city\nZoë,Köln".encode("utf-16"), "text/csv"),
     }
 
 
-def awkward_results():
-    return {
-        "a date in JSON": JsonChunk(json={"due": datetime.date(2027, 1, 2)}),
-        "a long log": TextChunk(text="step ok\n" * 100_000 + "FATAL disk full"),
-        "a bitmap": file("scan.bmp", picture("BMP"), "image/bmp"),
-        "a cut-off PNG": file("shot.png", picture("PNG")[:200], "image/png"),
-        "a UTF-16 CSV": file("a.csv", "name,city\nZoë,Köln\n".encode("utf-16"), "text/csv"),
-    }
-
-
-def describe(output, width):
+def describe(output):
     if isinstance(output, list):
-        return " + ".join(describe(part.get("text", part), width) for part in output)
+        return "\n".join(describe(part.get("text", part)) for part in output)
     if isinstance(output, dict):
-        mime_type, data = split_data_url(output.get("image_url") or output["file_data"])
-        return f"<{output['type']}: {mime_type}, {len(data)} bytes>"
-    if len(output) > width:
-        return f"{output[: width // 4]!r} ... {output[-width * 3 // 4 :]!r}"
-    return repr(output)
+        mime_type, _ = split_data_url(output.get("image_url") or output["file_data"])
+        return f"<{mime_type} attached>"
+    return output.strip()
 
 
-async def from_stock(result):
+def clipped(text, width, gap="…"):
+    start = width // 2
+    return text if len(text) <= width else f"{text[:start]}{gap}{text[start + 1 - width :]}"
+
+
+def print_row(*cells):
+    cells = (" ".join(cell.split()) for cell in cells)
+    print("  ".join(clipped(c, w).ljust(w) for c, w in zip(cells, WIDTHS, strict=True)).rstrip())
+
+
+async def from_stock(result, ours):
     try:
         call = SimpleNamespace(call_id="call")
         items = await Stock().create_messages(context=None, tool_call=call, response=result)
-        check_items(items)
-    except Refused as refusal:
-        return f"is refused: {refusal.error['message']}"
-    except TypeError as error:
-        return f"raises TypeError: {error}"
-    return describe(items[0]["output"], 120)
+        if not isinstance(result, RawOutputsChunk):
+            check_items(items)
+    except Refused:
+        return "the API refuses it"
+    except TypeError:
+        return "raises TypeError"
+    theirs = describe(items[0]["output"])
+    return "the same" if theirs == ours else theirs
 
 
-async def show(results, compared, width):
-    print("The ChatBot, RoomClient and openai client are real.")
-    print("The room and the Responses API are stand-ins on loopback.")
-    waiting = iter(results.values())
+async def through_a_bot(results):
+    """For each result: what the model got, and the summary that the room logged."""
+    waiting, seen = iter(results), []
 
     @tool(name="fetch")
     async def fetch():
@@ -107,33 +115,38 @@ async def show(results, compared, width):
         llm = OpenAIResponsesAdapter(base_url=api.url, api_key="stand-in")
         bot = ChatBot(llm_adapter=llm, toolkits=[Toolkit(name="demo", tools=[fetch])])
         async with running(bot) as room:
-            for number, (title, result) in enumerate(results.items()):
+            for number in range(len(results)):
                 await room.chat("call fetch", thread=f"{number}.thread")
-                event = room.logged("llm.message")[-1]
-                print(f"\n{title}")
-                print(f"  summary  {describe(event['summary'], 120)}")
-                print(f"  model    {describe(api.outputs[-1], width)}")
-                if title in compared:
-                    print(f"  stock    {await from_stock(result)}")
-                line = json.dumps(event, ensure_ascii=False)
-                print(f"  log      llm.message {line[:400]}{' ...' if line[400:] else ''}")
+                seen.append((describe(api.outputs[-1]), room.logged("llm.message")[-1]["summary"]))
+    return seen
 
 
-def main():
+async def show_samples():
+    results = samples()
+    seen = await through_a_bot(results.values())
+    print_row("Tool returns", "The model gets", "The room logs", "Stock adapter")
+    print_row(*("-" * width for width in WIDTHS))
+    for (title, result), (output, summary) in zip(results.items(), seen, strict=True):
+        print_row(title, output, summary, await from_stock(result, output))
+    print("\nThe ChatBot and its clients are real; the room and the API are stand-ins on loopback.")
+
+
+async def show_files(files):
+    for path, (output, _) in zip(files, await through_a_bot(files.values()), strict=True):
+        print(f"== {path}: the model gets")
+        print(clipped(output, 2000, "\n(shortened for this screen)\n"))
+
+
+def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("files", nargs="*", type=Path, help="files to return from the tool")
+    paths = parser.parse_args(arguments).files
     try:
-        files = {
-            str(path): file(path.name, path.read_bytes()) for path in parser.parse_args().files
-        }
+        files = {str(path): file(path.name, path.read_bytes()) for path in paths}
     except OSError as error:
         parser.error(f"cannot read {error.filename}: {error.strerror}")
     sys.stdout.reconfigure(errors="backslashreplace")
-    if files:
-        asyncio.run(show(files, compared=(), width=2000))
-    else:
-        awkward = awkward_results()
-        asyncio.run(show(ordinary_results() | awkward, compared=awkward, width=120))
+    asyncio.run(show_files(files) if files else show_samples())
 
 
 if __name__ == "__main__":

@@ -87,6 +87,14 @@ class Redacting(Adapter):
         return re.sub(r"\bsk-\w+", "[key]", text)
 
 
+class Rewriting(Adapter):
+    """Redacts the written text, where `Redacting` gets the strings that it is made of."""
+
+    async def to_plain_text(self, *, response):
+        text = await super().to_plain_text(response=response)
+        return re.sub(r"sk-[A-Za-z0-9_-]{16,}", "[redacted]", text)
+
+
 class Tagging(Adapter):
     """Shows in the output which adapter made it."""
 

@@ -7,7 +7,6 @@ from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.api import messaging
 from meshagent.openai import OpenAIResponsesToolResponseAdapter as Stock
 
-from custom_adapter import TidyAdapter
 from meshagent_tool_adapter import (
     EmptyChunk,
     ErrorChunk,
@@ -17,7 +16,7 @@ from meshagent_tool_adapter import (
     TextChunk,
 )
 from samples import b64, file, flag, lines, mcp, pdf, png, records, saved, zipped
-from support import CALL, KEY, TRUNCATED, Adapter, Sent, convert, send, summary
+from support import CALL, KEY, TRUNCATED, Adapter, Rewriting, Sent, convert, send, summary
 
 
 @pytest.mark.parametrize(
@@ -118,17 +117,17 @@ def test_limits_must_be_positive(name):
     ids=type,
 )
 def test_a_redacting_override_covers_all_text(response):
-    text = send(response, TidyAdapter, supports_files=False).text
+    text = send(response, Rewriting, supports_files=False).text
     assert "[redacted]" in text and "A1b2" not in text
 
 
 def test_a_cut_cannot_split_a_secret():
     text = f"{'.' * 40}{KEY}{'.' * 500}{KEY}{'.' * 30}"
-    assert "A1b2" not in send(text, TidyAdapter, max_tool_call_length=100).text
+    assert "A1b2" not in send(text, Rewriting, max_tool_call_length=100).text
 
 
 def test_overridden_json_is_still_shrunk_by_structure():
-    value = send({"rows": records(9000), "key": KEY, "big": 2**70}, TidyAdapter).json
+    value = send({"rows": records(9000), "key": KEY, "big": 2**70}, Rewriting).json
     assert (value["key"], value["big"], value["rows"][-1]["id"]) == ("[redacted]", 2**70, 8999)
 
 

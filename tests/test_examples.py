@@ -3,11 +3,11 @@ import asyncio
 import json
 import logging
 import re
-import subprocess
 import sys
 
 import pytest
 
+import quickstart
 from custom_adapter import TidyAdapter
 from processes import ROOT, agent_process
 from support import send
@@ -20,23 +20,30 @@ BLOCKS = {
 }
 
 
-def quickstart(*paths):
-    command = [sys.executable, ROOT / "examples" / "quickstart.py", *paths]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+def printed(capsys, *paths):
+    quickstart.main([str(path) for path in paths])
+    out, err = capsys.readouterr()
+    assert err == ""
+    return out
 
 
-def test_quickstart():
-    result = quickstart()
-    assert (result.returncode, result.stderr) == (0, "") and "stand-ins" in result.stdout
-    for label in ("summary", "model", "log"):
-        assert result.stdout.count(f"\n  {label} ") == 14
-    assert "raises TypeError" in result.stdout and "is refused" in result.stdout
+def test_quickstart(capsys):
+    lines = printed(capsys).splitlines()
+    rows = {cells[0]: cells[1:] for cells in (re.split(" {2,}", line) for line in lines[2:-2])}
+    assert [len(cells) for cells in rows.values()] == [3] * 14
+    assert rows["date in JSON"] == ['{"due":"2027-01-02"}'] * 2 + ["raises TypeError"]
+    assert rows["bitmap"][1:] == ["scan.bmp", "the API refuses it"]
+    assert "stand-ins" in lines[-1]
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 100
 
 
-def test_quickstart_with_files(tmp_path):
+def test_quickstart_with_files(capsys, tmp_path):
     (tmp_path / "a.csv").write_text("tea,3", "utf-16")
-    assert "model    'tea,3'" in quickstart(tmp_path / "a.csv").stdout
-    assert "cannot read" in quickstart(tmp_path / "absent").stderr
+    assert printed(capsys, tmp_path / "a.csv").splitlines()[1:] == ["tea,3"]
+    with pytest.raises(SystemExit):
+        printed(capsys, tmp_path / "absent")
+    assert "cannot read" in capsys.readouterr().err
 
 
 async def test_live_chatbot(api, tmp_path):
@@ -51,6 +58,8 @@ def test_custom_adapter(caplog):
     text = "\x1b[31mFAIL\x1b[0m sk-" + "a" * 20
     assert send(text, TidyAdapter).output == send({"a": text}, TidyAdapter).json["a"]
     assert caplog.messages[0] == "probe returned 'FAIL [redacted]'"
+    assert send("building\n3 passed\n", TidyAdapter).output == "building\n3 passed\n"
+    assert caplog.messages[-1] == "probe returned '3 passed'"
 
 
 @pytest.mark.parametrize("code", BLOCKS.values(), ids=BLOCKS)

@@ -6,11 +6,10 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from custom_adapter import TidyAdapter
 from meshagent_tool_adapter import RawOutputsChunk, adapter
 from samples import b64, file, lines, mcp, pdf, png, saved, speckle
 from stand_ins import RoomServer, connected, serving
-from support import KEY, Adapter, Sent, convert
+from support import KEY, Adapter, Rewriting, Sent, convert
 
 
 @pytest.fixture
@@ -56,7 +55,7 @@ async def test_the_event(room):
     ids=range(7),
 )
 async def test_events_are_small_and_hold_no_base64_or_redacted_text(room, response, kind):
-    await convert(TidyAdapter(), response, room=room)
+    await convert(Rewriting(), response, room=room)
     (event,) = await room.events()
     text = json.dumps(event)
     assert event["kind"] == kind and len(text) < 4000

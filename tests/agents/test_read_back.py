@@ -3,12 +3,11 @@ import re
 
 import pytest
 
-from custom_adapter import TidyAdapter
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter, OutputStore, TextChunk
 from reading import Conversation, handles
 from samples import file, lines, mcp, png, records
 from stand_ins import Call, running
-from support import TRUNCATED, Adapter, Sent, Tools, convert
+from support import TRUNCATED, Adapter, Rewriting, Sent, Tools, convert
 
 
 async def test_the_model_finds_a_line_in_a_5_mb_log_and_another_thread_cannot(api, mode):
@@ -93,7 +92,7 @@ async def test_find_is_literal_and_pages_through_its_matches():
 
 
 async def test_a_secret_cannot_be_read_back_in_pieces():
-    chat = Conversation(TidyAdapter)
+    chat = Conversation(Rewriting)
     (handle,) = handles((await chat.send(f"{lines(3000)}sk-{'Z' * 30}\n{lines(3000)}")).text)
     assert await chat.read(handle, find="ZZ") == "[No matches]"
     assert (await chat.read(handle, len(lines(3000)) + 1)).startswith("redacted]")

@@ -8,14 +8,13 @@ from meshagent.agents.chat import ChatBot as StockChatBot
 from meshagent.api import Participant, RoomException
 from talk import images
 
-from custom_adapter import TidyAdapter
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter
 from meshagent_tool_adapter.agents.recovery import MAX_ATTEMPTS
 from meshagent_tool_adapter.agents.refusals import read_refusal
 from samples import b64, file, mcp, pdf, png
 from stand_ins import Call, Refused, running
 from stand_ins.rules import BAD_FILE, BAD_IMAGE, parts_of, split_data_url
-from support import TRUNCATED, Tools, until
+from support import TRUNCATED, Rewriting, Tools, until
 
 BAD = png(666)
 
@@ -292,7 +291,7 @@ async def test_cancelling_undoes_an_unsettled_repair(api, mode):
 async def test_a_raising_tool_is_logged_once_and_redacted(api, mode):
     lookalike = json.dumps({"error": "unable to complete tool call: relayed"})
     tools = Tools(fail=ValueError("bad key sk-" + "a" * 20), relay=lookalike)
-    async with running(bot(mode, tools, tool_adapter=TidyAdapter())) as room:
+    async with running(bot(mode, tools, tool_adapter=Rewriting())) as room:
         await room.chat("call fail relay")
         await room.chat("call relay")
         await until(lambda: len(room.logged("llm.message")) == 2)

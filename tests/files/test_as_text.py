@@ -1,5 +1,6 @@
 """Documents that cannot be attached."""
 
+import asyncio
 import datetime as dt
 import io
 import multiprocessing
@@ -17,7 +18,7 @@ from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObjec
 
 from reading import Conversation, handles
 from samples import b64, file, flag, lines, pdf, png, saved, zipped
-from support import KEY, Redacting, send
+from support import KEY, Adapter, Redacting, convert, send
 
 AZ = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 SHEET = "xl/worksheets/sheet1.xml"
@@ -215,7 +216,7 @@ def test_a_document_that_unpacks_to_too_much_is_refused_from_its_directory():
 def test_no_reader_warns(caplog, recwarn):
     cut_metadata = saved(flag(), "JPEG", exif=b"Exif\0\0II*\0\x08\0\0\0\x09\0")
     for data in (cut_metadata, *(random.Random(seed).randbytes(999) for seed in range(20))):
-        send(file(data))
+        asyncio.run(convert(Adapter(), file(data)))
     assert caplog.messages == []
     assert recwarn.list == []
     Image.open(io.BytesIO(cut_metadata)).getexif()
