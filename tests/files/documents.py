@@ -165,7 +165,7 @@ def epub():
     return zipped(members | {"a.opf": package, "a.xhtml": page})
 
 
-RTF = rb"{\rtf1\ansi {\b Plan}\par 10{\super 6} caf\'e9\par}"
+RTF = rb"{\rtf1\ansi {\b Plan}\par 10{\super 6} CO{\sub 2} caf\'e9\par}"
 
 
 def notebook(*outputs, source="plot(a)"):

@@ -7,10 +7,12 @@ import multiprocessing
 import os
 import random
 import resource
+import struct
 import zipfile
 from email.message import EmailMessage
 
 import pytest
+import xlrd
 from documents import RTF, docx, edited, epub, notebook, odp, ods, odt, pptx, workbook, xls, xlsb
 from PIL import Image
 from pypdf import PdfWriter
@@ -34,7 +36,7 @@ def text_of(data, name="a", **options):
         (docx, ["# Quarterly report", "- apples", "10^6^ t of CO~2~", "| tea | 3 |"]),
         (odt, ["# Plan", "10^6^"]),
         (epub, ["# Plan", "10^6^"]),
-        (lambda: RTF, ["**Plan**", "10^6^ café"]),
+        (lambda: RTF, ["**Plan**", "10^6^ CO~2~ café"]),
         (pptx, ["[slide 1]", "## Plan", "> Speak slowly", "[slide 2]", "| tea | 3 |"]),
         (odp, ["[slide 1]", "## Plan", "> Speak slowly", "[slide 2]", "Thanks"]),
         (ods, ["## Sales (2 rows, 2 columns)", "| 7 |  |", "|  | 7 |"]),
@@ -73,6 +75,40 @@ def test_cells_read_as_a_person_sees_them():
     ]
     expected = "| 7 | 0.3 | 2027-01-02 03:04:00 | 30:00:00 | FALSE | a\\|b<br>c | #DIV/0! | 007 |"
     assert text_of(workbook(S=[row])).splitlines()[1] == expected
+
+
+def test_a_formula_that_was_never_worked_out_is_shown():
+    assert "| 1 | =IF(A1<2,3,4) |" in text_of(workbook(S=[[1, "=IF(A1<2,3,4)"]]))
+
+
+def test_an_error_in_an_open_document_cell():
+    error = b'"string" office:string-value="" calcext:value-type="error">'
+    error += b"<text:p>#DIV/0!</text:p></table:table-cell>"
+    assert "| #DIV/0! |" in text_of(
+        edited(ods(), "content.xml", b'"float" office:value="7"/>', error)
+    )
+
+
+def test_an_old_workbook_that_only_the_second_reader_opens():
+    data = bytearray(xls({(0, 0): "tea"}))
+    style = data.index(b"\x93\x02\x04\x00")  # a STYLE record becomes a NAME that is too short
+    data[style : style + 2] = b"\x18\x00"
+    with pytest.raises(struct.error):
+        xlrd.open_workbook(file_contents=bytes(data))
+    assert "| tea |" in text_of(bytes(data))
+
+
+def test_a_word_under_a_reading_aid_is_kept():
+    ruby = "<w:ruby><w:rt><w:r><w:t>ちゃ</w:t></w:r></w:rt>"
+    ruby += "<w:rubyBase><w:r><w:t>茶</w:t></w:r></w:rubyBase></w:ruby>"
+    assert "| 茶 | 3 |" in text_of(
+        edited(docx(), "word/document.xml", b"<w:t>tea</w:t>", ruby.encode())
+    )
+
+
+def test_notes_lose_their_page_number_field():
+    field = b"slowly</text:p><text:p><text:page-number>&lt;number&gt;</text:page-number>"
+    assert text_of(edited(odp(), "content.xml", b"slowly", field)) == text_of(odp())
 
 
 def test_sheets_share_the_budget():

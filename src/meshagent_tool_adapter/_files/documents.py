@@ -11,6 +11,8 @@ from .file import File
 from .kinds import Unusable
 
 _SLIDES = ("pptx", "ppt", "odp")
+# The field for a page's number, which is on every page of speaker's notes.
+_PAGE_NUMBER = re.compile(r"^(?:>\n)?> \\(?:\*|<[\w#]+>)$\n?", re.MULTILINE)
 
 
 def read(file: File, options: Options) -> list[Part]:
@@ -52,8 +54,11 @@ def markdown(data: bytes, extension: Any) -> str:
     except anydoc.ResourceLimitError as error:
         raise Unusable(f"the document is too large to read (past {error.limit})") from error
     except anydoc.ConvertError as error:
-        raise Unusable(office.DAMAGED) from error
+        too_old = ", or is from before Office 97" if extension in ("doc", "ppt") else ""
+        raise Unusable(office.DAMAGED + too_old) from error
+    if extension in _SLIDES:
+        text = _PAGE_NUMBER.sub("", text)
     if not text.replace(markup.SLIDE, "").strip():
-        raise Unusable("the document holds no text")
+        raise Unusable("the document's body holds no text")
     numbers = itertools.count(1)
     return re.sub(markup.SLIDE, lambda _: f"[slide {next(numbers)}]", markup.spelled(text))

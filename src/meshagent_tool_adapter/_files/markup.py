@@ -1,10 +1,11 @@
 """Marks, in a document's source, what its reader would lose: superscripts, and a slide's start.
 
 Without the marks, ten to the sixth reads as 106. They are private-use characters on their way
-through the reader, which would escape `^` and `~`.
+through the reader, which would escape `^` and `~`. Words under a reading aid are freed too.
 """
 
 import re
+import struct
 
 SLIDE = "\U0010fff0"
 _UP, _DOWN = "\U0010fff1", "\U0010fff2"
@@ -24,6 +25,10 @@ _OPEN_STYLE = re.compile(
 _OPEN_SPAN = re.compile(rb'(<text:span text:style-name="([^"]+)">)([^<]+)')
 _RUNS = {"docx": _WORD_RUN, "pptx": _SLIDE_RUN, "epub": _HTML_RUN}
 
+# The reader drops a word that has its pronunciation written above it, as in Japanese.
+_RUBY_START = re.compile(rb"<w:ruby>.{0,4000}?<w:rubyBase>", re.DOTALL)
+_RUBY_END = b"</w:rubyBase></w:ruby>"
+
 _PPTX_START = re.compile(rb"<p:grpSpPr\s*/>|</p:grpSpPr>")
 _PPTX_MARK = (
     '<p:sp><p:nvSpPr><p:cNvPr id="0" name=""/><p:cNvSpPr/><p:nvPr/></p:nvSpPr><p:spPr/><p:txBody>'
@@ -39,7 +44,9 @@ _ODP_MARK = (
 def marked(extension: str, source: bytes) -> bytes:
     """One part of a document."""
     if extension == "rtf":
-        return _RTF_RUN.sub(lambda run: _wrapped(run, b"^" if run[2] == b"per" else b"~"), source)
+        return _RTF_RUN.sub(lambda run: _wrapped(run, _rtf_mark(run[2])), source)
+    if extension == "docx" and _RUBY_END in source:
+        source = _RUBY_START.sub(b"</w:r>", source).replace(_RUBY_END, b"<w:r>")
     if pattern := _RUNS.get(extension):
         source = pattern.sub(lambda run: _wrapped(run, _mark(run[2])), source)
     elif styles := dict(_OPEN_STYLE.findall(source)):
@@ -63,6 +70,11 @@ def _mark(position: bytes) -> bytes:
     """As a character reference, which is right in any encoding."""
     lowered = position in (b"b", b"sub") or position.startswith(b"-")
     return b"&#%d;" % ord(_DOWN if lowered else _UP)
+
+
+def _rtf_mark(position: bytes) -> bytes:
+    units = struct.unpack("<2h", (_DOWN if position == b"b" else _UP).encode("utf-16-le"))
+    return rb"{\uc0\u%d\u%d}" % units
 
 
 def _wrapped(run: re.Match[bytes], mark: bytes) -> bytes:

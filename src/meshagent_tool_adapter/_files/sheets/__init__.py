@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from ..._model import Options, Part
 from ..._text.notices import ROWS_READ
 from ...chunks import TextChunk
-from .. import office
+from .. import documents, office
 from ..file import File
 from ..kinds import Unusable
 from .readers import Sheet, sheets_of
@@ -24,7 +24,17 @@ def read(file: File, options: Options) -> list[Part]:
         obstacle = file.obstacle(options) or (None if sound else "its layout is unusual")
         if not obstacle:
             return [file.attached(extension, office.TYPES[extension]), *_skipped(file, extension)]
-    tables = [(sheet, *_table(sheet.rows())) for sheet in sheets_of(file.data, extension)]
+    try:
+        tables = [(sheet, *_table(sheet.rows())) for sheet in sheets_of(file.data, extension)]
+    except Unusable as reason:
+        if extension != "xls" or str(reason) != office.DAMAGED:
+            raise
+        # xlrd refuses about one sound file in a hundred, which the reader of documents opens.
+        with contextlib.suppress(Unusable):
+            text = documents.markdown(file.data, "xlsx")
+            doubt = "It is damaged or unusual, so parts may be missing."
+            return [TextChunk(text=text), file.converted(obstacle, doubt)]
+        raise
     if not any(lines for _, lines, _ in tables):
         raise Unusable("the workbook holds no values")
     texts = [TextChunk(text=_section(*table)) for table in tables]

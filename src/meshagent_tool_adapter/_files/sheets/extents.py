@@ -57,9 +57,8 @@ def _checked(rows: int, columns: int, values: int) -> int:
 
 
 def _open_xml(xml: bytes) -> tuple[bytes, int]:
-    xml = xml.replace(b' t="e"', b' t="str"')  # calamine gives #DIV/0! as an empty cell
     letters, last, values, usual = {b"A"}, 0, 0, b":sheetData" not in xml
-    for piece in _pieces(xml):
+    for piece in in_pieces(xml):
         if found := _CELL.findall(piece):
             letters.update(column for column, _ in found)
             last, values = max(last, *(int(row) for _, row in found)), values + len(found)
@@ -102,7 +101,7 @@ def _check_shared_strings(members: dict[str, bytes], xml: bytes) -> None:
     if len(table) * (len(xml) // 20) > MAX_STRINGS and re.search(rb">[^<]{1000}|</r>", table):
         lengths = dict(enumerate(map(len, table.split(b"si>")[1::2])))
         total = sum(
-            lengths.get(int(n), 0) for piece in _pieces(xml) for n in _SHARED.findall(piece)
+            lengths.get(int(n), 0) for piece in in_pieces(xml) for n in _SHARED.findall(piece)
         )
         _check_strings(total)
 
@@ -169,7 +168,7 @@ def _varint(data: bytes, position: int) -> tuple[int, int]:
     return value, position
 
 
-def _pieces(xml: bytes) -> Iterator[bytes]:
+def in_pieces(xml: bytes) -> Iterator[bytes]:
     start = 0
     while start < len(xml):
         end = xml.find(b"row>", start + PIECE) + 1 or len(xml)

@@ -3,12 +3,17 @@
 import datetime
 import functools
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import archive, office
 from ..kinds import Unusable
 from . import extents
+
+# A program that writes formulas does not work them out, so their cells have no value.
+_UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]+)</f>(?:<v ?/>|<v></v>)?</c>')
+_AS_TEXT = rb'\1 t="str"><v>=\2</v></c>'
 
 
 class Sheet(NamedTuple):
@@ -31,7 +36,8 @@ def sheets_of(data: bytes, extension: str) -> Iterator[Sheet]:
 def _zipped(data: bytes, extension: str) -> Iterator[Sheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    data = archive.packed(extents.made_safe(archive.unpacked(data)))
+    members = {name: _without_blanks(xml) for name, xml in archive.unpacked(data).items()}
+    data = archive.packed(extents.made_safe(members))
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
         for index, about in enumerate(book.sheets_metadata):
             if about.typ == SheetTypeEnum.WorkSheet:
@@ -40,6 +46,19 @@ def _zipped(data: bytes, extension: str) -> Iterator[Sheet]:
                 yield Sheet(
                     about.name, hidden, sheet.height, sheet.iter_rows if sheet.height else list
                 )
+
+
+def _without_blanks(xml: bytes) -> bytes:
+    """Calamine gives #DIV/0!, and a formula without a value, as an empty cell."""
+    if b"<office:spreadsheet" in xml:
+        xml = xml.replace(b' office:string-value=""', b"")
+        return xml.replace(b' calcext:value-type="error"', b"")
+    if b"<sheetData" not in xml:
+        return xml
+    xml = xml.replace(b' t="e"', b' t="str"')
+    if b"</f>" not in xml:
+        return xml
+    return b"".join(_UNCALCULATED.sub(_AS_TEXT, piece) for piece in extents.in_pieces(xml))
 
 
 def _old(data: bytes) -> Iterator[Sheet]:
