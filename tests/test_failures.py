@@ -151,3 +151,10 @@ def test_any_cut_keeps_order_and_both_limits_and_its_offsets_are_true(pieces, le
     assert kept[-1] == re.sub("\x1b.*?m", "", text[position:])
     page = asyncio.run(chat.read(*handles(output), int(kept[2])))
     assert text.startswith(page.rpartition("\n")[0], int(kept[2]))
+
+
+def test_a_build_log_that_quotes_much_source_is_a_log():
+    probe = "int main(void) {\n    return 0;\n}\n"
+    steps = [f"[{n}/3000] Checking feature {n}\n{probe}" for n in range(3000)]
+    steps[1500] += "ld: undefined reference to `cblas_dgemm'\n"
+    assert "cblas_dgemm" in send("".join(steps)).text

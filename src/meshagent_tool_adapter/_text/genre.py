@@ -13,6 +13,8 @@ _LOGGED = re.compile(
     r"|\S+:\d+(?::\d+)?: (?:error|warning|note|in |\w+Error)|E {3}|[_=]{3,} \S"
     r"|\s+at \S+ ?\(.*\)$|\s+File \".+\", line \d+, in (?!\?)|\s*\d* +\| |\s*[✓✔✕✗✖]"
     r"|\S+::\S+ (?:PASSED|FAILED)|(?:error|warning)(?:\[\w+\])?: "
+    r"|\[ *\d+(?:/\d+|%)\] \w|make(?:\[\d+\])?: |#\d+ \d+\.\d+ "
+    r"|\s*(?:Compiling|Collecting|Downloading|Unpacking|Linking) \S"
 )
 _CODE = re.compile(
     r"\s*(?:(?:def|class|import|from|return|raise|throw|if|elif|else|for|while|try|except|catch"
