@@ -22,7 +22,8 @@ from .chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
 
 MAX_NESTING = 4  # of JSON in a string in JSON
 
-_TOKEN = re.compile(r'[{}]|("(?:[^"\\]++|\\.)*+")(\s*+:)?')
+# A match skips only so many numbers, because the event loop cannot run during one.
+_TOKEN = re.compile(r'[^"{}]{0,65536}+(?:([{}])|("(?:[^"\\]++|\\.)*+")(\s*+:)?)?')
 
 type _Change = Callable[[str], str]
 
@@ -44,10 +45,9 @@ class Strings:
     def replaced(self, replacements: Mapping[str, str]) -> Content:
         if not all(isinstance(text, str) for text in replacements.values()):
             raise TypeError("redact must return a string, and cannot be async")
-        if any(old != new for old, new in replacements.items()):
-            chunk = self._changed(replacements.__getitem__)
-        else:
-            chunk = self._chunk if self._json is None else _Written(text=self._json)
+        if all(old == new for old, new in replacements.items()):
+            return self._chunk
+        chunk = self._changed(replacements.__getitem__)
         return JsonChunk(json=parse(chunk.text)) if isinstance(chunk, _Written) else chunk
 
     def _changed(self, change: _Change) -> Content:
@@ -107,12 +107,13 @@ def _around_files(text: str, change: _Change) -> str:
 def _in_json(text: str, change: _Change, depth: int) -> str:
     """Keeps the layout, and every string that does not change, as they were written."""
     keys: list[dict[str, str]] = [{}]  # for each open object, its new keys and their old ones
-
-    def replace(token: re.Match[str]) -> str:
-        literal, colon = token.groups()
+    pieces, done = [], 0
+    for token in _TOKEN.finditer(text):
+        brace, literal, colon = token.groups()
+        if brace:
+            keys.append({}) if brace == "{" else keys.pop()
         if literal is None:
-            keys.append({}) if token[0] == "{" else keys.pop()
-            return token[0]
+            continue
         old = json.loads(literal) if "\\" in literal else literal[1:-1]
         plain = len(old) < MIN_LENGTH and old[:1] not in "{[ \n" and ";" not in old
         new = change(old) if plain else _in_text(old, change, depth)
@@ -120,9 +121,10 @@ def _in_json(text: str, change: _Change, depth: int) -> str:
             if keys[-1].get(new, old) != old:  # two secrets, one replacement
                 new = unused_key(new, keys[-1])
             keys[-1][new] = old
-        return token[0] if new == old else json.dumps(new, ensure_ascii=False) + (colon or "")
-
-    return _TOKEN.sub(replace, text)
+        if new != old:
+            pieces += [text[done : token.start(2)], json.dumps(new, ensure_ascii=False)]
+            done = token.end(2)
+    return "".join([*pieces, text[done:]])
 
 
 def _is_json(text: str) -> bool:

@@ -7,12 +7,11 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from .shown import hidden
-from .source import select, words_of
+from .source import having, select, words_of
 
 MIN_CONTENT = 200  # characters; a step that would leave less has taken the content for trimming
 
 _DROPPED = "dropped"
-_MAIN = ("//main", "//@role[.='main']/parent::*", "//@itemprop[.='articleBody']/parent::*")
 _USUAL_NAME = re.compile(
     r"(?:main|page|primary)?[-_]?content|main|(?:article|post|entry)[-_]?(?:body|content)"
 )
@@ -28,18 +27,15 @@ def _length(element: Element) -> int:
 
 def _outside_main(root: Element) -> bool:
     total = _length(root)
-    main = next((found for path in _MAIN if (found := select(root, path))), None)
+    main = list(root.iter("main")) or having(root, "role[.='main']")
+    main = main or having(root, "itemprop[.='articleBody']")
     if not main:  # without a landmark, only what holds much of the text is trusted
-        named = [
-            e
-            for e in select(root, "//@id/parent::*")
-            if _USUAL_NAME.fullmatch(e.get("id", "").lower())
-        ]
-        articles = select(root, "//article[not(ancestor::article)]")
+        named = [e for e in having(root, "id") if _USUAL_NAME.fullmatch(e.get("id", "").lower())]
+        articles = select(root, "/descendant::article[not(ancestor::article)]")
         main = [e for e in (*articles[:50], *named[:50]) if _length(e) > 0.6 * total][:1]
     if sum(map(_length, main)) < MIN_CONTENT:
         return False
-    kept = {*main, *select(root, "//head"), *select(root, "//h1")[:1]}
+    kept = {*main, *root.iter("head"), *select(root, "//h1")[:1]}
     above = {parent for element in kept for parent in element.iterancestors()}
     above = {e for e in above if e not in kept and kept.isdisjoint(e.iterancestors())}
     return _drop(
@@ -53,9 +49,9 @@ def _landmarks(tags: str, roles: str, names: str) -> Callable[[Element], bool]:
 
     def step(root: Element) -> bool:
         found = list(root.iter(*tags.split())) if tags else []
-        found += [e for e in select(root, "//@role/parent::*") if e.get("role") in roles.split()]
+        found += [e for e in having(root, "role") if e.get("role") in roles.split()]
         half = _length(root) / 2
-        for element in (*select(root, "//@class/parent::*"), *select(root, "//@id/parent::*")):
+        for element in (*having(root, "class"), *having(root, "id")):
             if element.tag in ("div", "ul", "ol", "section", "table", "header") and named.search(
                 f"{element.get('class')} {element.get('id')}".lower()
             ):
@@ -75,7 +71,7 @@ def _link_lists(root: Element) -> bool:
 
 
 def _link_targets(root: Element) -> bool:
-    found = bool(root.xpath("boolean(//a[@href]) or boolean(//img[@src])"))
+    found = bool(root.xpath("/descendant::a[@href][1] | /descendant::img[@src][1]"))
     etree.strip_attributes(root, "href", "src", "srcset", "title")
     return found
 

@@ -5,7 +5,7 @@ import re
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from .source import assignable, select, words_of
+from .source import assignable, having, select, words_of
 
 NOT_DISPLAYED = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _CONTAINERS = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol", "dl")
@@ -26,9 +26,9 @@ def write_out_controls(root: Element) -> None:
 def hidden(root: Element) -> list[Element]:
     """The outermost elements with text that is not shown."""
     found: dict[Element, None] = {}
-    styled = select(root, "//@style[contains(., ':')]/parent::*")
+    styled = having(root, "style[contains(., ':')]")
     candidates = {element for element in styled if NOT_DISPLAYED.search(element.get("style", ""))}
-    candidates.update(select(root, "//@hidden/parent::*"), select(root, "//dialog[not(@open)]"))
+    candidates.update(having(root, "hidden"), select(root, "/descendant::dialog[not(@open)]"))
     for element in candidates:
         # A page may hide all of itself until a script has run.
         outer = [

@@ -77,5 +77,10 @@ def select(root: Element, path: str) -> list[Element]:
     return found
 
 
+def having(root: Element, attribute: str) -> list[Element]:
+    """In libxml2, this is several times as fast as `//*[@attribute]`."""
+    return select(root, f"/descendant::*/@{attribute}/..")
+
+
 def words_of(element: Element) -> str:
     return str(element.xpath("normalize-space()"))
