@@ -1,27 +1,91 @@
-"""Times create_messages beside stock's, and measures stalls, memory and growth at ten times."""
+"""Times create_messages beside its peers, and measures stalls, memory and growth at ten times.
+
+uv run --with pydantic-ai-slim tests/benchmarks/compare.py [WORD...]    only rows with a WORD
+"""
 
 import asyncio
+import contextlib
+import gc
 import itertools
+import os
+import random
 import statistics
+import subprocess
 import sys
 import time
 import tracemalloc
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas
 from meshagent.openai import OpenAIResponsesToolResponseAdapter as Stock
 from PIL import Image, ImageDraw
+from pydantic_ai.messages import ToolReturnPart
 
-from meshagent_tool_adapter import JsonChunk, OpenAIResponsesToolResponseAdapter, TextChunk
+from meshagent_tool_adapter import JsonChunk, OutputStore, TextChunk
+from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter as Adapter
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "files"))
+from documents import docx, edited, workbook
+
 from samples import file, lines, pdf, records, saved, speckle
 
 CALL = SimpleNamespace(call_id="c1", name="probe")
+IMPORT = """
+import time, meshagent.agents.chat, meshagent.openai
+start = time.perf_counter()
+import meshagent_tool_adapter
+print(time.perf_counter() - start)
+"""
+
+
+class Redacting(Adapter):
+    def redact(self, *, text):
+        return text.replace("item 7", "[hidden]")
+
+
+class PydanticAi:
+    """It writes the whole value, and has no budget."""
+
+    async def create_messages(self, *, response, **_):
+        return ToolReturnPart("probe", response.json, "c1").model_response_str()
 
 
 def log(size):
     return lines(1000) * (size // len(lines(1000)) or 1)
+
+
+def failing_log(scale):
+    """A test run in which one test in twenty fails, each with a traceback."""
+    rng, words = random.Random(0), "cache socket parser queue index retry token page".split()
+    entries = []
+    for number in range(10_000 * scale):
+        time = f"2027-01-02T03:{number // 60 % 60:02}:{number % 60:02}.123Z"
+        module, name = rng.choice(words), "_".join(rng.choices(words, k=3))
+        result = "\x1b[32mPASSED" if number % 20 else "\x1b[31mFAILED"
+        entries.append(f"{time} tests/test_{module}.py::test_{name} {result}\x1b[0m\n")
+        if number % 20 == 0:
+            entries.append(
+                f'{time} Traceback (most recent call last):\n{time}   File "{module}.py", '
+                f"line {number % 900}, in {name}\n{time} KeyError: '{name}'\n"
+            )
+    return TextChunk(text="".join(entries))
+
+
+def word_file(scale):
+    line = b"<w:p><w:r><w:t>Paragraph %d says little, at some length.</w:t></w:r></w:p>"
+    body = b"<w:body>" + b"".join(line % number for number in range(5000 * scale))
+    return file(edited(docx(), "word/document.xml", b"<w:body>", body), "a.docx")
+
+
+def sheet(scale):
+    rows = [[n, f"customer {n}", n * 0.25, "EUR", n % 7] for n in range(10_000 * scale)]
+    return file(workbook(Sales=rows), "a.xlsx")
+
+
+def rows(scale):
+    return JsonChunk(json={"rows": records(82_000 * scale)})
 
 
 def screenshot(scale):
@@ -45,15 +109,28 @@ WORK = {
     "100 B text": lambda n: TextChunk(text="word " * 20 * n),
     "2 KB JSON": lambda n: JsonChunk(json={"rows": records(38 * n)}),
     "40 KB JSON": lambda n: JsonChunk(json={"rows": records(720 * n)}),
-    "5 MB JSON": lambda n: JsonChunk(json={"rows": records(82_000 * n)}),
+    "5 MB JSON": rows,
+    "5 MB JSON, with a store": rows,
+    "5 MB JSON, with `redact`": rows,
     "5 MB JSON, integer keys": lambda n: JsonChunk(json=dict(enumerate(records(72_000 * n)))),
+    "100,000-row data frame": lambda n: JsonChunk(json={"a": pandas.DataFrame(records(10**5 * n))}),
     "1 MB log": lambda n: TextChunk(text=log(1_000_000 * n)),
+    "1 MB log, 500 failures": failing_log,
     "50 MB log": lambda n: TextChunk(text=log(50_000_000) * n),
     "5 MB text file": lambda n: file(log(5_000_000 * n).encode(), "a.log"),
     "4.5 MB PDF": lambda n: file(pdf("a", ballast=4_500_000 * n), "a.pdf", "application/pdf"),
     "1080p PNG": screenshot,
     "500 KB HTML": page,
     "12 MP JPEG": photo,
+    "5,000-paragraph docx": word_file,
+    "5,000-paragraph docx, as text": word_file,
+    "10,000-row workbook": sheet,
+    "10,000-row workbook, as text": sheet,
+}
+ADAPTERS = {
+    "with a store": Adapter(store=OutputStore()),
+    "with `redact`": Redacting(),
+    "as text": Adapter(supports_files=False),
 }
 
 
@@ -80,28 +157,45 @@ async def peak(adapter, response):
     return used
 
 
-async def main():
-    ours, stock = OpenAIResponsesToolResponseAdapter(), Stock()
-    print("| Result | Time | Speed, stock = 1 | Stall | Memory | At 10x: time, memory, stall |")
-    print("|---|--:|--:|--:|--:|--:|")
+async def speed_beside(peer, ours, response, calls):
+    """Ours as a multiple of the peer's; a dash if it cannot take the result."""
+    with contextlib.suppress(Exception):
+        calls = max(1, min(calls, int(0.05 / await timed(peer, response))))
+        runs = [[await timed(each, response, calls) for each in (ours, peer)] for _ in range(7)]
+        return f"{statistics.median(theirs / mine for mine, theirs in runs):.3g}x"
+    return "-"
+
+
+async def measured(ours, response):
+    gc.freeze()  # or a collection of the sample itself would count as a stall
+    await timed(ours, response)
+    calls = max(1, min(500, int(0.05 / await timed(ours, response))))
+    took = statistics.median([await timed(ours, response, calls) for _ in range(7)])
+    pause = statistics.median([await stall(ours, response) for _ in range(3)])
+    return took, pause, await peak(ours, response), calls
+
+
+def import_time():
+    cached = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    runs = (subprocess.check_output([sys.executable, "-c", IMPORT], env=cached) for _ in range(5))
+    return statistics.median(map(float, runs))
+
+
+async def main(words):
+    print("| Result | Time | Stock | pydantic-ai | Stall | Memory | At 10x: time, memory, stall |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name, build in WORK.items():
-        response = build(1)
-        await timed(ours, response)
-        calls = max(1, min(500, int(0.05 / await timed(stock, response))))
-        runs = [[await timed(each, response, calls) for each in (ours, stock)] for _ in range(7)]
-        took = statistics.median(mine for mine, _ in runs)
-        ratio = statistics.median(theirs / mine for mine, theirs in runs)
-        pause = statistics.median([await stall(ours, response) for _ in range(3)])
-        memory = await peak(ours, response)
-        response = build(10)
-        calls = max(1, min(calls, int(0.05 / await timed(ours, response))))
-        larger = statistics.median([await timed(ours, response, calls) for _ in range(7)])
-        more, longer = await peak(ours, response), await stall(ours, response)
-        digits = 3 if took < 1e-3 else 1
-        now = f"{took * 1e3:.{digits}f} ms | {ratio:,.2f} | {pause * 1e3:.0f} ms"
+        if words and not any(word in name for word in words):
+            continue
+        ours, response = ADAPTERS.get(name.rpartition(", ")[2], Adapter()), build(1)
+        took, pause, memory, calls = await measured(ours, response)
+        peers = [await speed_beside(p, ours, response, calls) for p in (Stock(), PydanticAi())]
+        larger, longer, more, _ = await measured(ours, build(10))
+        now = [f"{took * 1e3:.{3 if took < 1e-3 else 1}f} ms", *peers, f"{pause * 1e3:.0f} ms"]
         tenfold = f"{larger / took:.1f}x, {more / memory:.1f}x, {longer * 1e3:.0f} ms"
-        print(f"| {name} | {now} | {memory / 1e6:.2f} MB | {tenfold} |", flush=True)
+        print(f"| {' | '.join([name, *now])} | {memory / 1e6:.2f} MB | {tenfold} |", flush=True)
+    print(f"\nImporting the package takes {import_time() * 1e3:.0f} ms beyond MeshAgent's own.")
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    asyncio.run(main(sys.argv[1:]))

@@ -11,6 +11,7 @@ PIECE = 1 << 20
 
 _OPENS = re.compile(r'\s{0,999}(?:\{|\[\s{0,999}[-\[{"\dtfn])')
 _BARE_QUOTE = re.compile(r'(?<!\\)"')
+_NUMBERS = re.compile(r"[-+\d.eE,\s\[\]]*+")
 
 
 class Digits(float):
@@ -31,8 +32,7 @@ def parse(text: str) -> Any:
         decoder = json.JSONDecoder(
             parse_float=_number, parse_int=lambda text: int(text), object_hook=lambda fields: fields
         )
-    quarter = len(text) // 4
-    if quarter > PIECE and not _BARE_QUOTE.search(text, quarter, quarter + LARGE):
+    if len(text) > 4 * PIECE and _is_inside_a_string(text, len(text) // 4):
         # Mostly one string, for which it would call no hook.
         decoder.parse_string = _long_string  # type: ignore[attr-defined]
         decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
@@ -40,6 +40,11 @@ def parse(text: str) -> Any:
         return decoder.decode(text)
     except RecursionError as error:
         raise ValueError("nested too deeply") from error
+
+
+def _is_inside_a_string(text: str, start: int) -> bool:
+    sample = text[start : start + LARGE]
+    return not _BARE_QUOTE.search(sample) and not _NUMBERS.fullmatch(sample)
 
 
 def _number(text: str) -> float:

@@ -89,7 +89,9 @@ def _is_small(value: object, cap: int) -> bool:
             if sum(lengths) + total > cap:
                 return False
             lengths = [n for x, n in zip(level, lengths, strict=True) if type(x) is not str]
-        if (total := total + sum(lengths)) > cap:
+        if (total := total + sum(lengths)) <= cap:
+            level = gc.get_referents(*level)
+            total += len(level)  # their commas
+        if total > cap:
             raise TooLarge
-        level = gc.get_referents(*level)
     return False

@@ -40,6 +40,7 @@ class Screen:
         self.text = self._raw = raw
         self.seam: int | None = None  # where the part past the scan limit is missing from `text`
         self._blocks: list[tuple[int, int, int]] = []  # start in `text`; start and end in `raw`
+        self._noise: dict[int, tuple[list[int], list[int]]] = {}
         self._redraws = raw.find("\n", 0, SCAN_LIMIT) >= 0
         if not any(self._pattern(start, end) for start, end in blocks(raw, 1 << 20)):
             return
@@ -61,13 +62,19 @@ class Screen:
             return len(self._raw)
         find = bisect.bisect_left if is_end else bisect.bisect_right
         shown, start, end = self._blocks[find(self._blocks, position, key=lambda b: b[0]) - 1]
-        offset = position - shown
+        if start not in self._noise:  # gaps come in order, so one block's is enough to keep
+            self._noise = {start: self._noise_in(start, end)}
+        places, removed = self._noise[start]
+        return start + position - shown + removed[bisect.bisect_left(places, position - shown)]
+
+    def _noise_in(self, start: int, end: int) -> tuple[list[int], list[int]]:
+        """Where in the shown block something was removed, and how much before each such place."""
+        places, removed = [], [0]
         if pattern := self._pattern(start, end):
             for noise in pattern.finditer(self._raw[start:end]):
-                if noise.start() >= offset:
-                    break
-                offset += len(noise[0])
-        return start + offset
+                places.append(noise.start() - removed[-1])
+                removed.append(removed[-1] + len(noise[0]))
+        return places, removed
 
     def _pattern(self, start: int, end: int) -> re.Pattern[str] | None:
         """What to remove from a stretch. One character is sought far faster than a pattern."""
