@@ -84,6 +84,18 @@ def xls(cells):
     return _saved(book)
 
 
+def xls_with_a_ring():
+    """Its workbook lies in short sectors, the first of which names itself as the next."""
+    data = bytearray(xls({(0, 0): 7}))
+    root, book = (data.index(name.encode("utf-16-le")) for name in ("Root Entry", "Workbook"))
+    struct.pack_into("<iI", data, root + 116, 1, 3584)  # the short sectors' start and size
+    struct.pack_into("<iI", data, book + 116, 0, 64)
+    struct.pack_into("<iI", data, 60, 0, 1)  # their table is sector 0, alone in its chain
+    struct.pack_into("<i", data, 512 + 512 * struct.unpack_from("<i", data, 76)[0], -2)
+    data[512:516] = bytes(4)
+    return bytes(data)
+
+
 def xlsb(cells):
     def record(kind, body=b""):
         return (

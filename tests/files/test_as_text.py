@@ -13,7 +13,21 @@ from email.message import EmailMessage
 
 import pytest
 import xlrd
-from documents import RTF, docx, edited, epub, notebook, odp, ods, odt, pptx, workbook, xls, xlsb
+from documents import (
+    RTF,
+    docx,
+    edited,
+    epub,
+    notebook,
+    odp,
+    ods,
+    odt,
+    pptx,
+    workbook,
+    xls,
+    xls_with_a_ring,
+    xlsb,
+)
 from PIL import Image
 from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, TextStringObject
@@ -290,6 +304,14 @@ needs_linux = pytest.mark.skipif(not os.path.exists("/proc/self"), reason="needs
 def test_a_stray_far_cell_is_read_in_bounded_memory(build):
     def work():
         assert text_of(build()).count("| 7 |") == 2
+
+    assert in_a_child(work) == 0
+
+
+@needs_linux
+def test_a_ring_of_sectors_is_damage():
+    def work():
+        assert "damaged" in text_of(xls_with_a_ring())
 
     assert in_a_child(work) == 0
 

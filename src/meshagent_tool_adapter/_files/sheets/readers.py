@@ -65,6 +65,7 @@ def _old(data: bytes) -> Iterator[Sheet]:
     """By xlrd. Calamine sizes its grid from these files unchecked, and aborts if it cannot."""
     import xlrd
 
+    _refuse_loops(data)
     with xlrd.open_workbook(
         file_contents=data,
         logfile=io.StringIO(),
@@ -77,6 +78,21 @@ def _old(data: bytes) -> Iterator[Sheet]:
             rows = functools.partial(_old_rows, sheet, book.datemode)
             yield Sheet(sheet.name, bool(sheet.visibility), sheet.nrows, rows)
             book.unload_sheet(index)
+
+
+class _ReadOnce(dict[int, int]):
+    def __getitem__(self, sector: int) -> int:
+        return self.pop(sector)
+
+
+def _refuse_loops(data: bytes) -> None:
+    """If damage links a small workbook's sectors in a ring, xlrd follows it for ever."""
+    from xlrd.compdoc import CompDoc
+
+    container = CompDoc(data, logfile=io.StringIO(), ignore_workbook_corruption=True)
+    container.SSAT = _ReadOnce(enumerate(container.SSAT))
+    for name in ("Workbook", "Book"):
+        container.locate_named_stream(name)
 
 
 def _old_rows(sheet: Any, datemode: int) -> Iterator[list[object]]:
