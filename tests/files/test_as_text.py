@@ -180,6 +180,15 @@ def test_mail(name, end):
     )
 
 
+def test_a_bounce_keeps_its_report():
+    report = "Action: failed\nDiagnostic-Code: smtp; 552 mailbox full"
+    bounce = (
+        "From: a@b.test\nContent-Type: multipart/report; boundary=x\n\n--x\n"
+        f"Content-Type: message/delivery-status\n\n{report}\n\n--x--\n"
+    )
+    assert report in text_of(bounce.encode(), "a.eml")
+
+
 OUTPUTS = [
     {"output_type": "stream", "text": ["one\n", "two\n"]},
     {"output_type": "display_data", "data": {"image/png": b64(png()), "text/plain": "<Figure>"}},

@@ -35,6 +35,9 @@ def _written(message: EmailMessage) -> str:
     for part in _leaves(message):
         if part.get_content_type() == "message/rfc822" and part.is_multipart():
             bodies.append(f"[Enclosed mail]\n{_written(cast(EmailMessage, part.get_payload(0)))}")
+        elif part.get_content_maintype() == "message" and part.is_multipart():
+            # A bounce's report, which is blocks of header lines.
+            bodies += [str(block).strip() for block in part.get_payload()]
         elif _is_body(part):
             bodies.append(_text(part))
         else:
