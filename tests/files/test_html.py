@@ -190,3 +190,12 @@ async def test_what_was_dropped_can_be_read_back_redacted():
     whole = await chat.read_all(*handles((await chat.send(file(page.encode()))).text))
     assert whole.startswith("[key]")
     assert "[Section 199](/section/199)" in whole
+
+
+def test_metadata_goes_before_the_article_is_cut():
+    tags = "".join(f'<meta property="og:{n}" content="{"words " * 20}">' for n in range(20))
+    page = f"<html><head><title>Tea</title>{tags}</head><p>{'Tea is good. ' * 100}"
+    text = send(file(page.encode(), "a.html"), max_tool_call_length=2000).text
+    assert text.count("Tea is good.") == 100
+    assert "title: Tea" in text
+    assert text.endswith("to fit: metadata.]")

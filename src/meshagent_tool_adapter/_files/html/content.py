@@ -70,6 +70,13 @@ def _link_lists(root: Element) -> bool:
     return _drop(root, lists, leaving=10 * MIN_CONTENT)
 
 
+def _metadata(root: Element) -> bool:
+    """The converter writes each of these out, and a news page has dozens."""
+    found = any(meta.get("name") or meta.get("property") for meta in root.iter("meta"))
+    etree.strip_elements(root, "meta", with_tail=False)
+    return found
+
+
 def _link_targets(root: Element) -> bool:
     found = bool(root.xpath("/descendant::a[@href][1] | /descendant::img[@src][1]"))
     etree.strip_attributes(root, "href", "src", "srcset", "title")
@@ -111,6 +118,7 @@ STEPS: tuple[tuple[str, Callable[[Element], bool]], ...] = (
         _landmarks("aside", "complementary", "sidebar|related|share|social|cookies?|promo|advert"),
     ),
     ("footers", _landmarks("footer", "contentinfo", "footer")),
+    ("metadata", _metadata),
     ("hidden text", lambda root: _drop(root, hidden(root))),
     ("link targets", _link_targets),
     ("lists of links", _link_lists),
