@@ -79,13 +79,18 @@ def describe(chunk: FileChunk) -> File:
         name = f"{name[: MAX_NAME - 23]}...{name[-20:]}"
     name = name if name.strip(".") else UNNAMED
 
-    label = Message()
-    label["content-type"] = sendable(str(chunk.mime_type or ""))
-    claimed = label["content-type"].partition(";")[0].strip().lower()
+    label = sendable(str(chunk.mime_type or ""))
+    claimed = label.partition(";")[0].strip().lower()
     if claimed.endswith("/octet-stream") or not _MIME_TYPE.fullmatch(claimed):
         claimed = guess_mime_type(f"./{name}") or UNKNOWN
 
     data: object = chunk.data or b""
     if isinstance(data, str):
         return File(name, claimed, "utf-8", sendable(data).encode())
-    return File(name, claimed, label.get_content_charset(), bytes(chunk.data or b""))
+    return File(name, claimed, _charset(label) if ";" in label else None, bytes(chunk.data or b""))
+
+
+def _charset(label: str) -> str | None:
+    header = Message()
+    header["content-type"] = label
+    return header.get_content_charset()

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import islice
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
 from .shown import hidden
-from .source import having, select, words_of
+from .source import having, words_of
 
 MIN_CONTENT = 200  # characters; a step that would leave less has taken the content for trimming
 
@@ -26,16 +27,17 @@ def _length(element: Element) -> int:
 
 
 def _outside_main(root: Element) -> bool:
-    total = _length(root)
     main = list(root.iter("main")) or having(root, "role[.='main']")
     main = main or having(root, "itemprop[.='articleBody']")
     if not main:  # without a landmark, only what holds much of the text is trusted
         named = [e for e in having(root, "id") if _USUAL_NAME.fullmatch(e.get("id", "").lower())]
-        articles = select(root, "/descendant::article[not(ancestor::article)]")
-        main = [e for e in (*articles[:50], *named[:50]) if _length(e) > 0.6 * total][:1]
+        articles = [e for e in root.iter("article") if not list(e.iterancestors("article"))]
+        candidates = [*articles[:50], *named[:50]]
+        most = 0.6 * _length(root) if candidates else 0
+        main = [element for element in candidates if _length(element) > most][:1]
     if sum(map(_length, main)) < MIN_CONTENT:
         return False
-    kept = {*main, *root.iter("head"), *select(root, "//h1")[:1]}
+    kept = {*main, *root.iter("head"), *islice(root.iter("h1"), 1)}
     above = {parent for element in kept for parent in element.iterancestors()}
     above = {e for e in above if e not in kept and kept.isdisjoint(e.iterancestors())}
     return _drop(
@@ -50,8 +52,9 @@ def _landmarks(tags: str, roles: str, names: str) -> Callable[[Element], bool]:
     def step(root: Element) -> bool:
         found = list(root.iter(*tags.split())) if tags else []
         found += [e for e in having(root, "role") if e.get("role") in roles.split()]
-        half = _length(root) / 2
-        for element in (*having(root, "class"), *having(root, "id")):
+        labelled = [*having(root, "class"), *having(root, "id")]
+        half = _length(root) / 2 if labelled else 0
+        for element in labelled:
             if element.tag in ("div", "ul", "ol", "section", "table", "header") and named.search(
                 f"{element.get('class')} {element.get('id')}".lower()
             ):

@@ -5,7 +5,7 @@ import re
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from .source import assignable, having, select, words_of
+from .source import assignable, having, words_of
 
 NOT_DISPLAYED = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _CONTAINERS = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol", "dl")
@@ -28,7 +28,9 @@ def hidden(root: Element) -> list[Element]:
     found: dict[Element, None] = {}
     styled = having(root, "style[contains(., ':')]")
     candidates = {element for element in styled if NOT_DISPLAYED.search(element.get("style", ""))}
-    candidates.update(having(root, "hidden"), select(root, "/descendant::dialog[not(@open)]"))
+    candidates.update(
+        having(root, "hidden"), (e for e in root.iter("dialog") if e.get("open") is None)
+    )
     for element in candidates:
         # A page may hide all of itself until a script has run.
         outer = [

@@ -72,14 +72,10 @@ def assignable(text: str | None) -> str:
     return _NOT_XML.sub(" ", text) if text else ""
 
 
-def select(root: Element, path: str) -> list[Element]:
-    found: list[Element] = root.xpath(path)
-    return found
-
-
 def having(root: Element, attribute: str) -> list[Element]:
     """In libxml2, this is several times as fast as `//*[@attribute]`."""
-    return select(root, f"/descendant::*/@{attribute}/..")
+    found: list[Element] = root.xpath(f"/descendant::*/@{attribute}/..")
+    return found
 
 
 def words_of(element: Element) -> str:
