@@ -6,12 +6,14 @@ import re
 import sys
 
 import pytest
+from meshagent.openai.tools import responses_adapter
 
 import quickstart
 from custom_adapter import TidyAdapter
 from processes import ROOT, agent_process
 from support import send
 
+CAPABILITIES = "ResponsesProviderCapabilities"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = {
     f"{page.name}-{number}": code
@@ -64,6 +66,8 @@ def test_custom_adapter(caplog):
 
 @pytest.mark.parametrize("code", BLOCKS.values(), ids=BLOCKS)
 async def test_the_docs_code_runs_and_prints_what_it_says(code, capsys):
+    if CAPABILITIES in code and not hasattr(responses_adapter, CAPABILITIES):
+        pytest.skip("this MeshAgent is older than the recipe")
     result = eval(compile(code, "docs", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {})
     if asyncio.iscoroutine(result):
         await result

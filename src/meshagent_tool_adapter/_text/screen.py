@@ -87,7 +87,3 @@ class Screen:
             caret >= 0 and raw.find("^[[", caret, end) >= 0
         )
         return _CODES if coded else None
-
-
-def without_codes(text: str) -> str:
-    return _CODES.sub("", text)
