@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from meshagent_tool_adapter import ErrorChunk
 from reading import Conversation, handles
 from samples import file, lines, mcp
-from support import send
+from support import Adapter, convert, send
 
 GAP = re.compile(
     r"\[(?:The tool call[^.]+\. )?(\d+) characters omitted from offset (\d+)[^\]]*\]\n"
@@ -158,3 +158,9 @@ def test_a_build_log_that_quotes_much_source_is_a_log():
     steps = [f"[{n}/3000] Checking feature {n}\n{probe}" for n in range(3000)]
     steps[1500] += "ld: undefined reference to `cblas_dgemm'\n"
     assert "cblas_dgemm" in send("".join(steps)).text
+
+
+async def test_more_long_logs_than_workers_each_keep_their_failure():
+    logs = [lines(9000) * n + FAILURES["go"] + lines(9000) * (5 - n) for n in range(1, 5)] * 3
+    results = await asyncio.gather(*(convert(Adapter(), log) for log in logs))
+    assert [FAILURES["go"] in item["output"] for (item,) in results] == [True] * 12

@@ -29,13 +29,16 @@ class _Pool:
 
     async def run[T](self, work: Callable[..., T], /, *args: Any) -> T:
         """Cancelling the caller drops the work, unless it has begun."""
+        return await asyncio.wrap_future(self.submit(work, *args))
+
+    def submit[T](self, work: Callable[..., T], /, *args: Any) -> Future[T]:
         future: Future[T] = Future()
         with self._lock:
             if self._threads < WORKERS and not self._idle.acquire(blocking=False):
                 threading.Thread(target=self._serve, name=self.name, daemon=True).start()
                 self._threads += 1
         self._jobs.put((future, functools.partial(contextvars.copy_context().run, work, *args)))
-        return await asyncio.wrap_future(future)
+        return future
 
     def is_current(self) -> bool:
         return threading.current_thread().name == self.name

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from .. import _pool
 from .genre import genre_of
 from .screen import blocks
 
@@ -129,7 +130,7 @@ def _rate(line: str) -> tuple[Failure, str] | None:
 def _suspects(text: str) -> Iterator[tuple[int, bytes]]:
     """Each line that may matter, with the position of the word that says so."""
     search = _scanner().search
-    for offset, end in blocks(text, 1 << 18):
+    for offset, end in _blocks_to_read(text):
         data = text[offset:end].encode(errors="replace")
         if b"\r" in data:
             data = data.replace(b"\r", b"\n")
@@ -141,6 +142,28 @@ def _suspects(text: str) -> Iterator[tuple[int, bytes]]:
             offset += word - done if is_ascii else len(data[done:word].decode(errors="ignore"))
             done = word
             yield offset, data[start : min(next_line, word + 500)].rstrip()
+
+
+def _blocks_to_read(text: str) -> Iterator[tuple[int, int]]:
+    """While the first half is read, an idle worker rules out the second half's harmless blocks."""
+    spans = list(blocks(text, 1 << 18))
+    first, second = spans[: len(spans) // 2], spans[len(spans) // 2 :]
+    if not first:
+        yield from spans
+        return
+    sifted = _pool.texts.submit(_with_suspects, text, second)
+    try:
+        yield from first
+    finally:
+        sifted.cancel()  # unless it has begun: waiting for a busy pool from inside it could hang
+    yield from second if sifted.cancelled() else sifted.result()
+
+
+def _with_suspects(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    search = _scanner().search
+    return [
+        (start, end) for start, end in spans if search(text[start:end].encode(errors="replace"))
+    ]
 
 
 @functools.cache
