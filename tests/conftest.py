@@ -16,7 +16,7 @@ from meshagent.agents import thread_adapter
 from stand_ins import ResponsesServer, serving
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=100
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150
 )
 settings.load_profile("seeded")
 
