@@ -33,7 +33,10 @@ class Strings:
         self._chunk = chunk
         self._json = write(chunk.json) if isinstance(chunk, JsonChunk) else None
         self.found: dict[str, str] = {}  # each distinct string once
-        self._changed(lambda text: self.found.setdefault(text, text))
+        if self._json is None:
+            self._changed(self._note)
+        else:
+            _in_json(self._json, self._note, 0)
 
     @staticmethod
     def size_of(chunk: Content) -> int:
@@ -47,12 +50,14 @@ class Strings:
             raise TypeError("redact must return a string, and cannot be async")
         if all(old == new for old, new in replacements.items()):
             return self._chunk
-        chunk = self._changed(replacements.__getitem__)
-        return JsonChunk(json=parse(chunk.text)) if isinstance(chunk, _Written) else chunk
+        if self._json is None:
+            return self._changed(replacements.__getitem__)
+        return JsonChunk(json=parse(_in_json(self._json, replacements.__getitem__, 0)))
+
+    def _note(self, text: str) -> str:
+        return self.found.setdefault(text, text)
 
     def _changed(self, change: _Change) -> Content:
-        if self._json is not None:
-            return _Written(text=_in_json(self._json, change, 0))
         match chunk := self._chunk:
             case TextChunk(text=text):
                 text = _in_text(text if isinstance(text, str) else write(text), change)
@@ -70,10 +75,6 @@ class Strings:
                     label = guess_mime_type(f"./{name}") or label
                 return FileChunk(name=change(str(name)), mime_type=label, data=chunk.data)
         return chunk
-
-
-class _Written(TextChunk):
-    """A JSON value on its way through as text."""
 
 
 def _in_text(text: str, change: _Change, depth: int = 0) -> str:

@@ -229,8 +229,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         return pieces
 
     async def __render(self, chunk: Any, scope: Scope) -> list[Piece]:
-        if self.__overrides("redact"):
-            chunk = await self.__redacted(chunk)
+        chunk = await self.__redacted(chunk)
         if (kind := kind_of(chunk)) == "file":
             return await self.__render_file(chunk, scope)
         # JSON is shrunk before it is written, unless an override is there to see all of it.

@@ -19,8 +19,8 @@ def read(file: File, options: Options) -> list[Part]:
     extension = str(file.office)
     if not office.is_sound(file.data, extension):
         raise Unusable(office.DAMAGED)
-    obstacle = None if extension in office.NOT_TAKEN else file.obstacle(options)
-    if not obstacle and extension not in office.NOT_TAKEN:
+    obstacle = None
+    if extension not in office.NOT_TAKEN and not (obstacle := file.obstacle(options)):
         return [file.attached(extension, office.TYPES[extension])]
     try:
         text = markdown(file.data, extension)

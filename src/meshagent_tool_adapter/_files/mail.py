@@ -32,14 +32,14 @@ def read(file: File, options: Options) -> list[Part] | None:
 def _written(message: EmailMessage) -> str:
     headers = "\n".join(f"{name}: {value}" for name, value in _headers(message))
     bodies, listed = [], []
-    for part in _leaves(message):
+    for part, body in _leaves(message):
         if part.get_content_type() == "message/rfc822" and part.is_multipart():
             bodies.append(f"[Enclosed mail]\n{_written(cast(EmailMessage, part.get_payload(0)))}")
         elif part.get_content_maintype() == "message" and part.is_multipart():
             # A bounce's report, which is blocks of header lines.
             bodies += [str(block).strip() for block in part.get_payload()]
-        elif _is_body(part):
-            bodies.append(_text(part))
+        elif body is not None:
+            bodies.append(body)
         else:
             name = " ".join((part.get_filename() or "unnamed").split())
             listed.append(f"- {name} ({part.get_content_type()}, {len(_content(part))} bytes)")
@@ -59,16 +59,17 @@ def _headers(message: EmailMessage) -> Iterator[tuple[str, str]]:
                 )
 
 
-def _leaves(part: Message) -> Iterator[Message]:
+def _leaves(part: Message) -> Iterator[tuple[Message, str | None]]:
+    """Each part, with its text if it is a body."""
     if part.get_content_maintype() != "multipart" or not part.is_multipart():
-        yield part
+        yield part, _text(part) if _is_body(part) else None
         return
     children = [list(_leaves(child)) for child in cast(list[Message], part.get_payload())]
     if part.get_content_subtype() == "alternative":
         # The same words in several forms, the richest last. Plain text is often only a stub.
-        readable = [leaves for leaves in children if any(map(_has_words, leaves))]
-        others = [[leaf for leaf in leaves if not _is_body(leaf)] for leaves in children]
-        children = [[leaf for leaf in readable[-1] if _is_body(leaf)] if readable else [], *others]
+        richest = next((leaves for leaves in children[::-1] if any(b for _, b in leaves)), [])
+        yield from ((leaf, body) for leaf, body in richest if body is not None)
+        children = [[(leaf, body) for leaf, body in leaves if body is None] for leaves in children]
     for leaves in children:
         yield from leaves
 
@@ -78,10 +79,6 @@ def _is_body(part: Message) -> bool:
     textual = part.get_content_type() in ("text/plain", "text/html")
     textual |= part.get_content_maintype() == "multipart"
     return textual and part.get_content_disposition() != "attachment" and not part.get_filename()
-
-
-def _has_words(part: Message) -> bool:
-    return _is_body(part) and bool(_text(part))
 
 
 def _content(part: Message) -> bytes:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 READ_TOOL = "read_tool_output"
 TRUNCATED = "The tool call returned too much data and was truncated."
 CLEANED = "Colour codes and redrawn lines were removed."
-ROWS_READ = "Of an attached sheet, the API reads only the first 1000 rows"
+API_ROWS = 1000
+ROWS_READ = f"Of an attached sheet, the API reads only the first {API_ROWS} rows"
 NOTICE_SIZE = 240  # bytes; no notice is longer
 GAP_SIZE = 56  # and no later gap's marker
 

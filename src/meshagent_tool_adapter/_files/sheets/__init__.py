@@ -6,14 +6,13 @@ import itertools
 from collections.abc import Iterable, Sequence
 
 from ..._model import Options, Part
-from ..._text.notices import ROWS_READ
+from ..._text.notices import API_ROWS, ROWS_READ
 from ...chunks import TextChunk
 from .. import documents, office
 from ..file import File
 from ..kinds import Unusable
 from .readers import Sheet, sheets_of
 
-API_ROWS = 1000  # of each attached sheet, OpenAI reads no more
 MAX_TEXT = 200_000_000  # characters
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
+
 from ..._model import MAX_TEXT_LENGTH, attached_bytes
 from ..._turn import Limits
 from .history import FILES, IMAGES, MEDIA, Place, last_call, parts_of, tool_parts
@@ -73,7 +75,8 @@ def _texts(messages: list[Any], limits: Limits) -> list[Place]:
     places = []
     for place, part in tool_parts(messages, ("input_text",)).items():
         if limits.length and len(str(part.get("text"))) > limits.length:
-            places.append(place._replace(keep=max(1, min(limits.length // 2, 51_200))))
+            keep = min(limits.length // 2, DEFAULT_MAX_TOOL_CALL_LENGTH)
+            places.append(place._replace(keep=max(1, keep)))
         elif limits.only_strings and isinstance(messages[place.item]["output"], list):
             places.append(place._replace(keep=MAX_TEXT_LENGTH))  # only to be joined into a string
     return places
