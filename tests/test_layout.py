@@ -1,25 +1,37 @@
-from meshagent_tool_adapter._layout import allot, assemble
-from meshagent_tool_adapter._model import Budget, Media, Text
+"""The package's shape."""
 
-IMAGE = {"type": "input_image", "image_url": "data:image/png;base64,AAAA"}
+import ast
+from importlib.util import resolve_name
 
+import pytest
 
-def test_long_texts_split_what_short_ones_leave_and_notes_are_free():
-    pieces = [
-        Text("a" * 900),
-        Text("b" * 100),
-        Media(IMAGE),
-        Text("note", is_note=True),
-        Text("c" * 900),
-    ]
-    shares = [share and share.length for _, share in allot(pieces, Budget(1000, 9))]
-    assert shares == [450, 450, None, None, 450]
+from processes import ROOT
+
+PACKAGE = ROOT / "src" / "meshagent_tool_adapter"
+LAYERS = "chunks store _base _json _cutters _files _core adapter agents __init__".split()
+MODULES = {str(path.relative_to(PACKAGE)): path for path in sorted(PACKAGE.rglob("*.py"))}
 
 
-def test_text_alone_is_one_string():
-    assert assemble([Text("a"), Text("b")]) == "a\nb"
+def layer_of(name):
+    return LAYERS.index(name.replace("/", ".").split(".")[0])
 
 
-def test_an_attachment_goes_only_with_its_mention():
-    pieces = [Text("see image 2"), Media(IMAGE, "image 1"), Media(IMAGE, "image 2")]
-    assert assemble(pieces) == [{"type": "input_text", "text": "see image 2"}, IMAGE]
+def imports_of(name):
+    package = ".".join(["top", *name.split("/")[:-1]])
+    for node in ast.walk(ast.parse(MODULES[name].read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}".removeprefix("top.") for alias in node.names)
+
+
+def test_no_import_points_upward():
+    upward = [(n, i) for n in MODULES for i in imports_of(n) if layer_of(i) > layer_of(n)]
+    assert upward == []
+
+
+@pytest.mark.parametrize(
+    "word", ["input_text", "input_image", "input_file", "function_call_output"]
+)
+def test_one_module_spells_the_apis_dicts(word):
+    spelling = [name for name, path in MODULES.items() if f'"{word}"' in path.read_text("utf-8")]
+    assert spelling == ["_base/wire.py"]

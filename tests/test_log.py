@@ -6,7 +6,8 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from meshagent_tool_adapter import RawOutputsChunk, adapter
+from meshagent_tool_adapter import RawOutputsChunk
+from meshagent_tool_adapter._core import log
 from samples import b64, file, lines, mcp, pdf, png, saved, speckle
 from stand_ins import RoomServer, connected, serving
 from support import KEY, Adapter, Rewriting, Sent, convert
@@ -88,7 +89,7 @@ async def test_the_span_has_sizes_and_no_payload(monkeypatch):
     exporter, provider = InMemorySpanExporter(), TracerProvider()
     provider.add_span_processor(SimpleSpanProcessor(exporter))
     # Not the global provider, which can be set only once and would outlive this test.
-    monkeypatch.setattr(adapter, "_tracer", provider.get_tracer("test"))
+    monkeypatch.setattr(log, "tracer", provider.get_tracer("test"))
     await convert(Adapter(), mcp("secret", png()))
     await convert(Adapter(), RawOutputsChunk(outputs=[{}]))
     spans = exporter.get_finished_spans()

@@ -1,12 +1,13 @@
-"""Turns a file into the most useful parts that the API accepts. Blocking: run it in the pool."""
+"""Turns a file into the most useful parts that the API accepts."""
 
 import importlib
 from collections.abc import Callable
 
-from .._log import logger
-from .._model import Options, Part
+from .._base import workers
+from .._base.model import Options, Part, logger
+from .._base.signatures import image_type
 from ..chunks import FileChunk
-from . import kinds, office, quiet
+from . import kinds, office, reader_warnings
 from .file import UNNAMED, File, describe
 from .kinds import Unusable
 
@@ -15,7 +16,7 @@ __all__ = ["UNNAMED", "convert"]
 # In order: what a file must look like, and the module whose `read(file, options)` then gets it.
 # A module is imported when it is first needed, and may pass the file on by returning None.
 READERS: tuple[tuple[Callable[[File], object], str], ...] = (
-    (lambda file: kinds.image_type(file.data), "images"),
+    (lambda file: image_type(file.data), "images"),
     (lambda file: kinds.is_pdf(file.data, file.claimed), "pdf"),
     (lambda file: file.office in office.WORKBOOKS, "sheets"),
     (lambda file: file.office in office.DOCUMENTS, "documents"),
@@ -27,8 +28,12 @@ READERS: tuple[tuple[Callable[[File], object], str], ...] = (
 )
 
 
-def convert(chunk: FileChunk, options: Options) -> list[Part]:
-    quiet.silence_readers()
+async def convert(chunk: FileChunk, options: Options) -> list[Part]:
+    return await workers.files.run(_convert, chunk, options)
+
+
+def _convert(chunk: FileChunk, options: Options) -> list[Part]:
+    reader_warnings.silence_readers()
     name = UNNAMED
     try:
         file = describe(chunk)
@@ -46,9 +51,8 @@ def _read(file: File, options: Options) -> list[Part]:
         raise Unusable("it is empty")
     for takes, module in READERS:
         if takes(file):
-            parts: list[Part] | None = importlib.import_module(f".{module}", __name__).read(
-                file, options
-            )
+            reader = importlib.import_module(f".{module}", __name__)
+            parts: list[Part] | None = reader.read(file, options)
             if parts:
                 return parts
     if file.claimed.startswith("text/") or file.claimed.endswith(("json", "xml", "/rfc822")):

@@ -4,7 +4,7 @@ import itertools
 import re
 from typing import Any
 
-from .._model import Options, Part
+from .._base.model import Options, Part
 from ..chunks import TextChunk
 from . import archive, markup, office
 from .file import File
@@ -44,9 +44,7 @@ def markdown(data: bytes, extension: Any) -> str:
         data = markup.marked("rtf", data.removeprefix(b"\xef\xbb\xbf"))
     elif data.startswith(b"PK"):
         members = archive.unpacked(data)
-        data = archive.packed(
-            {name: markup.marked(extension, xml) for name, xml in members.items()}
-        )
+        data = archive.packed({n: markup.marked(extension, xml) for n, xml in members.items()})
     try:
         text = anydoc.to_markdown_bytes(data, extension, ocr="reject")
     except anydoc.EncryptedError as error:

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from meshagent.api.mime_types import guess_mime_type
 
-from .._model import Options, Part
-from .._text.measure import sendable
+from .._base.measure import sendable
+from .._base.model import Options, Part
+from .._base.wire import file_part
 from ..chunks import FileChunk
 from . import decoding, office
-from .kinds import data_url
 
 UNNAMED = "file"
 UNKNOWN = "application/octet-stream"
@@ -60,10 +60,8 @@ class File:
 
     def attached(self, extension: str, mime_type: str) -> Part:
         # The API goes by the extension too.
-        name = (
-            self.name if self.name.lower().endswith(f".{extension}") else f"{self.name}.{extension}"
-        )
-        return {"type": "input_file", "filename": name, "file_data": data_url(mime_type, self.data)}
+        name = self.name + ("" if self.name.lower().endswith(f".{extension}") else f".{extension}")
+        return file_part(name, mime_type, self.data)
 
     def converted(self, why: str | None, left_out: str) -> Part:
         return f"[{self.name} was converted to text{f', because {why}' if why else ''}. {left_out}]"

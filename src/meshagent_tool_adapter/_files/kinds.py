@@ -2,29 +2,12 @@
 
 import re
 
-import pybase64
-
-from .._model import MaybeJson
+from .._base.model import MaybeJson
 from ..chunks import TextChunk
 
 # A file that claims one of these and lacks its signature is something else.
 EXACT_TYPES = ("application/pdf", "image/png", "image/jpeg", "image/webp")
 
-# Long enough that no text begins this way by chance, as "BMW" would with a bitmap's "BM".
-_IMAGES = {
-    "image/png": rb"\x89PNG",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a.{0,8}[\x00-\x08]",
-    "image/webp": rb"RIFF....WEBP",
-    "image/tiff": rb"II[*+]\x00|MM\x00[*+]",
-    "image/bmp": rb"BM.{12}[\x0c-\x7c]\x00\x00\x00",
-    "image/avif": rb"....ftypavi[fs]",
-    "image/heic": rb"....ftyp(?:hei[cx]|mif1)",
-    "image/x-icon": rb"\x00\x00\x01\x00[\x01-\x20]\x00",
-    "image/jp2": rb"\x00\x00\x00\x0cjP  ",
-    "image/x-portable-anymap": rb"P[4-6]\n\d+ \d+\n",
-}
-_SIGNATURES = {mime_type: re.compile(start, re.DOTALL) for mime_type, start in _IMAGES.items()}
 _HTML = re.compile(
     r"\s*+(?:<!--.*?-->\s*+|<\?xml[^>]*>\s*+)*+<(?:!doctype\s+)?html[\s>]", re.I | re.S
 )
@@ -36,14 +19,6 @@ _MAIL_FIELDS = re.compile(rb"^(from|mime-version|message-id|received):", re.I | 
 
 class Unusable(Exception):
     """Why a file cannot be sent, worded to follow "NAME was not sent: "."""
-
-
-def data_url(mime_type: str, data: bytes) -> str:
-    return f"data:{mime_type};base64,{pybase64.b64encode_as_string(data)}"
-
-
-def image_type(data: bytes) -> str | None:
-    return next((kind for kind, start in _SIGNATURES.items() if start.match(data)), None)
 
 
 def is_pdf(data: bytes, claimed: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from email.message import EmailMessage, Message
 from typing import cast
 
-from .._model import Options, Part
+from .._base.model import Options, Part
 from ..chunks import TextChunk
 from . import decoding
 from .file import File
@@ -53,10 +53,8 @@ def _headers(message: EmailMessage) -> Iterator[tuple[str, str]]:
             if field.lower() == name.lower():
                 # As plain words: the address parser raises on some real addresses.
                 text = raw.encode(errors="surrogateescape").decode(errors="replace")
-                yield (
-                    name,
-                    " ".join(str(email.policy.default.header_fetch_parse("Subject", text)).split()),
-                )
+                words = str(email.policy.default.header_fetch_parse("Subject", text)).split()
+                yield name, " ".join(words)
 
 
 def _leaves(part: Message) -> Iterator[tuple[Message, str | None]]:

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from .._base.mentions import mention
+from .._base.model import Options, Part
+from .._cutters.terminal import TerminalText
 from .._json.media import decode
 from .._json.parse import parse
-from .._model import Options, Part
-from .._text.mentions import mention
-from .._text.screen import Screen
 from ..chunks import TextChunk
 from .file import File
 from .kinds import Unusable
@@ -62,9 +62,8 @@ class _Plots:
 def _cell(number: int, cell: dict[str, Any], language: str, plots: _Plots) -> str:
     kind, source = cell["cell_type"], _joined(cell.get("source", cell.get("input"))).rstrip()
     if kind != "code":
-        pasted = [
-            _output({"data": data}, plots) for data in (cell.get("attachments") or {}).values()
-        ]
+        bundles = (cell.get("attachments") or {}).values()
+        pasted = [_output({"data": data}, plots) for data in bundles]
         return "\n".join([f"[cell {number}: {kind}]", _INLINE_DATA.sub(",", source), *pasted])
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", source))])
     outputs = [text for output in cell.get("outputs") or [] if (text := _output(output, plots))]
@@ -85,7 +84,7 @@ def _output(output: dict[str, Any], plots: _Plots) -> str:
             from .html import to_markdown
 
             text = to_markdown(_joined(data["text/html"])) or text
-    return Screen(text).text.rstrip()
+    return TerminalText(text).shown.rstrip()
 
 
 def _joined(lines: str | list[str] | None) -> str:

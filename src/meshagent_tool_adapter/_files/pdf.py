@@ -11,12 +11,13 @@ from typing import Any
 
 from pypdfium2 import PdfDocument, PdfiumError, PdfPage, raw
 
-from .._model import Options, Part
-from .._pool import GRACE
-from .._text.mentions import mention
+from .._base.mentions import mention
+from .._base.model import Options, Part
+from .._base.wire import image_part
+from .._base.workers import GRACE
 from ..chunks import TextChunk
 from .file import File
-from .kinds import Unusable, data_url
+from .kinds import Unusable
 
 MAX_PAGES = 1000  # of text; a longer document gives its first and last pages
 MAX_PICTURES = 10  # of pages without text
@@ -43,9 +44,7 @@ def read(file: File, options: Options) -> list[Part]:
     if not pages.has_text and not pages.pictures:
         scan = "it is a scan with" if pages.unseen else "it holds"
         raise Unusable(f"{obstacle}, and {scan} no text to extract")
-    what = (
-        "the text of" if not pages.pictures else "the text, and pictures of the scanned pages, of"
-    )
+    what = "the text, and pictures of the scanned pages, of" if pages.pictures else "the text of"
     note = f"[This is only {what} {file.name}: {obstacle}.{pages.missing}]"
     return [TextChunk(text="\n\n".join(pages.texts)), *pages.pictures, note]
 
@@ -110,15 +109,13 @@ class _Pages:
             width, height = (max(1, side) for side in page.get_size())
             # Each side is rounded up to whole patches.
             side = max(1, min(options.max_image_patches, 2500) ** 0.5 - 1) * 32
-            scale = min(
-                SCAN_DPI / 72, side / (width * height) ** 0.5, 2 * side / max(width, height)
-            )
+            largest = min(side / (width * height) ** 0.5, 2 * side / max(width, height))
+            scale = min(SCAN_DPI / 72, largest)
             with contextlib.closing(page.render(scale=scale)) as bitmap:
                 bitmap.to_pil().convert("RGB").save(buffer := io.BytesIO(), "JPEG", quality=85)
             if buffer.tell() <= self._space:
                 self._space -= buffer.tell()
-                url = data_url("image/jpeg", buffer.getvalue())
-                self.pictures.append({"type": "input_image", "image_url": url})
+                self.pictures.append(image_part("image/jpeg", buffer.getvalue()))
                 return f"[{mention('image', len(self.pictures))}.]"
         self.unseen += 1
         return ""

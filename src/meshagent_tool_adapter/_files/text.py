@@ -1,6 +1,6 @@
 """A file that is text goes to the model as it is."""
 
-from .._model import Options, Part
+from .._base.model import Options, Part
 from .file import File
 from .kinds import EXACT_TYPES, Unusable, text_chunk
 

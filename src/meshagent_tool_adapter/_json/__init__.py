@@ -1,1 +1,1 @@
-"""JSON: reading any Python value, writing it, shrinking it, and finding the files inside it."""
+"""JSON: reading any Python value, writing and parsing it, and finding the files inside it."""

@@ -6,17 +6,18 @@ from typing import Any
 
 import orjson
 
-from .._text.measure import sendable
+from .._base.measure import sendable
+from .direct import TooLarge, dumps, dumps_if_ordinary
+from .frames import unused_key
 from .media import Embedded, may_hold_files, replace_files
 from .parse import parse
-from .quick import TooLarge, dumps, quickly
-from .tables import unused_key
 from .values import ARRAYS, OBJECTS, SCALARS, simplify
 
 MAX_DEPTH = 200  # orjson stops at 255
 MAX_REPEATED = 20_000_000  # bytes written again because a large container is referred to twice
 PIECE = 200_000  # about the most bytes that one call to orjson writes
 BATCH = 512
+SMALL = 100_000  # bytes; the most that is written on the event loop
 
 
 class Encoder:
@@ -51,7 +52,7 @@ class Encoder:
         """The value's JSON, or None if that is over `cap` bytes."""
         path, self._left = set(self.path), cap
         try:
-            data = quickly(value, cap) or dumps(self._plain(value))
+            data = dumps_if_ordinary(value, cap) or dumps(self._plain(value))
         except TooLarge:
             self.path = path
             return None
@@ -159,6 +160,15 @@ class Encoder:
 def write(value: object) -> str:
     """The whole value, with its files as data URLs."""
     return Encoder().write(value)
+
+
+def write_if_small(value: object, length: int = SMALL) -> str | None:
+    """The JSON of a small and ordinary value, which needs no worker."""
+    try:
+        data = dumps_if_ordinary(value, min(length, SMALL))
+    except TooLarge:
+        return None
+    return data.decode() if data and len(data) <= length else None
 
 
 def _batches(items: Any) -> Iterator[Any]:

@@ -2,15 +2,16 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 import pybase64
 
-from .._files.kinds import data_url, image_type
+from .._base.signatures import image_type
+from .._base.wire import data_url
 from ..chunks import FileChunk
-from .tables import is_a
+from .frames import is_a
 
 MIN_LENGTH = 2048  # characters of base64; less is cheaper to leave as text
 
@@ -19,11 +20,8 @@ _DIGIT = "[A-Za-z0-9+/_-]"
 _BASE64 = re.compile(rf"(?:(?:{_DIGIT}|\\/){{60,76}}+(?:\\r)?\\n)*+(?:{_DIGIT}++|\\/)*+={{0,2}}")
 _DATA_URL = re.compile(r"data:([\w.+;=/\\-]{0,100}?)(?:;filename=([\w.%~-]*))?;base64,")
 _MIME_TYPE = re.compile(r"[\w.+;=/-]{0,100}", re.ASCII)
-_NAMED = ";filename="
-
-# Noncharacters, padded to the 80 bytes that the words which replace a token may take.
-_PADDING = "\ufdd1" * 24
-_TOKEN = re.compile(f"\ufdd0([0-9]+){_PADDING}|\ufdd0[0-9]*\ufdd1*|[0-9]{{0,9}}\ufdd1+")
+NAMED = ";filename="
+_TOKEN = re.compile(r"\[embedded file (\d{7})\]")
 
 
 class Embedded(NamedTuple):
@@ -47,7 +45,7 @@ class Embedded(NamedTuple):
         """A form that survives hooks and storage, and that `find_files` knows again."""
         label = self.mime_type.replace(" ", "")
         label = label if _MIME_TYPE.fullmatch(label) else ""
-        return data_url(f"{label}{_NAMED}{quote(self.name, '', errors='replace')}", self.read())
+        return data_url(f"{label}{NAMED}{quote(self.name, '', errors='replace')}", self.read())
 
 
 def as_file(value: Any) -> Embedded | None:
@@ -81,7 +79,7 @@ def _saved(save: Callable[..., None], **options: object) -> bytes:
 def may_hold_files(text: str) -> bool:
     """A cheap first look at a string."""
     if len(text) < MIN_LENGTH:
-        return _NAMED in text
+        return NAMED in text
     start = _BASE64.match(text[:64])
     return bool(start and _type_of(start[0])) or (";" in text and ";base64," in text)
 
@@ -117,17 +115,20 @@ def replace_files(text: str, replace: Callable[[Embedded], str]) -> str:
     return "".join([*pieces, text[done:]]) if done else text
 
 
-def token(number: int) -> str:
-    return f"\ufdd0{number:05}{_PADDING}"
+class Tokens(list[Embedded]):
+    """Files, each under the number in the token that stands for it."""
+
+    def add(self, file: Embedded) -> str:
+        self.append(file)
+        return f"[embedded file {len(self) - 1:07}]"
 
 
 def tokens_in(text: str) -> list[int]:
-    return [int(found[1]) for found in _TOKEN.finditer(text) if found[1]]
+    return [int(number) for number in _TOKEN.findall(text)]
 
 
-def replace_tokens(text: str, replace: Callable[[int], str]) -> str:
-    """What a cut left of a token is removed."""
-    return _TOKEN.sub(lambda found: replace(int(found[1])) if found[1] else "", text)
+def replace_tokens(text: str, replacements: Mapping[int, str]) -> str:
+    return _TOKEN.sub(lambda token: replacements.get(int(token[1]), token[0]), text)
 
 
 def decode(payload: str) -> bytes:
@@ -164,7 +165,7 @@ def _runs(text: str) -> list[tuple[int, int]]:
             runs.add((start, quote))
         start = quote + 1
     end = text.find(";")
-    while end >= 0 and (named := text.find(_NAMED, end)) >= 0:
+    while end >= 0 and (named := text.find(NAMED, end)) >= 0:
         if (end := text.find('"', named)) >= 0:
             runs.add((text.rfind('"', 0, named) + 1, end))
     return sorted(runs)

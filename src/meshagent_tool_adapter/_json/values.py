@@ -12,10 +12,10 @@ import pybase64
 from meshagent.api.messaging import BinaryContent, Content
 from pydantic import BaseModel
 
+from .frames import Rows, from_library
 from .media import as_file
 from .models import fields_of
 from .parse import Digits
-from .tables import Rows, from_library
 
 MAX_SORTED = 100_000  # a larger set keeps its own order
 

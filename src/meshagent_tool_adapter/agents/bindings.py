@@ -3,6 +3,7 @@
 import copy
 import functools
 import json
+import re
 from importlib.metadata import version
 from types import SimpleNamespace
 from typing import Any, Self, cast
@@ -15,9 +16,9 @@ from meshagent.openai import OpenAIResponsesAdapter as StockAdapter
 from meshagent.tools import Toolkit
 from openai import APIError, APIStatusError
 
-from .._settings import check_limit
-from .._shelf import RESTORED_FROM
-from ..adapter import OpenAIResponsesToolResponseAdapter
+from .._core.options import check_limit
+from .._core.storage import RESTORED_FROM
+from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .errors import failure, read_error
 from .read_back import with_read_tool
 from .refusals import read_refusal
@@ -88,9 +89,8 @@ class OpenAIResponsesAdapter(StockAdapter):
         if (handler := options.get("event_handler")) is not None:
             options["event_handler"] = Storable(handler)
         # A subclass's own `check_for_termination` may never reach ours.
-        hidden = (
-            type(self).check_for_termination is not OpenAIResponsesAdapter.check_for_termination
-        )
+        ours = OpenAIResponsesAdapter.check_for_termination
+        hidden = type(self).check_for_termination is not ours
         if (steer := options.get("steering_callback")) is not None or hidden:
             options["steering_callback"] = turn.steering(steer)
         ask = functools.partial(
@@ -116,15 +116,13 @@ class OpenAIResponsesAdapter(StockAdapter):
     ) -> None:
         super().restore_context_messages(context=context, messages=messages)
         if isinstance(messages, Restored):
-            setattr(context, RESTORED_FROM, messages.conversation)
+            setattr(context, RESTORED_FROM, (messages.conversation,))
 
     def _make_tool_response_adapter(self) -> Any:
         if self._tool_adapter is not None:
             return self._tool_adapter
-        return OpenAIResponsesToolResponseAdapter(
-            max_tool_call_length=self._max_tool_call_length,
-            max_tool_call_lines=self._max_tool_call_lines,
-        )
+        length, lines = self._max_tool_call_length, self._max_tool_call_lines
+        return Adapter(max_tool_call_length=length, max_tool_call_lines=lines)
 
     def _set_function_tool_name_resolver(self, *, event_handler: Any, resolver: Any) -> None:
         handler = event_handler.handler if isinstance(event_handler, Storable) else event_handler
@@ -259,9 +257,7 @@ def _will_recur(error: Exception) -> bool:
     if found is None or isinstance(error, APIStatusError):  # stock goes by the status
         return False
     # These concern the websocket, which stock opens anew for its next try.
-    return found.is_lasting and not any(
-        word in found.codes for word in ("previous_response", "connection")
-    )
+    return found.is_lasting and not re.search("previous_response|connection", found.codes)
 
 
 def _check(tool_adapter: object) -> None:

@@ -28,9 +28,7 @@ class ServerError(NamedTuple):
 
     @property
     def is_lasting(self) -> bool:
-        return not self.is_passing and (
-            self.status is not None or bool(_LASTING.search(self.codes))
-        )
+        return not self.is_passing and bool(self.status or _LASTING.search(self.codes))
 
 
 def failure(body: Any) -> APIError:

@@ -4,10 +4,12 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.api.messaging import Content
 from meshagent.tools import FunctionTool, ToolContext, Toolkit
 
-from .._model import Budget
-from .._pool import by_size
-from .._text.measure import fits, head
-from .._text.notices import NOTICE_SIZE, READ_TOOL, page_footer
+from .._base.measure import fits
+from .._base.model import Budget
+from .._base.workers import by_size
+from .._core.options import new_call
+from .._cutters.excerpt import Page
+from .._cutters.notices import READ_TOOL
 from ..adapter import OpenAIResponsesToolResponseAdapter
 from ..chunks import ErrorChunk, TextChunk
 
@@ -45,18 +47,15 @@ class _ReadTool(FunctionTool):
     def __init__(
         self, adapter: OpenAIResponsesToolResponseAdapter, context: AgentSessionContext
     ) -> None:
-        super().__init__(
-            name=READ_TOOL,
-            description="Reads a page of a tool result that was truncated, or searches it.",
-            input_schema=_SCHEMA,
-        )
+        description = "Reads a page of a tool result that was truncated, or searches it."
+        super().__init__(name=READ_TOOL, description=description, input_schema=_SCHEMA)
         self.adapter, self.conversation = adapter, context
 
     async def execute(  # type: ignore[override]
         self, context: ToolContext, *, handle: str, offset: int | None, find: str | None
     ) -> Content:
-        scope = self.adapter._scope_for_call(None, self.conversation)
-        text, offset = await scope.shelf.fetch(handle) if scope.shelf else None, offset or 0
+        call = new_call(self.adapter, None, self.conversation)
+        text, offset = await call.store.get(handle) if call.store else None, offset or 0
         if text is None:
             return ErrorChunk(
                 text="That handle is unknown in this conversation, or its output is no longer "
@@ -64,14 +63,10 @@ class _ReadTool(FunctionTool):
             )
         if not 0 <= offset <= len(text):
             return ErrorChunk(text=f"The offset must be between 0 and {len(text)}.")
-        length, lines = scope.options.budget[:2]
-        # Less room for the footer, which a tiny budget cannot spare.
-        budget = Budget(length - min(NOTICE_SIZE, length // 2), lines - min(2, lines // 2))
+        budget = call.options.budget
         if find:
             return TextChunk(text=await by_size(len(text), _matches, text, offset, find, budget))
-        # At least one character, so that paging always moves on.
-        page = head(text[offset : offset + budget.length + 1], budget) or text[offset : offset + 1]
-        return TextChunk(text=page + page_footer(offset, offset + len(page), len(text)))
+        return TextChunk(text=Page.of(text, offset, budget).render())
 
 
 def _matches(text: str, offset: int, find: str, budget: Budget) -> str:

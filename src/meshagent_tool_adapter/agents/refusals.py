@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .._log import shorten
+from .._core.log import shorten
 from .errors import ServerError, read_error
 
 type Complaint = Literal[
@@ -111,9 +111,8 @@ def _complaint(
     failure: ServerError, words: str, path: re.Match[str] | None
 ) -> tuple[Complaint | None, bool]:
     in_output = bool(path and path[2] == "output")
-    not_taken = next(
-        (k for k, name in _KINDS.items() if re.search(_NOT_TAKEN.format(name), words)), None
-    )
+    kinds = (kind for kind, name in _KINDS.items() if re.search(_NOT_TAKEN.format(name), words))
+    not_taken = next(kinds, None)
     unrelated = not in_output and _UNRELATED.search(f"{words} {failure.codes} {failure.param}")
     is_full = _WINDOW_CODE.search(failure.codes) or (_WINDOW.search(words) and not unrelated)
     if failure.status not in _REFUSED or failure.is_passing:

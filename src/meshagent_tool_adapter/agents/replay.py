@@ -7,10 +7,10 @@ from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomClient
 from meshagent.api.messaging import Content
-from openai.types.responses import ResponseFunctionToolCall
 
-from .._log import logger
-from .._turn import Limits, Turn, during
+from .._base.model import logger
+from .._base.wire import function_call
+from .._core.turn import LearnedLimits, Turn, during
 
 WITHHELD = "Error: the tool's result could not be converted"
 
@@ -20,15 +20,13 @@ async def replay(
     context: AgentSessionContext,
     call: Mapping[str, Any],
     result: Content,
-    limits: Limits,
+    limits: LearnedLimits,
     *,
     source: Literal["raised", "replayed"] = "replayed",
     room: RoomClient | None = None,
 ) -> Any:
     """The `output` of the result's item."""
-    fields: dict[str, Any] = {"call_id": "", "name": "", "arguments": "{}", **call}
-    fields["type"] = "function_call"
-    tool_call = ResponseFunctionToolCall.construct(**fields)
+    tool_call = function_call(call)
     try:
         with during(Turn(room, limits, source)):
             items = await adapter.create_messages(

@@ -10,13 +10,13 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.agents.messages import AgentMessage, AgentToolCallEnded, AgentToolCallStarted
 from meshagent.api.messaging import Content
 
+from .._base.measure import sendable
+from .._base.wire import text_of
+from .._core.turn import LearnedLimits
+from .._json.direct import TooLarge, dumps_if_ordinary
 from .._json.encode import write
-from .._json.quick import TooLarge, quickly
-from .._layout import text_of
-from .._text.measure import sendable
-from .._turn import Limits
 from ..chunks import EmptyChunk, ErrorChunk, TextChunk
-from .recovery.history import is_tool_output
+from .outputs import is_tool_output
 from .replay import replay
 
 # MeshAgent stores these just as it stores a result of None.
@@ -44,7 +44,7 @@ def _plain(value: object) -> object:
     if isinstance(value, str):
         return sendable(value)
     try:
-        if quickly(value, MAX_CHECKED) and orjson.dumps(value, option=_STRICT):
+        if dumps_if_ordinary(value, MAX_CHECKED) and orjson.dumps(value, option=_STRICT):
             return value
     except (TooLarge, orjson.JSONEncodeError):
         pass
@@ -71,7 +71,7 @@ async def restore(
     for message in messages:
         if isinstance(message, AgentToolCallEnded) and (result := _result_of(message)):
             call = _call_of(message, started.get(message.item_id))
-            output = await replay(tool_adapter, context, call, result, Limits())
+            output = await replay(tool_adapter, context, call, result, LearnedLimits())
             if isinstance(result, EmptyChunk):
                 output = f"{text_of(output)}\n{NOT_STORED}"
             text = text_of(output)

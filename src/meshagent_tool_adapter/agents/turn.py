@@ -12,18 +12,18 @@ from meshagent.api import Participant, RoomException
 from meshagent.tools import Toolkit
 from openai import APIError
 
-from .. import _log
-from .._turn import Limits, Turn, current_turn, during
+from .._core import log
+from .._core.turn import LearnedLimits, Turn, current_turn, during
 from ..chunks import ErrorChunk
+from .outputs import call_of, is_tool_output
 from .recovery import Recovery
-from .recovery.history import call_of, is_tool_output
 from .replay import replay
 
 _FAILED = "unable to complete tool call"
 _RAISED = f'{{"error": "{_FAILED}: '  # how MeshAgent's own output for an exception begins
 
 # For each conversation, what the server of each model that it has used refuses.
-_learnt: WeakKeyDictionary[AgentSessionContext, dict[str, Limits]] = WeakKeyDictionary()
+_learnt: WeakKeyDictionary[AgentSessionContext, dict[str, LearnedLimits]] = WeakKeyDictionary()
 
 
 class AgentTurn(Turn):
@@ -36,7 +36,7 @@ class AgentTurn(Turn):
         model: str,
         max_images: int | None,
     ) -> None:
-        limits = _learnt.setdefault(context, {}).get(model, Limits())
+        limits = _learnt.setdefault(context, {}).get(model, LearnedLimits())
         super().__init__(getattr(caller, "room", None), limits)
         self.context, self.tool_adapter = context, tool_adapter
         self._model, self._max_images = model, max_images
@@ -98,9 +98,8 @@ class AgentTurn(Turn):
         except ValueError:
             return output
         try:
-            summary = _log.shorten(
-                await self.tool_adapter.to_plain_text(response=ErrorChunk(text=text))
-            )
+            summary = await self.tool_adapter.to_plain_text(response=ErrorChunk(text=text))
+            summary = log.shorten(summary)
         except Exception:  # an override may be what raised; unredacted text is not logged
             summary = f"Error: {_FAILED}"
         self._emit("llm.error", tool=call.get("name"), call_id=call_id, error=summary)
@@ -123,14 +122,12 @@ class AgentTurn(Turn):
 
     def _fixed_weight(self, toolkits: list[Toolkit]) -> int:
         tools = (tool for toolkit in toolkits for tool in toolkit.tools)
-        described = (
-            f"{tool.name} {tool.description} {getattr(tool, 'input_schema', '')}" for tool in tools
-        )
+        described = (f"{t.name} {t.description} {getattr(t, 'input_schema', '')}" for t in tools)
         return len(self.context.instructions or "") + sum(map(len, described))
 
     def _emit(self, type: str, **fields: object) -> None:
         room = self.room or getattr(self.tool_adapter, "room", None)
-        _log.emit(room, type, self.context, **fields)
+        log.emit(room, type, self.context, **fields)
 
 
 def running_turn(context: AgentSessionContext) -> AgentTurn | None:

@@ -10,13 +10,13 @@ import io
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from lxml.etree import _Element as Element
 
-from ..._model import Budget, Note, Options, Part
-from ..._text.measure import fits
+from ..._base.measure import fits
+from ..._base.model import Budget, Note, Options, Part
 from ...chunks import TextChunk
 from ..file import File
 from ..kinds import Unusable
 from ..text import notes_on
-from . import content, shown, source
+from . import content, source, visibility
 from .plain import plain_text
 from .tables import break_rows, flatten_tables
 
@@ -33,13 +33,12 @@ def read(file: File, options: Options) -> list[Part]:
         text = plain_text(page)
         notes.append(f"[Plain text only: {file.name} is too large or nested too deeply to format.]")
     else:
-        shown.write_out_controls(root)
+        visibility.write_out_controls(root)
         whole = _markdown(copy.deepcopy(root)) if options.storing else None
         text, dropped = _within(root, options.budget)
         if dropped:
-            notes.append(
-                Note(text=f"[Left out of {file.name}, to fit: {', '.join(dropped)}.]", whole=whole)
-            )
+            words = f"[Left out of {file.name}, to fit: {', '.join(dropped)}.]"
+            notes.append(Note(text=words, whole=whole))
     if not text.strip():
         raise Unusable("the page holds no text; scripts may be needed to fill it")
     return [TextChunk(text=text), *notes]
@@ -50,7 +49,7 @@ def to_markdown(page: str) -> str:
     page = source.trimmed(page)
     if (root := source.parsed(page)) is None:
         return plain_text(page)
-    shown.write_out_controls(root)
+    visibility.write_out_controls(root)
     return _markdown(root)
 
 
@@ -72,7 +71,7 @@ def _within(root: Element, budget: Budget) -> tuple[str, list[str]]:
 
 def _markdown(root: Element) -> str:
     """Uses up the tree."""
-    shown.mark_hidden(root)
+    visibility.mark_hidden(root)
     flatten_tables(root)
     for section in root.iter(*_SECTIONS):
         # The converter runs their last word into the next one's first.

@@ -7,8 +7,8 @@ from itertools import islice
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from .shown import hidden
 from .source import having, words_of
+from .visibility import hidden
 
 MIN_CONTENT = 200  # characters; a step that would leave less has taken the content for trimming
 
@@ -40,9 +40,8 @@ def _outside_main(root: Element) -> bool:
     kept = {*main, *root.iter("head"), *islice(root.iter("h1"), 1)}
     above = {parent for element in kept for parent in element.iterancestors()}
     above = {e for e in above if e not in kept and kept.isdisjoint(e.iterancestors())}
-    return _drop(
-        root, (child for e in above for child in e if child not in above and child not in kept)
-    )
+    beside = (child for e in above for child in e if child not in above and child not in kept)
+    return _drop(root, beside)
 
 
 def _landmarks(tags: str, roles: str, names: str) -> Callable[[Element], bool]:

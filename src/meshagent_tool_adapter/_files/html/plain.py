@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from lxml import etree
 
-from .shown import NOT_DISPLAYED
+from .visibility import NOT_DISPLAYED
 
 _INLINE = frozenset("a abbr b code em font i mark s small span strong u wbr".split())
 _OPENERS = {"td": " | ", "th": " | ", "sub": "~", "sup": "^"}

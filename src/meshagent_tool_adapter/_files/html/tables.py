@@ -88,9 +88,8 @@ def _write_rows(table: Element) -> None:
         widths.append(column)
     if widths:  # Markdown wants a first row as wide as any, and a rule below it
         last = next(iter(rows.values()))[-1]
-        last.tail = (
-            f"{last.tail}{' |' * (max(widths) - widths[0])}{_NEW_ROW}|{' --- |' * max(widths)}"
-        )
+        padding, rule = " |" * (max(widths) - widths[0]), " --- |" * max(widths)
+        last.tail = f"{last.tail}{padding}{_NEW_ROW}|{rule}"
     table.tag = "p"
 
 

@@ -5,10 +5,12 @@ import io
 
 from PIL import ExifTags, Image
 
-from ..._model import MAX_IMAGE_BYTES, MAX_IMAGE_PATCHES, Options, Part
+from ..._base.model import Options, Part
+from ..._base.signatures import image_type
+from ..._base.wire import MAX_IMAGE_BYTES, MAX_IMAGE_PATCHES, image_part
 from ..file import File
-from ..kinds import Unusable, data_url, image_type
-from . import png, tones
+from ..kinds import Unusable
+from . import bit_depth, png
 from .scaling import encode, patches
 
 SENDABLE = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "WEBP": "image/webp"}
@@ -46,9 +48,7 @@ def read(file: File, options: Options) -> list[Part] | None:
     except Exception as error:  # each decoder has errors of its own
         raise Unusable(DAMAGED) from error
     changes += ["damaged metadata was removed"] if repaired else []
-    parts: list[Part] = [
-        {"type": "input_image", "image_url": data_url(mime_type, t)} for t in tiles
-    ]
+    parts: list[Part] = [image_part(mime_type, tile) for tile in tiles]
     return [*parts, f"{file.name}: {'; '.join(changes)}."] if changes else parts
 
 
@@ -74,9 +74,8 @@ def _admit(picture: Image.Image, options: Options) -> None:
         raise Unusable("this output holds no more attachments")
     limit = MAX_JPEG_PIXELS if picture.format in ("JPEG", "MPO") else MAX_PIXELS
     if picture.width * picture.height > limit:
-        raise Unusable(
-            f"at {size} pixels it is too large (the limit is {limit // 10**6} megapixels)"
-        )
+        most = f"{limit // 10**6} megapixels"
+        raise Unusable(f"at {size} pixels it is too large (the limit is {most})")
 
 
 def _prepare(
@@ -89,12 +88,9 @@ def _prepare(
     changes = ["only its first frame is shown"] if frames else []
     turn = _orientation(picture)
     changes += ["set upright"] if turn != 1 else []
-    stretch = tones.stretch_for(picture)
-    changes += (
-        ["greys from {:g} to {:g} were stretched to black and white".format(*stretch)]
-        if stretch
-        else []
-    )
+    stretch = bit_depth.stretch_for(picture)
+    if stretch:
+        changes.append("greys from {:g} to {:g} were stretched to black and white".format(*stretch))
     fits = patches(picture.size) <= max_patches and len(data) <= min(MAX_IMAGE_BYTES, options.space)
     if fits and not changes and picture.format in SENDABLE:
         if picture.format != "PNG" or picture.width * picture.height <= MAX_DECODED_PNG:

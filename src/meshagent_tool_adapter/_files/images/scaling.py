@@ -2,12 +2,13 @@
 
 import bisect
 import io
+import itertools
 import math
 
 from PIL import ExifTags, Image, ImageOps
 
-from ..._model import MAX_IMAGE_BYTES
-from .tones import eight_bit
+from ..._base.wire import MAX_IMAGE_BYTES
+from .bit_depth import eight_bit
 
 MIN_ASPECT = 2.5  # a squarer picture is never tiled
 LEGIBLE = 0.75  # of its own size, at which small print can still be read
@@ -48,9 +49,7 @@ def encode(
         profile = None  # it may be what is too large
         size = _largest_size(original, max(1, int(patches(size) / count * 0.9 * room)), count)
     before = "{}x{}".format(*(original[::-1] if turn >= 5 else original))
-    changes = (
-        [f"scaled from {before} to {result.width}x{result.height}"] if size != original else []
-    )
+    changes = [f"scaled from {before} to {result.width}x{result.height}"] * (size != original)
     if count > 1:
         order = "top to bottom" if result.height > result.width else "left to right"
         changes.append(f"cut into {count} tiles, from {order}")
@@ -86,13 +85,9 @@ def _tiles(picture: Image.Image, count: int) -> list[Image.Image]:
     if count == 1:
         return [picture]
     width, height = picture.size
-    edges = [
-        (max(width, height) * n // count, max(width, height) * (n + 1) // count)
-        for n in range(count)
-    ]
-    return [
-        picture.crop((0, a, width, b) if height > width else (a, 0, b, height)) for a, b in edges
-    ]
+    edges = itertools.pairwise(max(width, height) * n // count for n in range(count + 1))
+    boxes = ((0, a, width, b) if height > width else (a, 0, b, height) for a, b in edges)
+    return [picture.crop(box) for box in boxes]
 
 
 def _saved(picture: Image.Image, format: str, profile: bytes | None) -> bytes:

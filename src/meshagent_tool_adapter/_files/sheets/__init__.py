@@ -5,8 +5,8 @@ import datetime
 import itertools
 from collections.abc import Iterable, Sequence
 
-from ..._model import Options, Part
-from ..._text.notices import API_ROWS, ROWS_READ
+from ..._base.model import Options, Part
+from ..._base.wire import MAX_SHEET_ROWS, SHEET_ROWS_NOTE
 from ...chunks import TextChunk
 from .. import documents, office
 from ..file import File
@@ -47,9 +47,9 @@ def _skipped(file: File, extension: str) -> list[Part]:
     long: list[str] = []
     with contextlib.suppress(Exception):  # the API may open what our reader does not
         sheets = sheets_of(file.data, extension)
-        long = [f"{sheet.name} has {sheet.height}" for sheet in sheets if sheet.height > API_ROWS]
+        long = [f"{s.name} has {s.height}" for s in sheets if s.height > MAX_SHEET_ROWS]
     more = f", and {len(long) - 8} more sheets are as long" if long[8:] else ""
-    return [f"[{ROWS_READ}: {', '.join(long[:8])}{more}.]"] if long else []
+    return [f"[{SHEET_ROWS_NOTE}: {', '.join(long[:8])}{more}.]"] if long else []
 
 
 def _section(sheet: Sheet, lines: list[str], width: int) -> str:
@@ -69,11 +69,8 @@ def _table(rows: Iterable[Sequence[object]]) -> tuple[list[str], int]:
             cells.pop()
         if cells:
             lines.append(f"| {' | '.join(map(str, cells))} |")
-            width, first, length = (
-                max(width, len(cells)),
-                first or len(cells),
-                length + len(lines[-1]),
-            )
+            width, first = max(width, len(cells)), first or len(cells)
+            length += len(lines[-1])
         if length > MAX_TEXT:
             raise Unusable(f"a sheet is too large (the limit is {MAX_TEXT // 10**6} MB of text)")
     if lines:  # Markdown wants a first row as wide as any

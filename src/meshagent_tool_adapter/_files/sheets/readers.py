@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .. import archive, office
 from ..kinds import Unusable
-from . import extents
+from . import sheet_limits
 
 # A program that writes formulas does not work them out, so their cells have no value.
 _UNCALCULATED = re.compile(rb'(<c r="\w+"(?: s="\d+")?)><f>([^<]+)</f>(?:<v ?/>|<v></v>)?</c>')
@@ -37,15 +37,14 @@ def _zipped(data: bytes, extension: str) -> Iterator[Sheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     members = {name: _without_blanks(xml) for name, xml in archive.unpacked(data).items()}
-    data = archive.packed(extents.made_safe(members))
+    data = archive.packed(sheet_limits.made_safe(members))
     with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
         for index, about in enumerate(book.sheets_metadata):
             if about.typ == SheetTypeEnum.WorkSheet:
                 sheet = book.get_sheet_by_index(index)
                 hidden = about.visible != SheetVisibleEnum.Visible
-                yield Sheet(
-                    about.name, hidden, sheet.height, sheet.iter_rows if sheet.height else list
-                )
+                rows = sheet.iter_rows if sheet.height else list
+                yield Sheet(about.name, hidden, sheet.height, rows)
 
 
 def _without_blanks(xml: bytes) -> bytes:
@@ -58,7 +57,7 @@ def _without_blanks(xml: bytes) -> bytes:
     xml = xml.replace(b' t="e"', b' t="str"')
     if b"</f>" not in xml:
         return xml
-    return b"".join(_UNCALCULATED.sub(_AS_TEXT, piece) for piece in extents.in_pieces(xml))
+    return b"".join(_UNCALCULATED.sub(_AS_TEXT, piece) for piece in sheet_limits.in_pieces(xml))
 
 
 def _old(data: bytes) -> Iterator[Sheet]:

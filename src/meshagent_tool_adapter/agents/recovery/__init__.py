@@ -11,11 +11,11 @@ from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 from meshagent.openai.tools.responses_adapter import OpenAIResponsesSessionContext
 
-from ..._log import MAX_PARTS
-from ..._turn import Limits, Turn
+from ..._core.log import MAX_PARTS
+from ..._core.turn import LearnedLimits, Turn
+from ..outputs import Repair, call_of, is_tool_output, tool_parts
 from ..refusals import Refusal, read_refusal
 from . import plans, window
-from .history import Repair, call_of, is_tool_output, tool_parts
 from .limits import over, surplus_images
 from .rewrite import Rewriter
 
@@ -24,7 +24,7 @@ MAX_ATTEMPTS = 16  # after each request that the server accepts
 
 class _State(NamedTuple):
     messages: list[Any]
-    limits: Limits
+    limits: LearnedLimits
     logged: tuple[dict[str, Any], ...] = ()  # the repairs that led to it
 
 
@@ -57,7 +57,7 @@ class Recovery:
     async def keep_limits(self, max_images: int | None) -> None:
         """Before a request: takes out what the server is known to refuse."""
         messages, limits = self._context.messages, self._turn.limits
-        if limits != Limits() and (places := over(messages, limits)):
+        if limits != LearnedLimits() and (places := over(messages, limits)):
             await self._replace(Repair(places, limits), "the server would refuse the request.")
         if max_images and (places := surplus_images(messages, max_images)):
             await self._replace(Repair(places, limits), "only the newest images are kept.")
@@ -98,17 +98,13 @@ class Recovery:
         if refusal != episode.refusal:
             # A new complaint means that the last repair worked, so it stays.
             episode.refusal, episode.base = refusal, episode.sent
-            episode.candidates = plans.candidates(
-                episode.base.messages, refusal, episode.base.limits
-            )
+            episode.candidates = plans.candidates(*episode.base[:2], refusal)
         repair = next(episode.candidates, None)
         if repair is None and refusal.complaint in ("window", "bytes"):
             # Each shortening builds on the one before it.
             episode.base = episode.sent
             messages, limits, _ = episode.base
-            repair = window.plan(
-                messages, refusal, limits, fixed=fixed_weight, tries=episode.shortenings
-            )
+            repair = window.plan(messages, refusal, limits, fixed_weight, episode.shortenings)
             episode.shortenings += 1
         if repair and episode.attempts == MAX_ATTEMPTS:  # the last chance
             repair = repair._replace(places=[*tool_parts(episode.base.messages), *repair.places])

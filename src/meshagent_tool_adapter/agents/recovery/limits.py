@@ -5,9 +5,9 @@ from typing import Any
 
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
-from ..._model import MAX_TEXT_LENGTH, attached_bytes
-from ..._turn import Limits
-from .history import FILES, IMAGES, MEDIA, Place, last_call, parts_of, tool_parts
+from ..._base.wire import MAX_TEXT_LENGTH, attached_bytes, is_pdf
+from ..._core.turn import LearnedLimits
+from ..outputs import FILES, IMAGES, MEDIA, TEXTS, Place, last_call, parts_of, tool_parts
 
 type Cost = Callable[[dict[str, Any]], int]
 
@@ -16,16 +16,12 @@ def one(part: dict[str, Any]) -> int:
     return 1
 
 
-def over(messages: list[Any], limits: Limits) -> list[Place]:
+def over(messages: list[Any], limits: LearnedLimits) -> list[Place]:
     gone: dict[Place, None] = {}
     for place, part in tool_parts(messages).items():
         is_image = part["type"] in IMAGES
-        is_pdf = str(part.get("file_data", "data:application/pdf")).startswith(
-            "data:application/pdf"
-        )
-        unfit = (
-            limits.no_images if is_image else limits.no_files or (limits.only_pdf and not is_pdf)
-        )
+        unfit_file = limits.no_files or (limits.only_pdf and not is_pdf(part))
+        unfit = limits.no_images if is_image else unfit_file
         if unfit or limits.only_strings:
             gone[place] = None
     for kinds, cost, limit in (
@@ -52,9 +48,8 @@ def surplus_images(messages: list[Any], most: int) -> list[Place]:
 
 def total(messages: list[Any], kinds: tuple[str, ...], cost: Cost) -> int:
     """A user's attachments count too."""
-    return sum(
-        cost(part) for item in messages for part in parts_of(item) if part.get("type") in kinds
-    )
+    parts = (part for item in messages for part in parts_of(item))
+    return sum(cost(part) for part in parts if part.get("type") in kinds)
 
 
 def _oldest(
@@ -71,9 +66,9 @@ def _oldest(
     return places
 
 
-def _texts(messages: list[Any], limits: Limits) -> list[Place]:
+def _texts(messages: list[Any], limits: LearnedLimits) -> list[Place]:
     places = []
-    for place, part in tool_parts(messages, ("input_text",)).items():
+    for place, part in tool_parts(messages, TEXTS).items():
         if limits.length and len(str(part.get("text"))) > limits.length:
             keep = min(limits.length // 2, DEFAULT_MAX_TOOL_CALL_LENGTH)
             places.append(place._replace(keep=max(1, keep)))

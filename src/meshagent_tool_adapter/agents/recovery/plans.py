@@ -5,17 +5,17 @@ from typing import Any
 
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
-from ..._model import attached_bytes
-from ..._turn import Limits
+from ..._base.wire import FILE, IMAGE, attached_bytes
+from ..._core.turn import LearnedLimits
+from ..outputs import FILES, IMAGES, MEDIA, TEXTS, Place, Repair, last_call, parts_of, tool_parts
 from ..refusals import Refusal
-from .history import FILES, IMAGES, MEDIA, Place, Repair, last_call, parts_of, tool_parts
 from .limits import one, over, total
 
 NEW_SUSPECTS = 8  # how many attachments of the latest round are tried one by one
 OLD_SUSPECTS = 3  # and how many that the API has accepted before
 
 
-def candidates(messages: list[Any], refusal: Refusal, limits: Limits) -> Iterator[Repair]:
+def candidates(messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> Iterator[Repair]:
     """Each is an alternative to the one before it."""
     match refusal.complaint:
         case "count" | "bytes":
@@ -33,15 +33,15 @@ def candidates(messages: list[Any], refusal: Refusal, limits: Limits) -> Iterato
             yield repair
 
 
-def _within(messages: list[Any], limits: Limits) -> Repair:
+def _within(messages: list[Any], limits: LearnedLimits) -> Repair:
     return Repair(over(messages, limits), limits)
 
 
-def _lengths(messages: list[Any], refusal: Refusal, limits: Limits) -> Iterator[Repair]:
+def _lengths(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
     """All texts over the limit at once, although the error names only the first."""
     if refusal.limit:
         yield _within(messages, limits._replace(length=refusal.limit))
-    texts = tool_parts(messages, ("input_text",))
+    texts = tool_parts(messages, TEXTS)
     named = [len(str(p.get("text"))) for at, p in texts.items() if refusal.index in (at.item, None)]
     length = min(max(named, default=0) - 1, 2 * DEFAULT_MAX_TOOL_CALL_LENGTH)
     while length >= 200:
@@ -51,7 +51,7 @@ def _lengths(messages: list[Any], refusal: Refusal, limits: Limits) -> Iterator[
         yield Repair([at for at in tool_parts(messages) if at.item == refusal.index], limits)
 
 
-def _totals(messages: list[Any], refusal: Refusal, limits: Limits) -> Iterator[Repair]:
+def _totals(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
     """Just enough to meet a stated limit; failing that, half of what is left each time."""
     says, counting = refusal.reason.lower(), refusal.complaint == "count"
     kinds: tuple[str, ...] = IMAGES if "image" in says else FILES
@@ -74,7 +74,7 @@ def _totals(messages: list[Any], refusal: Refusal, limits: Limits) -> Iterator[R
         yield _within(messages, limits._replace(**learnt))
 
 
-def _attachments(messages: list[Any], refusal: Refusal, limits: Limits) -> Iterator[Repair]:
+def _attachments(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
     kinds = {"image": IMAGES, "file": FILES, "pdf only": FILES}.get(refusal.complaint, MEDIA)
     parts, accepted = tool_parts(messages, kinds), last_call(messages)
     general = _within(messages, _lesson(refusal, limits, {part["type"] for part in parts.values()}))
@@ -85,9 +85,7 @@ def _attachments(messages: list[Any], refusal: Refusal, limits: Limits) -> Itera
         yield general
     if refusal.limit:
         for share in (1, 0.75):  # it may count base64
-            large = [
-                at for at, part in parts.items() if attached_bytes(part) > refusal.limit * share
-            ]
+            large = [at for at in parts if attached_bytes(parts[at]) > refusal.limit * share]
             yield Repair(large, limits)
     if refusal.index is not None:
         count = len(parts_of(messages[refusal.index]))
@@ -105,17 +103,15 @@ def _attachments(messages: list[Any], refusal: Refusal, limits: Limits) -> Itera
     yield general
 
 
-def _lesson(refusal: Refusal, limits: Limits, present: set[str]) -> Limits:
+def _lesson(refusal: Refusal, limits: LearnedLimits, present: set[str]) -> LearnedLimits:
     if not refusal.is_general:
         return limits
     if refusal.complaint == "strings":
         return limits._replace(only_strings=True)
     if refusal.complaint == "pdf only":
         return limits._replace(only_pdf=True)
-    return limits._replace(
-        no_images=limits.no_images or "input_image" in present,
-        no_files=limits.no_files or "input_file" in present,
-    )
+    no_images, no_files = limits.no_images or IMAGE in present, limits.no_files or FILE in present
+    return limits._replace(no_images=no_images, no_files=no_files)
 
 
 def _suspects(places: list[Place], accepted: int) -> Iterator[list[Place]]:

@@ -6,20 +6,25 @@ from typing import Any
 from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 
-from ... import _pool
+from ..._base import workers
+from ..._base.mentions import mention, mentions_in
+from ..._base.model import Budget
+from ..._base.wire import SHEET_ROWS_NOTE, file_in, noun_for, text_of, text_part
+from ..._core import pipeline
+from ..._core.assemble import pieces_of
+from ..._core.options import new_call
+from ..._core.storage import handle_for
+from ..._core.turn import LearnedLimits
+from ..._cutters.notices import with_handle
 from ..._json.media import decode
-from ..._model import Budget, Text
-from ..._text.mentions import mention, mentions_in
-from ..._text.notices import ROWS_READ, TRUNCATED, handles_in, offer
-from ..._turn import Limits
 from ...adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ...chunks import FileChunk
+from ..outputs import FILES, MEDIA, WHOLE, Place, Repair, call_of, parts_of, with_parts
 from ..replay import replay
-from .history import FILES, MEDIA, WHOLE, Place, Repair, call_of, parts_of
 
 type _Parts = list[dict[str, Any]]
 
-_ROWS_NOTE = re.compile(rf"\A\[{ROWS_READ}.*\]\n?")
+_ROWS_NOTE = re.compile(rf"\A\[{SHEET_ROWS_NOTE}.*\]\n?")
 
 
 class Rewriter:
@@ -37,12 +42,10 @@ class Rewriter:
             item, places = messages[index], {p.part: p for p in repair.places if p.item == index}
             call = call_of(messages[:index], item.get("call_id"))
             if WHOLE in places:
-                parts = [_text(await self._note_on(parts_of(item), call))]
+                parts = [text_part(await self._note_on(parts_of(item), call))]
             else:
                 parts = await self._changed(parts_of(item), places, call, repair.limits, why)
-            only_text = all(part.get("type") == "input_text" for part in parts)
-            output = "\n".join(str(part.get("text")) for part in parts) if only_text else parts
-            repaired[index] = {**item, "output": output}
+            repaired[index] = with_parts(item, parts)
         return repaired
 
     async def _changed(
@@ -50,7 +53,7 @@ class Rewriter:
         parts: _Parts,
         places: dict[int, Place],
         call: dict[str, Any],
-        limits: Limits,
+        limits: LearnedLimits,
         why: str,
     ) -> _Parts:
         files = sum(parts[number].get("type") in FILES for number in places)
@@ -61,37 +64,34 @@ class Rewriter:
         after_file = False
         for number, part in enumerate(_without_mentions(parts, set(places))):
             if after_file and "text" in part:  # what the API would have read of it no longer holds
-                part = _text(_ROWS_NOTE.sub("", str(part["text"])))
+                part = text_part(_ROWS_NOTE.sub("", str(part["text"])))
             place, kind = places.get(number), part.get("type")
             after_file = bool(place) and kind in FILES
             if place is None:
                 changed += [part] if part.get("text") != "" else []
             elif place.keep:
-                changed.append(_text(await self._cut(str(part["text"]), place.keep)))
+                changed.append(text_part(await self._cut(str(part["text"]), place.keep)))
             elif kind in FILES and (converted := await self._as_text(part, call, limits)):
                 changed += converted
             else:
-                what = {"input_image": "An image", "input_file": "A file"}.get(str(kind), "Text")
-                changed.append(_text(f"[{what} was removed, because {why}]"))
+                what = {"image": "An image", "file": "A file", "text": "Text"}[noun_for(part)]
+                changed.append(text_part(f"[{what} was removed, because {why}]"))
         return changed
 
     async def _cut(self, text: str, keep: int) -> str:
-        scope = self._adapter._scope_for_call(None, self._context)
-        # With several handles, the text is stored as it stands, and so keeps them all.
-        piece = Text(text, is_cut=TRUNCATED in text and len(handles_in(text)) <= 1)
-        if piece.is_cut and scope.shelf and not handles_in(text):
-            piece = Text(text)
-        share = Budget(keep, max(scope.options.budget.lines, text.count("\n", 0, keep) + 1))
-        kept = await self._adapter._cut_to_share(piece, share, scope)
-        return kept.text if isinstance(kept, Text) else text
+        call = new_call(self._adapter, None, self._context)
+        budget = Budget(keep, max(call.options.budget.lines, text.count("\n", 0, keep) + 1))
+        return text_of(await pipeline.cut_again(call, text, budget))
 
-    async def _as_text(self, part: dict[str, Any], call: dict[str, Any], limits: Limits) -> _Parts:
-        label, _, payload = str(part.get("file_data")).removeprefix("data:").partition(";base64,")
+    async def _as_text(
+        self, part: dict[str, Any], call: dict[str, Any], limits: LearnedLimits
+    ) -> _Parts:
+        name, label, payload = file_in(part)
         try:
-            data = await _pool.by_size(len(payload), decode, payload)
+            data = await workers.by_size(len(payload), decode, payload)
         except ValueError:
             return []
-        file = FileChunk(name=str(part.get("filename", "")), mime_type=label, data=data)
+        file = FileChunk(name=name, mime_type=label, data=data)
         # Pictures of its pages would add to what must shrink.
         by_size = limits.attached_bytes is not None
         limits = limits._replace(no_files=True, no_images=limits.no_images or by_size)
@@ -103,19 +103,17 @@ class Rewriter:
         """What stands for a whole output."""
         text = "\n".join(str(part["text"]) for part in parts if part.get("text"))
         media = sum(part.get("type") in MEDIA for part in parts)
-        shelf, handle = self._adapter._scope_for_call(None, self._context).shelf, None
-        if shelf and text:
-            handles = handles_in(text)
-            whole = await shelf.fetch(handles[0]) if len(handles) == 1 else None
-            text = whole or text
-            handle = handles[0] if whole else await shelf.handle_for(text)
+        store, handle = new_call(self._adapter, None, self._context).store, None
+        if store and text:
+            handles = [piece.handle for piece in pieces_of(text) if piece.handle]
+            if len(handles) == 1 and (whole := await store.get(handles[0])):
+                text, handle = whole, handles[0]
+            else:  # stored as it stands, it keeps any handles that it has
+                handle = await workers.by_size(len(text), handle_for, text)
+                handle = handle if await store.put({handle: text}) else None
         held = [f"{len(text)} characters"] * bool(text) + [f"{media} attached"] * bool(media)
-        name = call.get("name", "the tool")
-        note = (
-            f"[The output of {name} ({', '.join(held)}) was removed to make room in the context "
-            f"window.{offer(handle)}]"
-        )
-        return await shelf.keep(text, handle, note) if shelf and handle else note
+        what = f"The output of {call.get('name', 'the tool')} ({', '.join(held)})"
+        return with_handle(f"[{what} was removed to make room in the context window.]", handle)
 
 
 def _without_mentions(parts: _Parts, gone: set[int]) -> _Parts:
@@ -133,9 +131,5 @@ def _without_mentions(parts: _Parts, gone: set[int]) -> _Parts:
     for (number, found), count in reversed(left.items()):
         text = parts[number]["text"]
         words = mention(found[1], found[2], count)
-        parts[number] = _text(text[: found.start()] + words + text[found.end() :])
+        parts[number] = text_part(text[: found.start()] + words + text[found.end() :])
     return parts
-
-
-def _text(text: str) -> dict[str, Any]:
-    return {"type": "input_text", "text": text}

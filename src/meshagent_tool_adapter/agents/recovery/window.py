@@ -6,11 +6,11 @@ it gives them, say what share of that weight fits.
 
 from typing import Any
 
-from ..._model import attached_bytes
-from ..._text.measure import level, size
-from ..._turn import Limits
+from ..._base.measure import fair_share, size
+from ..._base.wire import attached_bytes
+from ..._core.turn import LearnedLimits
+from ..outputs import FILES, IMAGES, WHOLE, Place, Repair, is_tool_output, parts_of
 from ..refusals import Refusal
-from .history import FILES, IMAGES, WHOLE, Place, Repair, is_tool_output, parts_of
 
 IMAGE = 5000  # what an image weighs
 NOTE = 250  # and the note that stands for an output
@@ -19,7 +19,7 @@ FILL_WITH_NEWEST = 0.8  # the rest is for the answer
 
 
 def plan(
-    messages: list[Any], refusal: Refusal, limits: Limits, *, fixed: int, tries: int
+    messages: list[Any], refusal: Refusal, limits: LearnedLimits, fixed: int, tries: int
 ) -> Repair:
     """`fixed` is the weight of the instructions and tools; `tries` counts the plans that failed."""
     weights = [sum(map(_weight, parts_of(item))) + _call(item) for item in messages]
@@ -66,7 +66,7 @@ def _shortened(
     images = [place for place, part in parts.items() if part.get("type") in IMAGES]
     texts = {place: _weight(part) for place, part in parts.items() if part.get("text")}
     shown = min(len(images), max(0, keep - min(sum(texts.values()), keep // 2)) // IMAGE)
-    cap = max(NOTE, level(list(texts.values()), keep - shown * IMAGE) - NOTE)
+    cap = max(NOTE, fair_share(list(texts.values()), keep - shown * IMAGE) - NOTE)
     long = [place._replace(keep=cap) for place, weight in texts.items() if weight > cap + NOTE]
     return [*images[: len(images) - shown], *long]
 

@@ -1,0 +1,1 @@
+"""What every other package builds on: plain types, measures, workers and the API's dicts."""

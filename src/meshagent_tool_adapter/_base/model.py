@@ -1,0 +1,53 @@
+"""The limits and options of one conversion, and the chunks that only the adapter makes."""
+
+import logging
+import math
+from typing import NamedTuple
+
+from meshagent.api.messaging import TextContent
+
+from .wire import MAX_ATTACHED_BYTES, MAX_ATTACHMENTS, MAX_TEXT_LENGTH, Attachment
+
+type Part = str | TextContent | Attachment  # from `format_file`; a str is a note
+
+logger = logging.getLogger("meshagent_tool_adapter")
+
+
+class Budget(NamedTuple):
+    length: int  # UTF-8 bytes
+    lines: int
+
+    def share(self, share: float) -> "Budget":
+        return Budget(int(self.length * share), math.ceil(self.lines * share))
+
+
+class Options(NamedTuple):
+    """The settings for one result. The first seven are the constructor's."""
+
+    max_tool_call_length: int
+    max_tool_call_lines: int
+    max_image_patches: int
+    max_image_tiles: int
+    supports_images: bool
+    supports_files: bool
+    unwrap_mcp: bool
+    why_no_files: str = "this model takes no files"
+    storing: bool = False  # whether what is left out can be read back
+    slots: int = MAX_ATTACHMENTS  # how many more attachments the output holds
+    space: int = MAX_ATTACHED_BYTES  # and how many more bytes of them
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(min(self.max_tool_call_length, MAX_TEXT_LENGTH), self.max_tool_call_lines)
+
+
+class Note(TextContent):
+    """The adapter's own words about a result."""
+
+    def __init__(self, *, text: str, whole: str | None = None) -> None:
+        super().__init__(text=text)
+        self.whole = whole  # a longer form of the result, to be offered for read-back
+
+
+class MaybeJson(TextContent):
+    """Text that gets the treatment of JSON, if that is what it turns out to be."""

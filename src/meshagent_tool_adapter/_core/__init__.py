@@ -1,0 +1,1 @@
+"""The way from a result to the model. Start at `pipeline`."""

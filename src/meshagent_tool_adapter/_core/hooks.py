@@ -1,0 +1,145 @@
+"""The only caller of a host's overrides.
+
+The hooks' released signatures force four oddities:
+
+- They have no room for the call in hand, so a hook learns of it from a context variable. A task
+  copies that variable, so its value is switched off when the hook returns.
+- `to_plain_text` has two modes. A host that calls it gets a summary. Called from here, it gives
+  one chunk's whole text, so that an override reaches all that the model gets.
+- An override may call `truncate` itself, and hand our own notice back with the text.
+- JSON is shrunk before it is written only if no override wants to see it whole.
+"""
+
+import contextlib
+import inspect
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from meshagent.api import RoomClient
+from meshagent.api.messaging import Content
+
+from .._base import workers
+from .._base.model import Budget, logger
+from ..chunks import FileChunk, RawOutputsChunk, TextChunk
+from .model import Call, Text
+from .redact import redacted, size_of
+from .unpack import as_text
+
+
+@dataclass
+class Scope:
+    """What a hook's default needs to know while the hook runs."""
+
+    call: Call
+    budget: Budget | None = None  # what `truncate` cuts to; None while a text is wanted whole
+    is_formatting: bool = False
+    offered: Text | None = None  # what `truncate` was given, and the default cut of it
+    default: Text | None = None
+    has_cut: bool = False
+    is_open: bool = True
+
+
+_scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
+_defaults: dict[str, Any] = {}
+
+
+def holds_the_defaults[T: type](cls: T) -> T:
+    _defaults.update(vars(cls))
+    return cls
+
+
+@contextlib.contextmanager
+def _inside(scope: Scope) -> Iterator[None]:
+    token = _scope.set(scope)
+    try:
+        yield
+    finally:
+        scope.is_open = False
+        _scope.reset(token)
+
+
+def scope_of(adapter: object) -> Scope | None:
+    """Another adapter, used inside a hook, keeps its own options."""
+    scope = _scope.get()
+    return scope if scope and scope.is_open and scope.call.adapter is adapter else None
+
+
+def is_formatting(adapter: object) -> bool:
+    scope = scope_of(adapter)
+    return scope is not None and scope.is_formatting
+
+
+def is_overridden(call: Call, hook: str) -> bool:
+    return getattr(getattr(call.adapter, hook), "__func__", None) is not _defaults[hook]
+
+
+def want_whole_json(call: Call) -> bool:
+    return any(is_overridden(call, hook) for hook in ("format_json", "to_plain_text", "truncate"))
+
+
+async def redact(call: Call, chunk: Content) -> Content:
+    if not is_overridden(call, "redact"):
+        return chunk
+
+    def hide(text: str) -> str:
+        if not isinstance(text := call.adapter.redact(text=text), str):
+            raise TypeError("redact must return a string, and cannot be async")
+        return text
+
+    with _inside(Scope(call, call.options.budget)):
+        return await workers.by_size(size_of(chunk), redacted, chunk, hide)
+
+
+async def format_chunk(scope: Scope, chunk: Content) -> str:
+    """A host that called its own `to_plain_text` has been through its override already."""
+    adapter = scope.call.adapter
+    method = adapter.to_plain_text
+    if not scope.call.for_model:
+        method = _defaults["to_plain_text"].__get__(adapter)
+    return await as_text(await _call(scope, method, response=chunk), "to_plain_text")
+
+
+async def format_file(call: Call, file: FileChunk) -> Any:
+    scope = Scope(call, call.options.budget, is_formatting=True)
+    return await _call(scope, call.adapter.format_file, response=file)
+
+
+async def format_raw_outputs(call: Call, chunk: RawOutputsChunk) -> str:
+    text = await _call(Scope(call), call.adapter.format_raw_outputs, response=chunk)
+    return await as_text(text, "format_raw_outputs")
+
+
+async def truncate(scope: Scope, content: Content) -> str:
+    found = await _call(scope, scope.call.adapter.truncate, content=content)
+    return await as_text(found, "truncate")
+
+
+async def summarize(call: Call, result: Content, text: str) -> str:
+    if not is_overridden(call, "summarize"):
+        return text
+    scope = Scope(call, call.options.budget)
+    found = await _call(scope, call.adapter.summarize, response=result, text=text)
+    summary = await as_text(found, "summarize")
+    if summary not in text:  # it may quote the tool's own result
+        summary = await as_text(await redact(call, TextChunk(text=summary)), "redact")
+    return summary
+
+
+async def log_call(
+    call: Call, room: RoomClient | None, result: Content, summary: str, messages: list[Any]
+) -> None:
+    try:
+        scope, hook = Scope(call, call.options.budget), call.adapter.log_call
+        about = {"room": room, "context": call.context, "tool_call": call.tool_call}
+        await _call(scope, hook, **about, response=result, summary=summary, messages=messages)
+    except Exception:
+        logger.warning("log_call failed", exc_info=True)
+
+
+async def _call(scope: Scope, hook: Callable[..., Any], **arguments: Any) -> Any:
+    """A hook may be written with or without `async`."""
+    with _inside(scope):
+        value = hook(**arguments)
+        return await value if value is not None and inspect.isawaitable(value) else value

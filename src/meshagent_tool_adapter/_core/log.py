@@ -1,0 +1,116 @@
+"""Developer log events and span attributes.
+
+Logs share one ordered queue with chat messages, so a large event would delay replies.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from meshagent.agents.context import AgentSessionContext
+from meshagent.api import RoomClient
+from meshagent.api.messaging import Content
+from opentelemetry import trace
+
+from .._base.measure import sendable
+from .._base.model import logger
+from .._base.wire import TEXT, Output, attached_bytes, text_part
+from .model import Call, field_of
+from .turn import current_turn
+from .unpack import kind_of
+
+MAX_TEXT = 1000  # characters
+MAX_PARTS = 8
+
+tracer = trace.get_tracer("meshagent_tool_adapter")
+
+_DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]+")
+_LONG_WORD = re.compile(r"[A-Za-z0-9+/]{76,}=*")
+
+
+def emit(
+    room: RoomClient | None, type: str, context: AgentSessionContext | None, **fields: object
+) -> None:
+    if room is None:
+        return
+    try:
+        agent = room.local_participant
+        data = {
+            "context": context and context.id,
+            "participant_id": agent and agent.id,
+            "participant_name": agent and agent.get_attribute("name"),
+        }
+        room.developer.log_nowait(type=type, data=data | fields)
+    except Exception:
+        logger.warning("could not log %s to the room", type, exc_info=True)
+
+
+def emit_call(
+    room: RoomClient,
+    context: AgentSessionContext | None,
+    tool_call: Any,
+    result: Content,
+    summary: str,
+    messages: list[Any],
+) -> None:
+    turn, kind = current_turn.get(), kind_of(result)
+    if not (turn and turn.source == "raised"):  # that is logged as `llm.error`
+        message = _outline_raw(messages) if kind == "raw" else _outline(messages[0])
+        about = {"tool": field_of(tool_call, "name"), "kind": kind, "summary": shorten(summary)}
+        emit(room, "llm.message", context, message=message, **about)
+
+
+def shorten(text: str, limit: int = MAX_TEXT) -> str:
+    """Both ends of a text, without base64."""
+    if len(text) <= limit:
+        return _scrub(text)
+    # Scrubbed first, because a stub of base64 at the cut would look like a word.
+    start, end = _scrub(text[:limit])[: limit // 2], _scrub(text[-limit:])[-(limit // 2) :]
+    return f"{start}[shortened from {len(text)} characters]{end}"
+
+
+def _outline(item: Mapping[str, Any]) -> dict[str, Any]:
+    """An output item with its text shortened and its attachments reduced to their size."""
+    output = item["output"]
+    if isinstance(output, str):
+        return {**item, "output": shorten(output)}
+    parts = [
+        text_part(shorten(part["text"], MAX_TEXT // 4))
+        if part["type"] == TEXT
+        else {"type": part["type"], "bytes": attached_bytes(part)}
+        for part in output[:MAX_PARTS]
+    ]
+    if len(output) > MAX_PARTS:
+        parts.append({"type": "omitted", "parts": len(output) - MAX_PARTS})
+    return {**item, "output": parts}
+
+
+def _outline_raw(items: Sequence[Any]) -> list[dict[str, str]]:
+    """Raw outputs never pass through `to_plain_text`, so none of their content is logged."""
+    return [
+        {key: shorten(str(item[key]), 100) for key in ("type", "call_id") if key in item}
+        for item in items[:MAX_PARTS]
+        if isinstance(item, dict)
+    ]
+
+
+def start_span() -> trace.Span:
+    return tracer.start_span("llm.tool_adapter.create_messages")
+
+
+def describe(span: trace.Span, call: Call, result: Content, output: Output) -> None:
+    if span.is_recording():
+        parts = [text_part(output)] if isinstance(output, str) else output
+        span.set_attribute("kind", kind_of(result))
+        span.set_attribute("text_length", sum(len(part.get("text", "")) for part in parts))
+        span.set_attribute("attachments", sum("text" not in part for part in parts))
+        span.set_attribute("attached_bytes", sum(map(attached_bytes, parts)))
+
+
+def _scrub(text: str) -> str:
+    return sendable(_LONG_WORD.sub(_hide_base64, _DATA_URL.sub(";[base64]", text)))
+
+
+def _hide_base64(word: re.Match[str]) -> str:
+    """A long run of one case, such as a digest or a ruler, is not base64."""
+    return word[0] if word[0] in (word[0].lower(), word[0].upper()) else "[base64]"

@@ -1,0 +1,93 @@
+"""Checks the options, and works out those that hold for one call."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from meshagent.agents.context import AgentSessionContext
+
+from .._base.model import Options
+from .._base.wire import MAX_TEXT_LENGTH
+from .._cutters.notices import READ_TOOL
+from .hooks import Scope, scope_of
+from .model import Call, field_of
+from .storage import ConversationStore
+from .turn import current_turn
+
+LIMITS = ("max_tool_call_length", "max_tool_call_lines", "max_image_patches", "max_image_tiles")
+SWITCHES = ("supports_images", "supports_files", "unwrap_mcp")
+
+type PerTool = Mapping[str, Mapping[str, int | bool]]
+
+
+def check_limit(name: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, int):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if value <= 0:
+        raise ValueError(f"{name} must be greater than 0, not {value}")
+
+
+def checked(per_tool: PerTool | None) -> dict[str, dict[str, Any]]:
+    """A copy, under the names that the tools have in a call."""
+    if per_tool is not None and not isinstance(per_tool, Mapping):
+        raise TypeError(f"per_tool must map tool names to options, not be {per_tool!r}")
+    result = {}
+    for tool, options in (per_tool or {}).items():
+        if not isinstance(tool, str) or not isinstance(options, Mapping):
+            raise TypeError(f"per_tool must map tool names to options: {tool!r}: {options!r}")
+        for name, value in options.items():
+            where = f"per_tool[{tool!r}][{name!r}]"
+            if name in LIMITS:
+                check_limit(where, value)
+            elif name not in SWITCHES:
+                raise ValueError(f"{where} is no option; use {', '.join(LIMITS + SWITCHES)}")
+            elif not isinstance(value, bool):
+                raise TypeError(f"{where} must be True or False, not {value!r}")
+        result[_in_a_call(tool)] = dict(options)
+    return result
+
+
+def new_call(
+    adapter: Any,
+    tool_call: Any = None,
+    context: AgentSessionContext | None = None,
+    *,
+    for_model: bool = True,
+) -> Call:
+    options = Options(*(getattr(adapter, name) for name in LIMITS + SWITCHES))
+    options = _for_tool(options, adapter._options_per_tool, tool_call)
+    if turn := current_turn.get():
+        options = turn.limits.applied_to(options)
+    call = Call(adapter, options, tool_call, context, for_model=for_model)
+    if adapter.store is None or not for_model:
+        return call
+    if field_of(tool_call, "name") == READ_TOOL and not field_of(tool_call, "namespace"):
+        # A page was made to fit. If a hook adds to it, a cut would skip text.
+        most = MAX_TEXT_LENGTH
+        call.options = Options(most, most, *options[2:])._replace(unwrap_mcp=False)
+    else:
+        call.options = options._replace(storing=True)
+        call.store = ConversationStore.of(adapter.store, context)
+    return call
+
+
+def scope_for(adapter: Any) -> Scope:
+    """That of the running hook; or a new one, for a host that calls a default by itself."""
+    if scope := scope_of(adapter):
+        return scope
+    call = new_call(adapter, for_model=False)
+    return Scope(call, call.options.budget)
+
+
+def _for_tool(options: Options, per_tool: PerTool, tool_call: Any) -> Options:
+    """Where several names match, the longer one wins."""
+    if per_tool and isinstance(name := field_of(tool_call, "name"), str):
+        namespace = field_of(tool_call, "namespace")
+        words = _in_a_call(f"{namespace}__{name}" if namespace else name).split("__")
+        for start in reversed(range(len(words))):
+            options = options._replace(**per_tool.get("__".join(words[start:]), {}))  # type: ignore[arg-type]
+    return options
+
+
+def _in_a_call(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)

@@ -1,0 +1,64 @@
+"""The one way that a result takes: unpack, redact, format, allot, cut, store, assemble, report."""
+
+from typing import Any
+
+from meshagent.api import RoomClient
+from meshagent.api.messaging import Content
+
+from .._base.model import Budget
+from .._base.wire import Output, text_of
+from ..chunks import FileChunk, RawOutputsChunk
+from . import hooks, log
+from .assemble import assemble, output_item, pieces_of
+from .cutting import fit
+from .formatting import format_all, open_files, summary_of_file
+from .model import Call, Piece, texts_in
+from .storing import store_wholes
+from .turn import current_turn
+from .unpack import raw_outputs, unpack
+
+
+async def convert(call: Call, result: Content) -> list[Piece]:
+    chunks = await unpack(result, call.options)
+    pieces = await format_all(call, chunks)
+    pieces = await fit(call, pieces, call.options.budget)
+    if any(text.files for text in texts_in(pieces)):  # only those that the cut kept are opened
+        pieces = await fit(call, await open_files(call, pieces), call.options.budget)
+    return await store_wholes(call, pieces)
+
+
+async def create_messages(call: Call, result: Content, room: RoomClient | None) -> list[Any]:
+    with log.start_span() as span:
+        if isinstance(result, RawOutputsChunk):
+            messages = raw_outputs(result)
+            text = await hooks.format_raw_outputs(call, result)
+            span.set_attributes({"kind": "raw", "items": len(messages)})
+        else:
+            output = assemble(await convert(call, result))
+            messages, text = [output_item(call.tool_call, output)], text_of(output)
+            log.describe(span, call, result, output)
+    await report(call, result, messages, text, room)
+    return messages
+
+
+async def report(
+    call: Call, result: Content, messages: list[Any], text: str, room: RoomClient | None
+) -> None:
+    if turn := current_turn.get():
+        turn.converted += messages
+        room = room or turn.room
+        if turn.source == "replayed":
+            return
+    if isinstance(result, FileChunk):
+        text = await summary_of_file(call, result)
+    summary = await hooks.summarize(call, result, text)
+    await hooks.log_call(call, room or call.adapter.room, result, summary, messages)
+
+
+async def to_plain_text(call: Call, result: Content) -> str:
+    return await hooks.summarize(call, result, text_of(assemble(await convert(call, result))))
+
+
+async def cut_again(call: Call, text: str, budget: Budget) -> Output:
+    """For a text in the history that the server will not take."""
+    return assemble(await store_wholes(call, await fit(call, pieces_of(text), budget)))

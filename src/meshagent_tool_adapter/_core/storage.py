@@ -1,0 +1,60 @@
+"""One conversation's part of a store. A store that fails costs a handle, and never a result."""
+
+import asyncio
+import hashlib
+import re
+from typing import NamedTuple
+
+from meshagent.agents.context import AgentSessionContext
+
+from .._base.model import logger
+from ..store import OutputStore
+
+TIMEOUT = 30  # seconds
+RESTORED_FROM = "_tool_outputs_restored_from"  # an attribute of a restored thread's context
+
+_HANDLE = re.compile("[0-9a-f]{12}")
+
+
+def handle_for(text: str) -> str:
+    """The same for the same text, so that a restored thread gets the handles that it had."""
+    digest = hashlib.sha256()
+    for start in range(0, len(text), 1 << 20):
+        digest.update(text[start : start + (1 << 20)].encode(errors="surrogatepass"))
+    return digest.hexdigest()[:12]
+
+
+class ConversationStore(NamedTuple):
+    store: OutputStore
+    conversation: str | None
+    earlier: tuple[str, ...] = ()  # under which the texts of its restored thread were put
+
+    @classmethod
+    def of(cls, store: OutputStore, context: AgentSessionContext | None) -> "ConversationStore":
+        return cls(store, context.id if context else None, getattr(context, RESTORED_FROM, ()))
+
+    async def put(self, texts: dict[str, str]) -> list[str]:
+        """Takes texts by their handles. Returns the handles that can be read back."""
+        stored = []
+        for handle, text in texts.items():
+            try:
+                async with asyncio.timeout(TIMEOUT):
+                    await self.store.put(conversation=self.conversation, handle=handle, text=text)
+                stored.append(handle)
+            except Exception as error:
+                logger.warning("could not store a tool's output: %r", error)
+        return stored
+
+    async def get(self, handle: str) -> str | None:
+        if not _HANDLE.fullmatch(handle):  # the model wrote it, and a store may make it a path
+            return None
+        for conversation in (self.conversation, *self.earlier):
+            try:
+                async with asyncio.timeout(TIMEOUT):
+                    text = await self.store.get(conversation=conversation, handle=handle)
+            except Exception as error:
+                logger.warning("could not fetch a tool's output: %r", error)
+                return None
+            if isinstance(text, str):
+                return text
+        return None

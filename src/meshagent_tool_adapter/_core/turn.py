@@ -1,0 +1,61 @@
+"""What the tool adapter knows of the agent's running turn."""
+
+import contextlib
+from collections.abc import Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from meshagent.api import RoomClient
+
+from .._base.model import Options
+
+
+class LearnedLimits(NamedTuple):
+    """What a conversation's server has refused in general."""
+
+    no_images: bool = False
+    no_files: bool = False
+    only_pdf: bool = False
+    only_strings: bool = False
+    images: int | None = None  # the most in one request
+    files: int | None = None
+    image_bytes: int | None = None  # decoded, in one request
+    file_bytes: int | None = None
+    attached_bytes: int | None = None
+    length: int | None = None  # of one text
+    window: int | None = None  # the weight of a history that is known to fit
+
+    def applied_to(self, options: Options) -> Options:
+        if options.supports_files and (self.no_files or self.only_strings):
+            options = options._replace(
+                supports_files=False, why_no_files="the server would not take the file"
+            )
+        if self.no_images or self.only_strings:
+            options = options._replace(supports_images=False)
+        if self.length:
+            length = min(options.max_tool_call_length, max(self.length // 2, self.length - 1024))
+            options = options._replace(max_tool_call_length=max(1, length))
+        return options
+
+
+@dataclass
+class Turn:
+    room: RoomClient | None = None
+    limits: LearnedLimits = field(default_factory=LearnedLimits)
+    # A raised error has a log event of its own, and a replayed result was logged when it was new.
+    source: Literal["tool", "raised", "replayed"] = "tool"
+    converted: list[Any] = field(default_factory=list)  # the items that the adapter has made
+
+
+# Not an attribute of the adapter, which several rooms may be using at once.
+current_turn: ContextVar[Turn | None] = ContextVar("current_turn", default=None)
+
+
+@contextlib.contextmanager
+def during(turn: Turn) -> Iterator[None]:
+    token = current_turn.set(turn)
+    try:
+        yield
+    finally:
+        current_turn.reset(token)

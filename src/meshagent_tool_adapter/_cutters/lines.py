@@ -1,0 +1,27 @@
+"""Cuts a text by its lines. The first cutter that knows its kind ranks them."""
+
+from collections.abc import Callable
+
+from .._base.measure import fits, size
+from .._base.model import Budget
+from . import log
+from .excerpt import TextExcerpt
+from .notices import Offer
+from .ranking import Ranking
+from .terminal import TerminalText
+
+# In order. Each returns None for a text of another kind; what none knows keeps its two ends.
+CUTTERS: tuple[Callable[[str, Budget], Ranking | None], ...] = (log.rank,)
+
+MIN_RANKED = Budget(600, 8)  # less has no room for anything between the two ends
+
+
+def cut_lines(
+    raw: str, budget: Budget, offer: Offer, size_of: Callable[[str], int] = size
+) -> TextExcerpt:
+    text, ranking = TerminalText(raw), None
+    if fits(text.shown, budget) and size_of(text.shown) <= budget.length:
+        ranking = Ranking(start=1)
+    elif budget.length >= MIN_RANKED.length and budget.lines >= MIN_RANKED.lines:
+        ranking = next(filter(None, (rank(text.shown, budget) for rank in CUTTERS)), None)
+    return TextExcerpt.of(text, ranking or Ranking(), budget, offer, size_of)

@@ -1,0 +1,68 @@
+"""A text as a terminal would show it: without colour codes, or the lines that were drawn over."""
+
+import bisect
+import io
+import re
+from array import array
+from collections.abc import Iterator
+
+SCAN_LIMIT = 17_000_000  # characters; of a longer text, half of this from each end is looked at
+BLOCK = 1 << 16  # one regular expression over more would keep the event loop from the GIL
+
+# "^[" is how GitHub's command line and `cat -v` write the escape character.
+_CODE = r"\x1b(?:\[[0-9;:?]*[@-~]|\][^\x07\x1b\r\n]*(?:\x07|\x1b\\)|\([AB0])|\^\[\[[0-9;]*[mK]"
+_PROGRESS = (
+    r"\d ?(?:%|/ ?\d|of \d|[kmg]i?b)|[#=█━]{3}|[⠀-⣿]|\[\d?K|\.\.\.|[|/\\-]\r"
+    r"|progress|load|wait|\beta\b"
+)
+# A carriage return alone also ends the lines of old Mac files, so the line must look the part.
+_REDRAWN = rf"(?<![^\r\n])(?i:(?![^\r\n]*(?:error|fail))(?=[^\r\n]*?(?:{_PROGRESS})))[^\r\n]*+"
+_CODES = re.compile(_CODE)
+_NOISE = re.compile(rf"{_REDRAWN}\r(?![\r\n])|{_CODE}")
+_BARE_RETURN = re.compile(r"\r(?![\r\n])")
+
+
+def blocks(text: str, size: int = BLOCK) -> Iterator[tuple[int, int]]:
+    """Stretches that cover the part within the scan limit. They end with a line if they can."""
+    half = SCAN_LIMIT // 2
+    regions = [(0, half), (len(text) - half, len(text))]
+    for start, stop in regions if len(text) > SCAN_LIMIT else [(0, len(text))]:
+        while start < stop:
+            end = min(start + size, stop)
+            if end < stop:
+                line = text.rfind("\n", start, end) + 1 or text.rfind("\r", start, end - 1) + 1
+                end = line or end
+            yield start, end
+            start = end
+
+
+class TerminalText:
+    def __init__(self, raw: str) -> None:
+        self.shown = self.raw = raw
+        self._places = array("q", [-1])  # where in `shown` something was removed
+        self._removed = array("q", [0])  # and how much, up to each such place
+        redraws = raw.find("\n", 0, SCAN_LIMIT) >= 0
+        shown, done = io.StringIO(newline=""), 0
+        for start, end in blocks(raw):
+            if pattern := _noise_in(raw[start:end], redraws):
+                for noise in pattern.finditer(raw, start, end):
+                    shown.write(raw[done : noise.start()])
+                    self._places.append(noise.start() - self._removed[-1])
+                    self._removed.append(self._removed[-1] + len(noise[0]))
+                    done = noise.end()
+        self.was_cleaned = done > 0
+        if self.was_cleaned:
+            self.shown = shown.getvalue() + raw[done:]
+
+    def offset(self, position: int) -> int:
+        """Where a position in the shown text lies in the raw one."""
+        if position and position == len(self.shown):
+            return len(self.raw)
+        return position + self._removed[bisect.bisect_left(self._places, position) - 1]
+
+
+def _noise_in(block: str, redraws: bool) -> re.Pattern[str] | None:
+    """One character is sought far faster than a pattern."""
+    if redraws and "\r" in block and _BARE_RETURN.search(block):
+        return _NOISE
+    return _CODES if "\x1b" in block or ("^" in block and "^[[" in block) else None

@@ -1,0 +1,75 @@
+"""Makes the tree's text say what a browser would show: form controls, icons, and what is hidden."""
+
+import re
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from .source import assignable, having, words_of
+
+NOT_DISPLAYED = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_WHOLE_PAGE = ("html", "body")
+_CONTAINERS = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol", "dl")
+
+
+def write_out_controls(root: Element) -> None:
+    for template in list(root.iter("template")):
+        if template.get("shadowrootmode"):  # the one kind that is shown
+            template.tag = "div"
+    etree.strip_elements(root, "template", "datalist", with_tail=False)
+    for element in list(root.iter("svg", "select", "input")):
+        words = {"svg": _title, "select": _chosen, "input": _value}[str(element.tag)](element)
+        if words is not None:
+            del element[:]
+            element.tag, element.text = "span", assignable(words and f" {words} ")
+
+
+def hidden(root: Element) -> list[Element]:
+    """The outermost elements with text that is not shown."""
+    found: dict[Element, None] = {}
+    styled = having(root, "style[contains(., ':')]")
+    candidates = {element for element in styled if NOT_DISPLAYED.search(element.get("style", ""))}
+    closed = (dialog for dialog in root.iter("dialog") if dialog.get("open") is None)
+    candidates.update(having(root, "hidden"), closed)
+    for element in candidates:
+        # A page may hide all of itself until a script has run.
+        outer = [e for e in element.iterancestors() if e in candidates and e.tag not in _WHOLE_PAGE]
+        if element.tag not in _WHOLE_PAGE and not outer and words_of(element):
+            found[element] = None
+    return list(found)
+
+
+def mark_hidden(root: Element) -> None:
+    """It may be a tab's or a menu's content, so it is kept while there is room."""
+    pending = hidden(root)
+    for element in pending:
+        if element.tag in _CONTAINERS:  # which hold no text of their own
+            pending += [child for child in element if words_of(child)]
+        elif len(element):
+            element.text = f"[hidden: {assignable(element.text)}"
+            element[-1].tail = f"{assignable(element[-1].tail)}]"
+        else:
+            element.text = f"[hidden: {assignable(element.text).strip()}]"
+
+
+def _title(svg: Element) -> str:
+    title = next(svg.iter("title"), None)
+    return svg.get("aria-label", "") if title is None else words_of(title)
+
+
+def _chosen(menu: Element) -> str:
+    options = list(menu.iter("option"))
+    chosen = [option for option in options if option.get("selected") is not None]
+    chosen = chosen or options[: menu.get("multiple") is None]
+    return ", ".join(words_of(option) or option.get("label", "") for option in chosen)
+
+
+def _value(field: Element) -> str | None:
+    kind, parent = field.get("type", "").lower(), field.getparent()
+    if kind == "checkbox" and parent is not None and parent.tag == "li":
+        in_cell = next(field.iterancestors("td", "th"), None) is not None
+        if not in_cell:
+            return None  # the converter writes task lists itself
+    if kind in ("checkbox", "radio"):
+        return "[ ]" if field.get("checked") is None else "[x]"
+    return "" if kind in ("hidden", "password", "image") else field.get("value", "")

@@ -1,0 +1,68 @@
+"""Hands a value straight to orjson, after making sure that it is small.
+
+orjson cannot be stopped, and holds the GIL: a huge value would stall the event loop, and one that
+repeats a container at every level would fill the memory.
+"""
+
+import decimal
+import functools
+from typing import Any
+
+import orjson
+
+from .media import MIN_LENGTH, NAMED, may_hold_files
+from .parse import Digits
+
+MAX_LEVELS = 50
+
+_CONTAINERS: dict[type, int] = {dict: 5, list: 2, tuple: 2}  # the fewest bytes for each entry
+_AS_THEY_ARE = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
+
+
+class TooLarge(Exception):
+    pass
+
+
+def _spell(value: Any) -> object:
+    if type(value) is Digits:
+        return orjson.Fragment(value.text)
+    if type(value) is decimal.Decimal:
+        return str(value)
+    raise TypeError
+
+
+# For a value of ordinary types. It raises JSONEncodeError for any other.
+dumps = functools.partial(orjson.dumps, default=_spell, option=_AS_THEY_ARE)
+
+
+def dumps_if_ordinary(value: object, cap: int) -> bytes | None:
+    """The JSON of an ordinary value that holds no file. TooLarge if it is surely over `cap`."""
+    if not _is_plain(value, cap):
+        return None
+    try:
+        data = dumps(value)
+    except orjson.JSONEncodeError:  # other types, odd keys, lone surrogates or huge integers
+        return None
+    return None if NAMED.encode() in data else data
+
+
+def _is_plain(value: object, room: int) -> bool:
+    """Goes level by level, and never through more than fits the room."""
+    level: list[Any] = [value]
+    for _ in range(MAX_LEVELS):
+        below: list[Any] = []
+        for item in level:
+            kind = type(item)
+            if kind is str:
+                if len(item) >= MIN_LENGTH and may_hold_files(item):
+                    return False
+                room -= len(item)
+            elif kind in _CONTAINERS:
+                if (room := room - _CONTAINERS[kind] * len(item)) < 0:
+                    raise TooLarge
+                below += item.values() if kind is dict else item
+        if room < 0:
+            raise TooLarge
+        if not (level := below):
+            return True
+    return False

@@ -1,1 +1,0 @@
-"""Text: measuring it, finding the failures in a log, and cutting it to a budget."""
