@@ -1,5 +1,4 @@
 import asyncio
-import json
 from types import SimpleNamespace
 
 import pytest
@@ -15,8 +14,8 @@ from meshagent_tool_adapter import (
     RawOutputsChunk,
     TextChunk,
 )
-from samples import b64, file, flag, lines, mcp, pdf, png, records, saved, zipped
-from support import CALL, KEY, TRUNCATED, Adapter, Rewriting, Sent, convert, send, summary
+from samples import file, flag, lines, mcp, pdf, png, records, saved, zipped
+from support import CALL, Adapter, Sent, convert, send, summary
 
 
 @pytest.mark.parametrize(
@@ -100,118 +99,6 @@ def test_limits_must_be_positive(name):
         Adapter(**{name: 0})
 
 
-@pytest.mark.parametrize(
-    "response",
-    [
-        KEY,
-        {"key": KEY},
-        {"key": KEY, "rows": records(9000), "image": b64(png())},
-        ErrorChunk(text=KEY),
-        LinkChunk(name="a", url=f"https://a.test/?{KEY}"),
-        file(KEY.encode("utf-16")),
-        file(f"<html><p>{KEY}".encode()),
-        file(pdf(KEY)),
-        file(b"", KEY),
-        mcp(KEY, png(), KEY, structured={"a": KEY, "b": 1}, error=True),
-    ],
-    ids=type,
-)
-def test_a_redacting_override_covers_all_text(response):
-    text = send(response, Rewriting, supports_files=False).text
-    assert "[redacted]" in text and "A1b2" not in text
-
-
-def test_a_cut_cannot_split_a_secret():
-    text = f"{'.' * 40}{KEY}{'.' * 500}{KEY}{'.' * 30}"
-    assert "A1b2" not in send(text, Rewriting, max_tool_call_length=100).text
-
-
-def test_overridden_json_is_still_shrunk_by_structure():
-    value = send({"rows": records(9000), "key": KEY, "big": 2**70}, Rewriting).json
-    assert (value["key"], value["big"], value["rows"][-1]["id"]) == ("[redacted]", 2**70, 8999)
-
-
-@pytest.mark.parametrize(
-    ("returned", "expected"),
-    [("a\ud800", "a\ufffd"), ({"a": 1}, '{"a":1}'), (TextChunk(text="t"), "t"), (None, "null")],
-)
-def test_what_an_override_returns_is_made_sendable(returned, expected):
-    class Odd(Adapter):
-        async def to_plain_text(self, *, response):
-            return returned
-
-    assert send("x", Odd).output == expected
-
-
-def test_what_an_override_returns_is_bounded():
-    class Wordy(Adapter):
-        async def to_plain_text(self, *, response):
-            return "y" * 20_000_000
-
-    assert len(send({"a": 1}, Wordy).output) < 51_500
-
-
-def test_a_bug_in_an_override_is_not_hidden():
-    class Broken(Adapter):
-        async def format_text(self, *, response):
-            raise KeyError("mine")
-
-    with pytest.raises(KeyError, match="mine"):
-        send(file(b"text"), Broken)
-
-
-def test_an_overrides_own_text_part_is_text_like_any_other():
-    class Custom(Adapter):
-        async def format_file(self, *, response):
-            return [{"type": "input_text", "text": lines(9000)}]
-
-    assert TRUNCATED in send(file(b"a"), Custom).output
-
-
-def test_one_formatter_changes_one_kind():
-    class Custom(Adapter):
-        async def format_error(self, *, response):
-            return f"FAILED {response.text}"
-
-        async def format_file(self, *, response):
-            return f"{len(response.data)} bytes"
-
-    assert summary(ErrorChunk(text="x"), Custom) == "FAILED x"
-    assert send(mcp("x", error=True), Custom).output == "FAILED x"
-    assert send(file(b"abc"), Custom).output == "3 bytes"
-    assert send("x", Custom).output == "x"
-
-
-@pytest.mark.parametrize(
-    "response",
-    [lines(9000), {"a": records(9000)}, ErrorChunk(text=lines(9000)), file(lines(9000).encode())],
-    ids=type,
-)
-def test_cutting_goes_through_truncate(response):
-    class Blunt(Adapter):
-        def truncate(self, *, content):
-            return TextChunk(text="cut")
-
-    assert send(response, Blunt).output == "cut"
-
-
-def test_the_apis_limit_holds_when_cutting_is_switched_off():
-    class Lenient(Adapter):
-        def truncate(self, *, content):
-            return content
-
-    assert send("x" * 99_000, Lenient).output == "x" * 99_000
-    assert TRUNCATED in send("x" * 11_000_000, Lenient).output
-    assert send({"a": "x" * 11_000_000}, max_tool_call_length=10**8).json["a"].endswith("x")
-
-
-def test_truncate_works_by_itself():
-    adapter, small = Adapter(max_tool_call_length=200), JsonChunk(json={"a": 1})
-    assert adapter.truncate(content=small) is small
-    assert TRUNCATED in adapter.truncate(content=TextChunk(text="x" * 201)).text
-    assert TRUNCATED in json.dumps(adapter.truncate(content=JsonChunk(json=records(99))).json)
-
-
 async def test_200_conversions_at_once_equal_one_at_a_time():
     kinds = [
         lambda n: file(pdf(f"page {n}", "next")),
@@ -229,4 +116,5 @@ async def test_200_conversions_at_once_equal_one_at_a_time():
     adapter = Adapter()
     alone = [await convert(adapter, result) for result in results]
     assert await asyncio.gather(*(convert(adapter, result) for result in results)) == alone
-    assert Sent(alone[0]).files and "password" in Sent(alone[1]).text
+    assert Sent(alone[0]).files
+    assert "password" in Sent(alone[1]).text

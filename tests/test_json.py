@@ -134,7 +134,8 @@ def test_a_long_array_keeps_its_ends_its_siblings_and_a_count():
         "rows": [*original["rows"][:half], marker, *original["rows"][-rest:]]
     }
     assert marker == f"[{TRUNCATED} {20_000 - half - rest} items omitted.]"
-    assert 50_000 < len(sent.text) < 51_400 and len(original["rows"]) == 20_000
+    assert 50_000 < len(sent.text) < 51_400
+    assert len(original["rows"]) == 20_000
     assert summary(original) == sent.text
 
 
@@ -149,26 +150,31 @@ def test_long_strings_share_the_budget_and_short_ones_stay_whole():
     assert (value["exit_code"], value["hint"]) == (3, result["hint"])
     for name in ("stdout", "stderr"):
         start, omitted, end = re.split(r"\[.*?(\d+) characters omitted\.?\]", value[name])
-        assert result[name].startswith(start) and result[name].endswith(end)
+        assert result[name].startswith(start)
+        assert result[name].endswith(end)
         assert len(start + end) == len(result[name]) - int(omitted) > 19_000
 
 
 def test_large_items_are_shrunk_so_that_several_show():
     hits = send({"hits": [{"body": "b" * 40_000, "id": n} for n in range(100)]}).json["hits"]
     ids = [hit["id"] for hit in hits if isinstance(hit, dict)]
-    assert len(ids) >= 10 and (ids[0], ids[-1]) == (0, 99)
+    assert len(ids) >= 10
+    assert (ids[0], ids[-1]) == (0, 99)
 
 
 def test_a_small_field_survives_among_many_large_ones():
     fields = [(f"k{n}", "v" * 500) for n in range(4000)]
     value = send(dict([*fields[:2000], ("cursor", "abc"), *fields[2000:]])).json
-    assert value["cursor"] == "abc" and "k0" in value and "k3999" in value
+    assert value["cursor"] == "abc"
+    assert "k0" in value
+    assert "k3999" in value
     assert f"{4001 - len(value) + 1} keys omitted" in value["..."]
 
 
 def test_integer_keys_count_with_their_quotes():
     sent = send(dict(enumerate(range(99_000))))
-    assert sent.json["98999"] == 98_999 and 50_000 < len(sent.text) < 51_400
+    assert sent.json["98999"] == 98_999
+    assert 50_000 < len(sent.text) < 51_400
 
 
 def test_an_enormous_key_does_not_hide_the_others():
@@ -229,7 +235,8 @@ def test_an_image_that_cannot_be_sent_leaves_valid_json():
     assert "damaged" in send({"a": b64(png())[:3001]}).json["a"]
     assert "takes no images" in send({"a": b64(png())}, supports_images=False).json["a"]
     sent = send({"all": [png(n) for n in range(52)]})
-    assert len(sent.images) == 50 and "no more attachments" in sent.json["all"][51]
+    assert len(sent.images) == 50
+    assert "no more attachments" in sent.json["all"][51]
 
 
 texts = st.text('ab"\\\n\x00é😀\ud800', max_size=300)

@@ -6,8 +6,9 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from meshagent_tool_adapter import RawOutputsChunk
+from meshagent_tool_adapter import OutputStore, RawOutputsChunk
 from meshagent_tool_adapter._core import log
+from reading import handles
 from samples import b64, file, lines, mcp, pdf, png, saved, speckle
 from stand_ins import RoomServer, connected, serving
 from support import KEY, Adapter, Rewriting, Sent, convert
@@ -38,6 +39,8 @@ async def test_the_event(room):
             "tool": "probe",
             "kind": "text",
             "summary": "%s {0}",
+            "cut": False,
+            "handles": [],
         }
     ]
 
@@ -59,8 +62,11 @@ async def test_events_are_small_and_hold_no_base64_or_redacted_text(room, respon
     await convert(Rewriting(), response, room=room)
     (event,) = await room.events()
     text = json.dumps(event)
-    assert event["kind"] == kind and len(text) < 4000
-    assert "A1b2" not in text and "iVBOR" not in text and "JVBER" not in text
+    assert event["kind"] == kind
+    assert len(text) < 4000
+    assert "A1b2" not in text
+    assert "iVBOR" not in text
+    assert "JVBER" not in text
 
 
 async def test_the_argument_wins_over_the_constructor(room):
@@ -82,7 +88,8 @@ async def test_a_failure_to_log_does_not_fail_the_call(caplog):
 
     assert Sent(await convert(Adapter(room=object()), "x")).output == "x"
     assert Sent(await convert(Broken(), "x")).output == "x"
-    assert "could not log" in caplog.text and "disk full" in caplog.text
+    assert "could not log" in caplog.text
+    assert "disk full" in caplog.text
 
 
 async def test_the_span_has_sizes_and_no_payload(monkeypatch):
@@ -96,7 +103,13 @@ async def test_the_span_has_sizes_and_no_payload(monkeypatch):
     provider.shutdown()
     assert {span.name for span in spans} == {"llm.tool_adapter.create_messages"}
     assert [dict(span.attributes) for span in spans] == [
-        {"kind": "text", "text_length": 6, "attachments": 1, "attached_bytes": len(png())},
+        {
+            "kind": "text",
+            "cut": False,
+            "text_length": 6,
+            "attachments": 1,
+            "attached_bytes": len(png()),
+        },
         {"kind": "raw", "items": 1},
     ]
 
@@ -106,3 +119,21 @@ async def test_a_files_summary_is_its_name_and_its_attachment_only_a_size(room):
     (event,) = await room.events()
     assert event["summary"] == "shot.png"
     assert event["message"]["output"] == [{"type": "input_image", "bytes": len(png())}]
+
+
+@pytest.mark.parametrize(
+    ("result", "cut", "count"),
+    [
+        ("short", False, 0),
+        (lines(3000), True, 1),
+        ({"rows": [lines(9)] * 900}, True, 1),
+        (mcp(lines(3000), png(), lines(4000)), True, 2),
+        (file(f"<html><nav>{lines(3000)}</nav><main>{lines(9)}".encode()), True, 1),
+    ],
+    ids=range(5),
+)
+async def test_the_event_tells_of_a_cut_and_its_handles(room, result, cut, count):
+    sent = Sent(await convert(Adapter(room=room, store=OutputStore()), result))
+    (event,) = await room.events()
+    assert (event["cut"], len(event["handles"])) == (cut, count)
+    assert event["handles"] == handles(sent.text)

@@ -33,7 +33,8 @@ def test_every_block_of_a_real_result_in_order():
         '[resource file:///n.txt]\nnote\n{"name":"n","url":"file:///x"}',
         "audio (block 6) was not in a supported format: audio/wav is not supported",
     ]
-    assert sent.images == [("image/png", png())] and sent.files[0][0] == "a b.pdf"
+    assert sent.images == [("image/png", png())]
+    assert sent.files[0][0] == "a b.pdf"
 
 
 @pytest.mark.parametrize(
@@ -82,13 +83,17 @@ def test_unwrapping_can_be_off_and_spares_files():
 def test_a_bad_block_costs_only_itself():
     broken = {"type": "image", "data": "a", "mimeType": "image/png"}
     sent = send(mcp("before", png()[:999], broken, png()))
-    assert len(sent.images) == 1 and sent.text.count("damaged") == 2 and "before" in sent.text
+    assert len(sent.images) == 1
+    assert sent.text.count("damaged") == 2
+    assert "before" in sent.text
 
 
 def test_texts_share_one_budget():
     sent = send(mcp(lines(9000), png(), "caption", png(), lines(9000) + "END"))
-    assert sent.texts[1] == "caption" and sent.texts[2].endswith("END")
-    assert 50_000 < len(sent.text) < 51_700 and sent.text.count(TRUNCATED) == 2
+    assert sent.texts[1] == "caption"
+    assert sent.texts[2].endswith("END")
+    assert 50_000 < len(sent.text) < 51_700
+    assert sent.text.count(TRUNCATED) == 2
     sent = send(mcp(lines(8), png(), lines(8)), max_tool_call_lines=10)
     assert sent.text.count("uneventful") == 10
 
@@ -108,13 +113,15 @@ def test_json_in_a_block_stays_json():
 
 def test_at_most_50_images():
     sent = send(mcp(*[png(n) for n in range(60)]))
-    assert len(sent.images) == 50 and "10 more images" in sent.text
+    assert len(sent.images) == 50
+    assert "10 more images" in sent.text
 
 
 def test_a_pdf_over_the_outputs_total_is_sent_as_text():
     blobs = [b64(pdf(text, ballast=26_000_000)) for text in ("first", "second")]
     sent = send(mcp(*[resource("file:///a.pdf", blob=blob) for blob in blobs]))
-    assert len(sent.files) == 1 and sent.text.startswith("second\n")
+    assert len(sent.files) == 1
+    assert sent.text.startswith("second\n")
 
 
 @pytest.mark.parametrize(

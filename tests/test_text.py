@@ -30,15 +30,18 @@ def test_text_exactly_at_the_limits_is_untouched():
 
 def test_one_enormous_line_is_cut_inside():
     output = send(f"title\n<{'x' * 10**6}>\nbye").output
-    assert output.startswith("title\n<xxx") and output.endswith("xxx>\nbye")
+    assert output.startswith("title\n<xxx")
+    assert output.endswith("xxx>\nbye")
     assert 51_000 < len(output) < 51_400
 
 
 def test_errors_and_summaries_are_cut_too():
     error = ErrorChunk(text=lines(9000) + "FATAL", code=2)
     output = send(error).output
-    assert output.startswith("Error (code=2): line 0000000") and output.endswith("FATAL")
-    assert len(output) < 51_400 and summary(error) == output
+    assert output.startswith("Error (code=2): line 0000000")
+    assert output.endswith("FATAL")
+    assert len(output) < 51_400
+    assert summary(error) == output
 
 
 @pytest.mark.parametrize(
@@ -47,7 +50,8 @@ def test_errors_and_summaries_are_cut_too():
     ids=type,
 )
 def test_lone_surrogates_are_replaced(response):
-    assert "a\ufffd" in send(response).output and "a\ufffd" in summary(response)
+    assert "a\ufffd" in send(response).output
+    assert "a\ufffd" in summary(response)
 
 
 def test_surrogates_in_file_names():
@@ -73,7 +77,9 @@ def test_any_text_keeps_its_ends_within_both_limits(text, length, count):
         return
     start, omitted, end = NOTICE.split(output)
     start = start[: len(text) - int(omitted) - len(end)]  # less the break before the notice
-    assert int(omitted) > 0 and len(start) + int(omitted) + len(end) == len(text)
-    assert text.startswith(start) and text.endswith(end)
+    assert int(omitted) > 0
+    assert len(start) + int(omitted) + len(end) == len(text)
+    assert text.startswith(start)
+    assert text.endswith(end)
     assert len((start + end).encode()) <= length
     assert len((start + end).splitlines()) <= count

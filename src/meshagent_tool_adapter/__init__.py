@@ -1,5 +1,6 @@
 """Turns whatever a MeshAgent tool returns into an output the OpenAI Responses API accepts."""
 
+from ._core.hooks import current_tool_call
 from .adapter import OpenAIResponsesToolResponseAdapter
 from .agents.bindings import ChatBot, OpenAIResponsesAdapter
 from .chunks import (
@@ -25,4 +26,5 @@ __all__ = [
     "OutputStore",
     "RawOutputsChunk",
     "TextChunk",
+    "current_tool_call",
 ]

@@ -1,6 +1,6 @@
 """The adapter: two entry points, a formatter for each type of chunk, and each hook's default."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from typing import Any
 
 from meshagent.agents.adapter import (
@@ -49,6 +49,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         unwrap_mcp: bool = True,
         store: OutputStore | None = None,
         per_tool: options.PerTool | None = None,
+        secret_keys: Iterable[str] = (),
     ) -> None:
         super().__init__(
             max_tool_call_length=max_tool_call_length, max_tool_call_lines=max_tool_call_lines
@@ -63,7 +64,8 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         self.supports_files = supports_files
         self.unwrap_mcp = unwrap_mcp
         self.store = store
-        self._options_per_tool = options.checked(per_tool)
+        self._keys_to_hide = options.checked_keys(secret_keys)
+        self._options_per_tool = options.checked_per_tool(per_tool)
 
     async def create_messages(
         self,
@@ -158,5 +160,6 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
     ) -> Awaitable[None] | None:
         """Sends one `llm.message` event to the room, if there is one. An override may be async."""
         if room is not None:
-            log.emit_call(room, context, tool_call, response, summary, messages)
+            call = options.scope_for(self).call
+            log.emit_call(room, context, tool_call, response, summary, messages, call)
         return None

@@ -38,7 +38,9 @@ async def test_a_result_reaches_the_model_and_the_log(api, mode, bot_class):
     async with running(bot_class(llm_adapter=llm, toolkits=[tools])) as room:
         assert await room.chat("call data log shot") == "done"
     data, log, shot = api.outputs
-    assert data == '{"ids":[1]}' and TRUNCATED in log and log.endswith("END")
+    assert data == '{"ids":[1]}'
+    assert TRUNCATED in log
+    assert log.endswith("END")
     assert shot[0]["type"] == "input_image"
     events = [(event["tool"], event["kind"]) for event in room.logged("llm.message")]
     assert events == [("data", "json"), ("log", "text"), ("shot", "file")]
@@ -49,7 +51,8 @@ async def test_the_tool_adapter_survives_the_credential_rebuild(api, mode):
     bot = StockChatBot(llm_adapter=llm, toolkits=[Tools(a="x")])
     async with running(bot) as room:
         await room.chat("call a")
-    assert bot.thread_name_adapter() is not llm and api.outputs == ["tagged: x"]
+    assert bot.thread_name_adapter() is not llm
+    assert api.outputs == ["tagged: x"]
 
 
 @pytest.mark.parametrize("api_key", [None, "explicit"])
@@ -62,8 +65,10 @@ async def test_chatbot_takes_any_responses_adapter_and_leaves_it_unchanged(api, 
     bot = ChatBot(llm_adapter=llm, tool_adapter=Tagging(), toolkits=[Tools(a="x")])
     async with running(bot) as room:
         await room.chat("call a")
-    assert api.outputs == ["tagged: x"] and room.logged("llm.message")[0]["summary"] == "tagged: x"
-    assert type(llm) is llm_class and vars(llm) == before
+    assert api.outputs == ["tagged: x"]
+    assert room.logged("llm.message")[0]["summary"] == "tagged: x"
+    assert type(llm) is llm_class
+    assert vars(llm) == before
     assert isinstance(bot.thread_name_adapter(), llm_class)
 
 
@@ -106,7 +111,8 @@ async def test_the_turns_room_wins_and_the_constructors_serves_a_caller_without_
         reply = await llm.create_response(
             context=context, caller=caller, toolkits=[Tools(a="none")]
         )
-    assert reply == "done" and not api.requests[-1]["stream"]
+    assert reply == "done"
+    assert not api.requests[-1]["stream"]
     assert [event["summary"] for event in room.logged("llm.message")] == ["turn"]
     assert [event["summary"] for event in fallback.logged("llm.message")] == ["none"]
 

@@ -57,7 +57,8 @@ async def test_chatbot_uses_our_adapter_and_recovers(api, tmp_path):
     api.model, api.rule = reads("cut.png", "refused.png"), rule
     async with agent_process(join("chatbot", tmp_path), tmp_path) as room:
         assert await room.chat("look") == "done"
-    assert "damaged" in api.outputs[0] and "was removed" in api.outputs[1]
+    assert "damaged" in api.outputs[0]
+    assert "was removed" in api.outputs[1]
     assert [event["type"] for event in room.logs] == ["llm.message", "llm.message", "llm.repair"]
 
 
@@ -66,7 +67,8 @@ async def test_process_uses_the_hosts_subclass(api, tmp_path):
     (tmp_path / "a.txt").write_text("key sk-" + "a" * 20)
     api.model = reads("a.txt")
     room = await process_turn(api, tmp_path, "custom_adapter:TidyAdapter", outputs=1)
-    assert api.outputs == ["key [redacted]"] and "sk-" not in json.dumps(room.logs)
+    assert api.outputs == ["key [redacted]"]
+    assert "sk-" not in json.dumps(room.logs)
 
 
 async def test_process_offers_read_back(api, tmp_path):
@@ -99,7 +101,8 @@ def test_a_bad_setting_is_one_line(monkeypatch, value, problem):
     with pytest.raises(SystemExit) as exit:
         cli.main()
     (line,) = exit.value.code.splitlines()
-    assert problem in line and "Set it to module:Class" in line
+    assert problem in line
+    assert "Set it to module:Class" in line
 
 
 def test_a_missing_extra_is_one_line():
@@ -108,4 +111,5 @@ def test_a_missing_extra_is_one_line():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     (line,) = result.stderr.splitlines()
-    assert result.returncode == 1 and 'pip install ".[cli]"' in line
+    assert result.returncode == 1
+    assert 'pip install ".[cli]"' in line

@@ -30,9 +30,12 @@ async def test_the_model_finds_a_line_in_a_5_mb_log_and_another_thread_cannot(ap
     async with running(ChatBot(llm_adapter=llm, tool_adapter=adapter, toolkits=[tools])) as room:
         first, later = await room.chat("find it"), await room.chat("again")
         elsewhere = await room.chat("you too", thread="other.thread")
-    assert first.startswith(f"offset {log.index('NEEDLE')}: ") and "the NEEDLE is 4711" in first
-    assert later == first and tools.runs == ["log"]
-    assert elsewhere.startswith("Error: ") and "Run the tool again" in elsewhere
+    assert first.startswith(f"offset {log.index('NEEDLE')}: ")
+    assert "the NEEDLE is 4711" in first
+    assert later == first
+    assert tools.runs == ["log"]
+    assert elsewhere.startswith("Error: ")
+    assert "Run the tool again" in elsewhere
     (offered,) = [t for t in api.requests[0]["tools"] if t.get("name") == "read_tool_output"]
     assert offered["parameters"]["required"] == ["handle", "offset", "find"]
 
@@ -41,7 +44,8 @@ async def test_without_a_store_there_is_no_tool_and_no_handle(api):
     bot = ChatBot(llm_adapter=OpenAIResponsesAdapter(), toolkits=[Tools(log=lines(9000))])
     async with running(bot) as room:
         await room.chat("call log")
-    assert TRUNCATED in api.outputs[0] and "read_tool_output" not in json.dumps(api.requests)
+    assert TRUNCATED in api.outputs[0]
+    assert "read_tool_output" not in json.dumps(api.requests)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +65,8 @@ async def test_paging_gives_back_the_whole_text(text, limits):
     (handle,) = handles((await chat.send(text)).text)
     assert await chat.read_all(handle) == text
     page = await chat.read(handle)
-    assert len(page.encode()) <= 51_200 and len(page.splitlines()) <= 2000
+    assert len(page.encode()) <= 51_200
+    assert len(page.splitlines()) <= 2000
 
 
 async def test_shrunk_json_stays_json_and_reads_back():
@@ -84,7 +89,8 @@ async def test_find_is_literal_and_pages_through_its_matches():
     (handle,) = handles((await chat.send(text)).text)
     first = await chat.read(handle, find=".*")
     second = await chat.read(handle, 201, find=".*")
-    assert first.endswith("next offset=201]") and second.endswith("[No more matches]")
+    assert first.endswith("next offset=201]")
+    assert second.endswith("[No more matches]")
     offsets = re.findall(r"^offset (\d+):", f"{first}\n{second}", re.MULTILINE)
     assert offsets == [str(at) for at in range(1, 280, 4)]
     assert await chat.read(handle, find="absent") == "[No matches]"
@@ -166,27 +172,6 @@ async def test_a_handle_that_we_never_wrote_does_not_reach_the_store():
             return "the host's own file"
 
     assert "Run the tool again" in await Conversation(store=Trusting()).read("../../etc/passwd")
-
-
-class CutsFirst(Adapter):
-    async def to_plain_text(self, *, response):
-        return await super().to_plain_text(response=self.truncate(content=response))
-
-
-class CutsTwice(Adapter):
-    def truncate(self, *, content):
-        return super().truncate(content=super().truncate(content=content))
-
-
-@pytest.mark.parametrize("cls", [CutsFirst, CutsTwice])
-@pytest.mark.parametrize("result", [lines(9000), {"rows": records(9000)}], ids=type)
-async def test_cutting_twice_gives_what_cutting_once_does(cls, result):
-    chat = Conversation(cls)
-    sent = await chat.send(result)
-    assert sent.output == (await Conversation().send(result)).output
-    assert (
-        Sent(await convert(cls(), result)).output == Sent(await convert(Adapter(), result)).output
-    )
 
 
 async def test_a_notice_in_a_tools_own_text_is_only_text():

@@ -62,11 +62,13 @@ async def test_a_refused_image_costs_only_itself(api, mode, message):
     tools = Tools(old=file(png(1)), shots=mcp("before", BAD, png(2), "after"), other=file(png(3)))
     async with running(bot(mode, tools)) as room:
         replies = [await room.chat(text) for text in ("call old", "call shots other", "hello")]
-    assert replies == ["done"] * 3 and tools.runs == ["old", "shots", "other"]
+    assert replies == ["done"] * 3
+    assert tools.runs == ["old", "shots", "other"]
     assert images(api) == [png(1), png(2), png(3)]
     before, note, _, after = api.outputs[1]
     assert (before["text"], after["text"]) == ("before", "after")
-    assert note["text"].startswith("[An image was removed") and message[:12] in note["text"]
+    assert note["text"].startswith("[An image was removed")
+    assert message[:12] in note["text"]
     assert repairs(room).count("applied") == repairs(room).count("undone") + 1
     assert room.logged("llm.repair")[-1]["calls"][0]["tool"] == "shots"
 
@@ -79,7 +81,8 @@ async def test_a_refused_file(api, mode, message):
         assert [await room.chat("call doc shot"), await room.chat("hello")] == ["done"] * 2
     assert api.outputs[0].startswith("a\n[This is only the text of a.bin.pdf")
     assert images(api) == [png()]
-    assert len(api.requests) == 4 and repairs(room) == ["applied"]
+    assert len(api.requests) == 4
+    assert repairs(room) == ["applied"]
 
 
 async def test_an_oversize_error(api, mode):
@@ -87,9 +90,13 @@ async def test_an_oversize_error(api, mode):
     async with running(bot(mode, tools)) as room:
         replies = [await room.chat(text) for text in ("call fine", "call fail", "hello")]
     fine, error = api.outputs
-    assert replies == ["done"] * 3 and tools.runs == ["fine", "fail"] and fine == "fine"
-    assert all(word in error for word in (TRUNCATED, "START", "END")) and len(error) < 52_000
-    assert repairs(room) == [] and len(room.logged("llm.error")) == 1
+    assert replies == ["done"] * 3
+    assert tools.runs == ["fine", "fail"]
+    assert fine == "fine"
+    assert all(word in error for word in (TRUNCATED, "START", "END"))
+    assert len(error) < 52_000
+    assert repairs(room) == []
+    assert len(room.logged("llm.error")) == 1
     assert len(json.dumps(room.logs)) < 5000
 
 
@@ -99,7 +106,8 @@ async def test_several_faults_in_one_round(api, mode):
     tools = Tools(bad=file(BAD), good=file(png()), doc=file(pdf("a")))
     async with running(bot(mode, tools)) as room:
         assert await room.chat("call bad good doc") == "done"
-    assert images(api) == [png()] and not parts_of(api.history, "input_file")
+    assert images(api) == [png()]
+    assert not parts_of(api.history, "input_file")
 
 
 @pytest.mark.parametrize(
@@ -109,7 +117,8 @@ async def test_more_faults_than_attempts(api, mode, message):
     api.rule = refuse(BAD, message)
     async with running(bot(mode, Tools(shots=mcp("kept", *[BAD] * 40)))) as room:
         assert await room.chat("call shots") == "done"
-    assert api.outputs[0].startswith("kept\n") and len(api.requests) <= MAX_ATTEMPTS + 2
+    assert api.outputs[0].startswith("kept\n")
+    assert len(api.requests) <= MAX_ATTEMPTS + 2
 
 
 async def test_an_index_that_fits_two_outputs(api):
@@ -118,7 +127,8 @@ async def test_an_index_that_fits_two_outputs(api):
     async with running(bot("websocket", Tools(good=file(png()), bad=file(BAD)))) as room:
         await room.chat("call good")
         assert await room.chat("call good good bad") == "done"
-    assert images(api) == [png()] * 3 and repairs(room) == ["applied"]
+    assert images(api) == [png()] * 3
+    assert repairs(room) == ["applied"]
 
 
 async def test_60_screenshots_against_a_50_image_server(api, mode):
@@ -128,7 +138,8 @@ async def test_60_screenshots_against_a_50_image_server(api, mode):
         for count in (24, 48, 49, 50, 51, 52, 60):
             assert await room.chat("call" + " shot" * (count - len(tools.runs))) == "done"
             assert images(api)[-1] == png(count)
-    assert images(api) == [png(count) for count in range(11, 61)] and len(tools.runs) == 60
+    assert images(api) == [png(count) for count in range(11, 61)]
+    assert len(tools.runs) == 60
     assert api.refusals == 1
 
 
@@ -149,7 +160,8 @@ async def test_too_many_file_bytes_drop_the_oldest_file(api, mode):
     async with running(bot(mode, tools)) as room:
         assert await room.chat("call shot doc doc doc doc") == "done"
     names = [part["filename"] for part in parts_of(api.history, "input_file")]
-    assert names == ["3.pdf", "4.pdf", "5.pdf"] and images(api) == [png()]
+    assert names == ["3.pdf", "4.pdf", "5.pdf"]
+    assert images(api) == [png()]
 
 
 @pytest.mark.parametrize(
@@ -208,7 +220,8 @@ async def failed_turn(api, mode, content="call shot"):
         with pytest.raises(RoomException) as caught:
             caller = Participant(id="p", attributes={})
             await llm.create_response(context=context, caller=caller, toolkits=[])
-        assert context.messages == before and context.turn_count == 1
+        assert context.messages == before
+        assert context.turn_count == 1
     return str(caught.value)
 
 
@@ -257,7 +270,8 @@ async def test_an_unrelated_400_costs_no_attachment(api, mode):
     async with running(bot(mode, Tools(shot=file(png())))) as room:
         assert "top_p" in await room.chat("call shot")
         assert await room.chat("hello") == "done"
-    assert images(api) == [png()] and repairs(room) == []
+    assert images(api) == [png()]
+    assert repairs(room) == []
 
 
 async def test_another_failure_after_a_repair_surfaces_and_undoes_it(api, mode):
@@ -296,4 +310,5 @@ async def test_a_raising_tool_is_logged_once_and_redacted(api, mode):
         await room.chat("call relay")
         await until(lambda: len(room.logged("llm.message")) == 2)
     (event,) = room.logged("llm.error")
-    assert event["tool"] == "fail" and event["error"].endswith("bad key [redacted]")
+    assert event["tool"] == "fail"
+    assert event["error"].endswith("bad key [redacted]")

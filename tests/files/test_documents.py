@@ -33,7 +33,8 @@ def compound(stream):
 )
 def test_documents_are_known_by_their_bytes(data, name, mime_type):
     sent = send(file(data, "download"))
-    assert sent.files == [(name, mime_type, data)] and sent.text == ""
+    assert sent.files == [(name, mime_type, data)]
+    assert sent.text == ""
 
 
 @pytest.mark.parametrize(
@@ -73,12 +74,14 @@ def test_file_names_are_bare_and_never_empty(name, expected):
 )
 def test_an_unusable_document_is_a_note_with_the_cause(data, name, cause):
     output = send(file(data, name)).output
-    assert output.startswith(f"{name} was not sent: ") and cause in output
+    assert output.startswith(f"{name} was not sent: ")
+    assert cause in output
 
 
 def test_a_pdf_without_its_end_gives_what_text_it_has():
     output = send(file(pdf("Total 12")[:-12])).output
-    assert output.startswith("Total 12\n") and "damaged" in output
+    assert output.startswith("Total 12\n")
+    assert "damaged" in output
 
 
 def test_a_pdf_too_large_to_attach_is_sent_as_text():
@@ -97,7 +100,8 @@ def test_a_server_without_files():
 
 def test_a_very_long_pdf_gives_its_first_and_last_pages():
     output = send(file(pdf(*range(1, 1003))), supports_files=False).output
-    assert "[page 1002]\n1002" in output and "Pages 501 to 502 were not read" in output
+    assert "[page 1002]\n1002" in output
+    assert "Pages 501 to 502 were not read" in output
 
 
 @pytest.mark.parametrize(

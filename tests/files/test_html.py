@@ -49,7 +49,8 @@ def test_thousands_of_omitted_end_tags():
 @pytest.mark.parametrize("tag", ["<div>", "<b>", "<table><tr><td>", "<ul><li>"])
 def test_deep_nesting_gives_plain_text(tag):
     text = markdown(f"<p>first</p><script>code</script>{tag * 20_000}last")
-    assert text.startswith("first") and "last\n[Plain text only: a.html is" in text
+    assert text.startswith("first")
+    assert "last\n[Plain text only: a.html is" in text
     assert "code" not in text
 
 
@@ -62,7 +63,8 @@ def test_scripts_and_inline_data_are_dropped():
     url = f"data:image/png;base64,{b64(png())}"
     page = f"<style>a{{}}</style><svg><path/></svg><img alt=logo src='{url}'><a href='{url}'>x</a>"
     text = markdown(page)
-    assert text.startswith("![logo]()") and len(text) < 60
+    assert text.startswith("![logo]()")
+    assert len(text) < 60
 
 
 def test_raised_and_lowered_text_is_kept():
@@ -89,7 +91,8 @@ def test_a_wrong_label_does_not_flatten_text():
 
 def test_too_many_tags_give_plain_text():
     text = markdown("<table>" + "<tr><td>a</td><td><b>b</b>c</td></tr>" * 76_000 + "</table>END")
-    assert text.startswith("| a | bc\n") and "END\n[Plain text only" in text
+    assert text.startswith("| a | bc\n")
+    assert "END\n[Plain text only" in text
 
 
 def test_limits_and_empty_pages():

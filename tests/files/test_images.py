@@ -28,7 +28,8 @@ def with_header(data, width, height):
 def test_a_valid_image_goes_out_byte_for_byte_whatever_its_label(format, label):
     data = saved(flag(), format, exif=exif(1))
     sent = send(file(data, "a.pdf", label))
-    assert sent.images == [(Image.MIME[format], data)] and sent.text == ""
+    assert sent.images == [(Image.MIME[format], data)]
+    assert sent.text == ""
 
 
 def test_a_phones_mpo_is_a_jpeg():
@@ -42,7 +43,8 @@ def test_a_phones_mpo_is_a_jpeg():
 def test_other_formats_are_converted(format):
     sent = send(file(saved(flag(), format), "a", "image/x-tga" if format == "TGA" else ""))
     pixels = sent.picture.convert("RGB")
-    assert pixels.size == (64, 32) and f"converted from {format}" in sent.text
+    assert pixels.size == (64, 32)
+    assert f"converted from {format}" in sent.text
     assert pixels.getpixel((60, 28)) == pytest.approx((0, 128, 0), abs=6)
 
 
@@ -103,7 +105,8 @@ def test_an_image_over_the_apis_size_is_scaled():
 def test_an_animation_gives_its_first_frame(format):
     red, blue = (Image.new("RGB", (9, 9), colour) for colour in ("red", "blue"))
     sent = send(file(saved(red, format, save_all=True, append_images=[blue])))
-    assert sent.picture.convert("RGB").getpixel((4, 4))[0] > 240 and "first frame" in sent.text
+    assert sent.picture.convert("RGB").getpixel((4, 4))[0] > 240
+    assert "first frame" in sent.text
 
 
 @pytest.mark.parametrize("format", ["PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF"])
@@ -119,7 +122,8 @@ def test_a_small_png_with_right_checksums_is_still_decoded():
 
 def test_too_many_pixels_are_refused_from_the_header():
     output = send(file(with_header(png(), 50_000, 50_000))).output
-    assert "50000x50000" in output and "120 megapixels" in output
+    assert "50000x50000" in output
+    assert "120 megapixels" in output
 
 
 def test_formats_that_are_text_stay_text():

@@ -34,7 +34,8 @@ def test_unicode_files_are_inlined_exactly(encoding, end, text, name):
 def test_a_guessed_encoding_is_named_and_a_declared_one_is_not(text, encoding):
     data = text.encode(encoding)
     guessed = send(file(data, "a.csv", "application/vnd.ms-excel")).output
-    assert guessed.startswith(f"{text}\n[a.csv was read as ") and "guess" in guessed
+    assert guessed.startswith(f"{text}\n[a.csv was read as ")
+    assert "guess" in guessed
     assert send(file(data, "a.csv", f'text/csv; charset="{encoding}"')).output == text
 
 
@@ -99,4 +100,5 @@ def test_any_damaged_file_gives_one_valid_bounded_item(sound, damage, cut):
         with contextlib.suppress(IndexError):
             data[place] = byte
     sent = send(file(bytes(data[: max(damage, default=0)] if cut else data)), max_image_patches=9)
-    assert sent.output and len(sent.text) < 52_000
+    assert sent.output
+    assert len(sent.text) < 52_000

@@ -26,7 +26,8 @@ async def fit(call: Call, pieces: Sequence[Piece], budget: Budget) -> list[Piece
     fitted = []
     for piece, share in allot(pieces, budget):
         if isinstance(piece, Text) and share:
-            piece = await _fit(call, piece, share)
+            before, piece = piece.text, await _fit(call, piece, share)
+            call.was_cut |= piece.text != before or piece.excerpt is not None
         fitted.append(piece)
     return fitted
 

@@ -85,6 +85,7 @@ async def _format_text(call: Call, chunk: Content) -> Text:
             return piece._replace(excerpt=excerpt)
         uncut = hooks.Scope(call, budget=None, is_formatting=True)  # the store needs all of it
         piece = piece._replace(text=await hooks.format_chunk(uncut, chunk))
+    call.was_cut |= isinstance(chunk, Note) and chunk.is_cut
     if call.store and isinstance(chunk, Note) and chunk.whole:
         redacted = await hooks.redact(call, TextChunk(text=chunk.whole))
         whole = (await _format_text(call, redacted)).text

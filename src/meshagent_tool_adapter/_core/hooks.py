@@ -24,7 +24,7 @@ from .._base import workers
 from .._base.model import Budget, logger
 from ..chunks import FileChunk, RawOutputsChunk, TextChunk
 from .model import Call, Text
-from .redact import redacted, size_of
+from .redact import Redactor, size_of
 from .unpack import as_text
 
 
@@ -60,6 +60,12 @@ def _inside(scope: Scope) -> Iterator[None]:
         _scope.reset(token)
 
 
+def current_tool_call() -> Any:
+    """Inside a hook, the tool call whose result is being converted; None elsewhere."""
+    scope = _scope.get()
+    return scope.call.tool_call if scope and scope.is_open else None
+
+
 def scope_of(adapter: object) -> Scope | None:
     """Another adapter, used inside a hook, keeps its own options."""
     scope = _scope.get()
@@ -80,7 +86,9 @@ def want_whole_json(call: Call) -> bool:
 
 
 async def redact(call: Call, chunk: Content) -> Content:
-    if not is_overridden(call, "redact"):
+    """A stored text was redacted when it was new, and a second pass could corrupt a part of it."""
+    keys = call.adapter._keys_to_hide
+    if call.is_read_back or not (keys or is_overridden(call, "redact")):
         return chunk
 
     def hide(text: str) -> str:
@@ -89,7 +97,7 @@ async def redact(call: Call, chunk: Content) -> Content:
         return text
 
     with _inside(Scope(call, call.options.budget)):
-        return await workers.by_size(size_of(chunk), redacted, chunk, hide)
+        return await workers.by_size(size_of(chunk), Redactor(keys, hide).in_chunk, chunk)
 
 
 async def format_chunk(scope: Scope, chunk: Content) -> str:

@@ -21,6 +21,7 @@ from .unpack import kind_of
 
 MAX_TEXT = 1000  # characters
 MAX_PARTS = 8
+MAX_HANDLES = 100
 
 tracer = trace.get_tracer("meshagent_tool_adapter")
 
@@ -52,12 +53,21 @@ def emit_call(
     result: Content,
     summary: str,
     messages: list[Any],
+    call: Call,
 ) -> None:
     turn, kind = current_turn.get(), kind_of(result)
     if not (turn and turn.source == "raised"):  # that is logged as `llm.error`
         message = _outline_raw(messages) if kind == "raw" else _outline(messages[0])
         about = {"tool": field_of(tool_call, "name"), "kind": kind, "summary": shorten(summary)}
-        emit(room, "llm.message", context, message=message, **about)
+        emit(
+            room,
+            "llm.message",
+            context,
+            message=message,
+            **about,
+            cut=call.was_cut,
+            handles=call.handles[:MAX_HANDLES],
+        )
 
 
 def shorten(text: str, limit: int = MAX_TEXT) -> str:
@@ -102,6 +112,7 @@ def describe(span: trace.Span, call: Call, result: Content, output: Output) -> N
     if span.is_recording():
         parts = [text_part(output)] if isinstance(output, str) else output
         span.set_attribute("kind", kind_of(result))
+        span.set_attribute("cut", call.was_cut)
         span.set_attribute("text_length", sum(len(part.get("text", "")) for part in parts))
         span.set_attribute("attachments", sum("text" not in part for part in parts))
         span.set_attribute("attached_bytes", sum(map(attached_bytes, parts)))

@@ -49,6 +49,8 @@ class Call:
     context: AgentSessionContext | None = None
     store: ConversationStore | None = None
     for_model: bool = True  # and not for a host that called `to_plain_text`
+    is_read_back: bool = False  # the result comes from the store
+    was_cut: bool = False
     handles: list[str] = field(default_factory=list)
 
     def count_attachment(self, part: Attachment) -> None:

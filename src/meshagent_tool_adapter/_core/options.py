@@ -1,7 +1,7 @@
 """Checks the options, and works out those that hold for one call."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from meshagent.agents.context import AgentSessionContext
@@ -27,7 +27,18 @@ def check_limit(name: str, value: object) -> None:
         raise ValueError(f"{name} must be greater than 0, not {value}")
 
 
-def checked(per_tool: PerTool | None) -> dict[str, dict[str, Any]]:
+def checked_keys(keys: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(keys, str) or not isinstance(keys, Iterable):
+        raise TypeError(f"secret_keys must be a list of names, not {keys!r}")
+    for key in (names := tuple(keys)):
+        if not isinstance(key, str):
+            raise TypeError(f"secret_keys must hold only names, not {key!r}")
+        if not re.search(r"[^\W_]", key):
+            raise ValueError(f"secret_keys has {key!r}, which is no name")
+    return names
+
+
+def checked_per_tool(per_tool: PerTool | None) -> dict[str, dict[str, Any]]:
     """A copy, under the names that the tools have in a call."""
     if per_tool is not None and not isinstance(per_tool, Mapping):
         raise TypeError(f"per_tool must map tool names to options, not be {per_tool!r}")
@@ -63,6 +74,7 @@ def new_call(
         return call
     if field_of(tool_call, "name") == READ_TOOL and not field_of(tool_call, "namespace"):
         # A page was made to fit. If a hook adds to it, a cut would skip text.
+        call.is_read_back = True
         most = MAX_TEXT_LENGTH
         call.options = Options(most, most, *options[2:])._replace(unwrap_mcp=False)
     else:

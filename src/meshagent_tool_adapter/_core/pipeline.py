@@ -5,7 +5,7 @@ from typing import Any
 from meshagent.api import RoomClient
 from meshagent.api.messaging import Content
 
-from .._base.model import Budget
+from .._base.model import Budget, logger
 from .._base.wire import Output, text_of
 from ..chunks import FileChunk, RawOutputsChunk
 from . import hooks, log
@@ -51,8 +51,11 @@ async def report(
             return
     if isinstance(result, FileChunk):
         text = await summary_of_file(call, result)
-    summary = await hooks.summarize(call, result, text)
-    await hooks.log_call(call, room or call.adapter.room, result, summary, messages)
+    try:
+        text = await hooks.summarize(call, result, text)
+    except Exception:  # the tool has run, and the model must hear of it
+        logger.warning("summarize failed, so the default summary is logged", exc_info=True)
+    await hooks.log_call(call, room or call.adapter.room, result, text, messages)
 
 
 async def to_plain_text(call: Call, result: Content) -> str:

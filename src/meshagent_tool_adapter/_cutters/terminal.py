@@ -36,6 +36,10 @@ def blocks(text: str, size: int = BLOCK) -> Iterator[tuple[int, int]]:
             start = end
 
 
+def without_codes(text: str) -> str:
+    return _CODES.sub("", text) if "\x1b" in text or "^[[" in text else text
+
+
 class TerminalText:
     def __init__(self, raw: str) -> None:
         self.shown = self.raw = raw

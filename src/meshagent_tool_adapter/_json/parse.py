@@ -7,6 +7,11 @@ from typing import Any
 LARGE = 200_000  # characters
 
 _OPENS = re.compile(r'\s{0,999}(?:\{|\[\s{0,999}[-\[{"\dtfn])')
+_LABEL = re.compile(r'(?!")[^\[{\r\n]{1,200}: (?=[\[{])')
+
+# The next brace or string of JSON text, with the colon after a key. A match skips only so many
+# numbers, because the event loop cannot run during one.
+TOKEN = re.compile(r'[^"{}]{0,65536}+(?:([{}])|("(?:[^"\\]++|\\.)*+")(\s*+:\s*+)?)?')
 
 
 class Digits(float):
@@ -21,7 +26,7 @@ def resembles_json(text: str, start: int = 0) -> bool:
 
 def parse(text: str) -> Any:
     """Raises ValueError unless the text is JSON."""
-    decoder = json.JSONDecoder(parse_float=_number)
+    decoder = _DECODER
     if len(text) > LARGE:
         # The C parser lets go of the GIL only inside hooks that are written in Python.
         decoder = json.JSONDecoder(
@@ -33,6 +38,27 @@ def parse(text: str) -> Any:
         raise ValueError("nested too deeply") from error
 
 
+def is_json(text: str) -> bool:
+    try:
+        return resembles_json(text) and parse(text) is not None
+    except ValueError:
+        return False
+
+
+def parse_at(text: str, start: int) -> tuple[Any, int]:
+    """The value that starts here in JSON text, and where it ends."""
+    return _DECODER.raw_decode(text, start)
+
+
+def string_of(literal: str) -> str:
+    return str(json.loads(literal)) if "\\" in literal else literal[1:-1]
+
+
+def label_of(text: str) -> str:
+    """What may stand before JSON, such as "HTTP 401: "."""
+    return found[0] if (found := _LABEL.match(text)) else ""
+
+
 def _number(text: str) -> float:
     number = float(text)
     if repr(number) == text:
@@ -40,3 +66,6 @@ def _number(text: str) -> float:
     digits = Digits(number)
     digits.text = text
     return digits
+
+
+_DECODER = json.JSONDecoder(parse_float=_number)

@@ -38,7 +38,7 @@ def read(file: File, options: Options) -> list[Part]:
         text, dropped = _within(root, options.budget)
         if dropped:
             words = f"[Left out of {file.name}, to fit: {', '.join(dropped)}.]"
-            notes.append(Note(text=words, whole=whole))
+            notes.append(Note(text=words, is_cut=True, whole=whole))
     if not text.strip():
         raise Unusable("the page holds no text; scripts may be needed to fill it")
     return [TextChunk(text=text), *notes]

@@ -1,13 +1,22 @@
 import json
-import re
 from types import SimpleNamespace
 
 import pytest
 
-from meshagent_tool_adapter import ErrorChunk, JsonChunk, LinkChunk, RawOutputsChunk, TextChunk
-from reading import Conversation, handles
-from samples import b64, file, lines, mcp, pdf, png, records
-from support import CALL, KEY, TRUNCATED, Adapter, Redacting, Sent, convert, send, summary
+from meshagent_tool_adapter import ErrorChunk, JsonChunk, RawOutputsChunk, TextChunk
+from samples import file, lines, mcp, png, records
+from support import (
+    CALL,
+    KEY,
+    TRUNCATED,
+    Adapter,
+    Redacting,
+    Rewriting,
+    Sent,
+    convert,
+    send,
+    summary,
+)
 
 
 class LastLine(Redacting):
@@ -43,66 +52,6 @@ def test_a_summary_that_quotes_the_result_is_redacted():
             return f"got {response.text}"
 
     assert summary(TextChunk(text=KEY), Quoting) == "got [key]"
-
-
-ESCAPED = json.dumps({"env": f"a\n{KEY}"})
-
-
-@pytest.mark.parametrize(
-    "result",
-    [
-        KEY,
-        ESCAPED,
-        f"{ESCAPED}\n{ESCAPED}\n",
-        {"env": f"a\n{KEY}", KEY: {ValueError(KEY)}},
-        {"stdout": ESCAPED},
-        {"file": file(KEY.encode(), KEY)},
-        ErrorChunk(text=ESCAPED),
-        LinkChunk(name=KEY, url=f"https://a.test/?{KEY}"),
-        file(ESCAPED.replace("sk-", "sk\\u002d").encode("utf-16"), "a.json"),
-        file(f"<html><p>{KEY}".encode()),
-        file(pdf(KEY)),
-        file(b"\0\1\2" * 99, f"{'x' * 95} {KEY}"),
-        mcp(ESCAPED, png(), KEY, structured={"a": f"\n{KEY}"}, error=True),
-    ],
-    ids=range(13),
-)
-def test_redact_covers_every_string(result):
-    sent = send(result, Redacting, supports_files=False)
-    assert "[key]" in sent.text
-    assert "A1b2" not in sent.text + summary(result, Redacting)
-
-
-def test_redact_covers_an_attachments_name():
-    assert send(file(pdf("a"), f"{KEY}.pdf"), Redacting).files[0][0] == "[key].pdf"
-
-
-class Greedy(Adapter):
-    def redact(self, *, text):
-        return re.sub(r"password=\S+|[A-Za-z0-9/+]{40}", '"', text)
-
-
-def test_redact_cannot_break_json_or_merge_keys():
-    value = {"password=1": "password=2", "password=3": 1.5}
-    assert send(value, Greedy).json == {'"': '"', '" (2)': 1.5}
-
-
-def test_redact_leaves_the_layout_of_a_json_file():
-    text = '{\n  "dsn" : "password=1",\n  "n": 1.10, "s": "\\u00e9"\n}'
-    assert send(file(text.encode()), Greedy).output == text.replace("password=1", '\\"')
-
-
-@pytest.mark.parametrize(
-    "form", [png(), b64(png()), f"a data:image/png;base64,{b64(png())} b"], ids=len
-)
-def test_redact_spares_images(form):
-    assert send({"chart": form}, Greedy).images == [("image/png", png())]
-
-
-async def test_the_store_holds_only_redacted_text():
-    chat = Conversation(Redacting)
-    sent = await chat.send({"rows": [*records(3000), f"\n{KEY}", *records(3000)]})
-    assert await chat.read(*handles(sent.text), find="A1b2") == "[No matches]"
 
 
 @pytest.mark.parametrize(
@@ -197,3 +146,104 @@ def test_an_mcp_failure_passes_format_error_and_then_to_plain_text():
 def test_every_hook_has_a_docstring():
     hooks = [hook for name, hook in vars(Adapter).items() if not name.startswith("_")]
     assert [hook for hook in hooks if not hook.__doc__] == []
+
+
+def test_a_cut_cannot_split_a_secret():
+    text = f"{'.' * 40}{KEY}{'.' * 500}{KEY}{'.' * 30}"
+    assert "A1b2" not in send(text, Rewriting, max_tool_call_length=100).text
+
+
+def test_overridden_json_is_still_shrunk_by_structure():
+    value = send({"rows": records(9000), "key": KEY, "big": 2**70}, Rewriting).json
+    assert (value["key"], value["big"], value["rows"][-1]["id"]) == ("[redacted]", 2**70, 8999)
+
+
+@pytest.mark.parametrize(
+    ("returned", "expected"),
+    [("a\ud800", "a\ufffd"), ({"a": 1}, '{"a":1}'), (TextChunk(text="t"), "t"), (None, "null")],
+)
+def test_what_an_override_returns_is_made_sendable(returned, expected):
+    class Odd(Adapter):
+        async def to_plain_text(self, *, response):
+            return returned
+
+    assert send("x", Odd).output == expected
+
+
+def test_what_an_override_returns_is_bounded():
+    class Wordy(Adapter):
+        async def to_plain_text(self, *, response):
+            return "y" * 20_000_000
+
+    assert len(send({"a": 1}, Wordy).output) < 51_500
+
+
+def test_a_bug_in_an_override_is_not_hidden():
+    class Broken(Adapter):
+        async def format_text(self, *, response):
+            raise KeyError("mine")
+
+    with pytest.raises(KeyError, match="mine"):
+        send(file(b"text"), Broken)
+
+
+def test_an_overrides_own_text_part_is_text_like_any_other():
+    class Custom(Adapter):
+        async def format_file(self, *, response):
+            return [{"type": "input_text", "text": lines(9000)}]
+
+    assert TRUNCATED in send(file(b"a"), Custom).output
+
+
+def test_one_formatter_changes_one_kind():
+    class Custom(Adapter):
+        async def format_error(self, *, response):
+            return f"FAILED {response.text}"
+
+        async def format_file(self, *, response):
+            return f"{len(response.data)} bytes"
+
+    assert summary(ErrorChunk(text="x"), Custom) == "FAILED x"
+    assert send(mcp("x", error=True), Custom).output == "FAILED x"
+    assert send(file(b"abc"), Custom).output == "3 bytes"
+    assert send("x", Custom).output == "x"
+
+
+def test_the_apis_limit_holds_when_cutting_is_switched_off():
+    class Lenient(Adapter):
+        def truncate(self, *, content):
+            return content
+
+    assert send("x" * 99_000, Lenient).output == "x" * 99_000
+    assert TRUNCATED in send("x" * 11_000_000, Lenient).output
+    assert send({"a": "x" * 11_000_000}, max_tool_call_length=10**8).json["a"].endswith("x")
+
+
+def test_truncate_works_by_itself():
+    adapter, small = Adapter(max_tool_call_length=200), JsonChunk(json={"a": 1})
+    assert adapter.truncate(content=small) is small
+    assert TRUNCATED in adapter.truncate(content=TextChunk(text="x" * 201)).text
+    assert TRUNCATED in json.dumps(adapter.truncate(content=JsonChunk(json=records(99))).json)
+
+
+def test_truncate_by_itself_leaves_its_own_cut_alone():
+    adapter = Adapter(max_tool_call_length=200)
+    once = adapter.truncate(content=TextChunk(text=lines(99)))
+    assert adapter.truncate(content=once).text == once.text
+
+
+def test_json_that_truncate_changes_in_place_is_cut_as_changed():
+    class Dropping(Adapter):
+        def truncate(self, *, content):
+            del content.json["debug"]
+            return super().truncate(content=content)
+
+    assert list(send({"debug": 1, "rows": records(9000)}, Dropping).json) == ["rows"]
+
+
+def test_a_cut_that_an_override_added_to_keeps_its_notice():
+    class Labelling(Adapter):
+        async def to_plain_text(self, *, response):
+            return f"got: {self.truncate(content=response).text}"
+
+    assert send(lines(9000), Labelling).output == f"got: {send(lines(9000)).output}"
