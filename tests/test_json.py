@@ -8,7 +8,6 @@ import io
 import itertools
 import json
 import pathlib
-import re
 import uuid
 from collections.abc import Iterable
 
@@ -18,6 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meshagent_tool_adapter import JsonChunk, LinkChunk
+from reading import filled_in
 from samples import b64, file, lines, png, records, saved, speckle
 from support import TRUNCATED, send, summary
 
@@ -133,7 +133,7 @@ def test_a_long_array_keeps_its_ends_its_siblings_and_a_count():
     assert value == original | {
         "rows": [*original["rows"][:half], marker, *original["rows"][-rest:]]
     }
-    assert marker == f"[{TRUNCATED} {20_000 - half - rest} items omitted.]"
+    assert marker.startswith(f"[{TRUNCATED} {20_000 - half - rest} items omitted. 20000 rows")
     assert 50_000 < len(sent.text) < 51_400
     assert len(original["rows"]) == 20_000
     assert summary(original) == sent.text
@@ -149,10 +149,8 @@ def test_long_strings_share_the_budget_and_short_ones_stay_whole():
     value = send(result).json
     assert (value["exit_code"], value["hint"]) == (3, result["hint"])
     for name in ("stdout", "stderr"):
-        start, omitted, end = re.split(r"\[.*?(\d+) characters omitted\.?\]", value[name])
-        assert result[name].startswith(start)
-        assert result[name].endswith(end)
-        assert len(start + end) == len(result[name]) - int(omitted) > 19_000
+        assert filled_in(value[name], result[name]) == result[name]
+        assert len(value[name]) > 19_000
 
 
 def test_large_items_are_shrunk_so_that_several_show():

@@ -8,7 +8,7 @@ import pytest
 from processes import ROOT
 
 PACKAGE = ROOT / "src" / "meshagent_tool_adapter"
-LAYERS = "chunks store _base _json _cutters _files _core adapter agents __init__".split()
+LAYERS = "chunks store _base _json _tables _cutters _files _core adapter agents __init__".split()
 MODULES = {str(path.relative_to(PACKAGE)): path for path in sorted(PACKAGE.rglob("*.py"))}
 
 

@@ -180,9 +180,8 @@ async def test_a_real_server():
     async with create_connected_server_and_client_session(server) as session:
         results = [await session.call_tool(name) for name in ("towns", "chart", "fail")]
     rows, chart, failure = [Sent(await convert(Adapter(), r.model_dump_json())) for r in results]
-    assert [row for row in rows.json if row not in records(2000)] == [
-        f"[{TRUNCATED} {2001 - len(rows.json)} items omitted.]"
-    ]
+    (marker,) = [row for row in rows.json if row not in records(2000)]
+    assert marker.startswith(f"[{TRUNCATED} {2001 - len(rows.json)} items omitted. 2000 rows")
     assert (chart.text, chart.images) == ("a chart", [("image/png", png())])
     assert failure.output == "Error: Error executing tool fail: division by zero"
 

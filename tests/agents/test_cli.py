@@ -113,3 +113,10 @@ def test_a_missing_extra_is_one_line():
     (line,) = result.stderr.splitlines()
     assert result.returncode == 1
     assert 'pip install ".[cli]"' in line
+
+
+async def test_the_default_adapter_has_a_store(api, tmp_path):
+    (tmp_path / "a.txt").write_text("a\n" * 3000)
+    api.model = reads("a.txt")
+    await process_turn(api, tmp_path, "", outputs=1)
+    assert "read_tool_output with handle=" in api.outputs[0]

@@ -1,7 +1,6 @@
 import copy
 import json
 import random
-import re
 
 import pytest
 from meshagent.api import RoomException
@@ -9,7 +8,7 @@ from talk import talking
 
 from meshagent_tool_adapter import OutputStore
 from meshagent_tool_adapter.agents.recovery import MAX_ATTEMPTS
-from reading import handles
+from reading import filled_in, handles
 from samples import b64, file, lines, pdf, png, records
 from stand_ins import Call, Refused
 from stand_ins.rules import parts_of, tokens
@@ -59,8 +58,7 @@ async def test_a_log_larger_than_the_window_keeps_its_failure(api, transport, co
     kept = api.outputs[-1]
     assert "error: no such type" in kept
     assert len(kept) > 4096
-    omitted = sum(map(int, re.findall(r"(\d+) characters omitted", kept)))
-    assert omitted + len(re.sub(r"\[.*omitted.*\]\n", "", kept)) == len(log)
+    assert filled_in(kept, log) == log
     assert api.refusals <= most
 
 
@@ -70,7 +68,7 @@ async def test_json_that_is_shortened_again_stays_json_with_a_true_count(api):
         await talk.say("call rows")
     value = json.loads(api.outputs[0])
     (marker,) = [row for row in value["rows"] if isinstance(row, str)]
-    assert marker == f"[{TRUNCATED} {9001 - len(value['rows'])} items omitted.]"
+    assert marker.startswith(f"[{TRUNCATED} {9001 - len(value['rows'])} items omitted. 9000 rows")
     assert value["next"] == 7
 
 

@@ -207,7 +207,7 @@ def test_a_notebook():
 
 def test_a_plot_that_the_cut_leaves_out_is_not_attached():
     log = {"output_type": "stream", "text": lines(2000)}
-    assert send(file(notebook(log, OUTPUTS[1], log))).images == []
+    assert send(file(notebook(log, OUTPUTS[1], log)), max_tool_call_lines=6).images == []
 
 
 def test_a_word_that_a_pdf_hyphenates_is_whole():

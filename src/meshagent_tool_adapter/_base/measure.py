@@ -1,6 +1,7 @@
-"""Measures text, and takes its ends. The work follows the budget, however long the text is."""
+"""Measures text, and takes its ends."""
 
 import re
+from collections.abc import Iterator
 
 from .model import Budget
 
@@ -65,6 +66,20 @@ def count_lines(text: str) -> int:
     if "\r" in text:
         count += text.count("\r") - text.count("\r\n")
     return count + (text[-1:] not in ("", "\n", "\r"))
+
+
+def newline_of(text: str) -> str:
+    """What a shell counts lines by, unless the text has only carriage returns."""
+    return "\r" if text.find("\n", 0, len(text) - 2) < 0 and "\r" in text[:-2] else "\n"
+
+
+def lines_in(text: str) -> Iterator[tuple[int, str]]:
+    """Each line with its end, after its start."""
+    newline, start = newline_of(text), 0
+    while start < len(text):
+        end = text.find(newline, start) + 1 or len(text)
+        yield start, text[start:end]
+        start = end
 
 
 def _utf8(text: str) -> bytes:

@@ -50,5 +50,10 @@ class Note(TextContent):
         self.whole = whole  # a longer form of the result, to be offered for read-back
 
 
-class MaybeJson(TextContent):
-    """Text that gets the treatment of JSON, if that is what it turns out to be."""
+class HintedText(TextContent):
+    """Text of which more is known than its words, such as a file's."""
+
+    def __init__(self, *, text: str, hint: str = "", may_be_json: bool = False) -> None:
+        super().__init__(text=text)
+        self.hint = hint  # the extension that it has as a file
+        self.may_be_json = may_be_json

@@ -17,10 +17,11 @@ QUICK = 20_000  # characters of text that take less time to handle than a stall 
 GRACE = 1  # seconds
 
 
-class _Pool:
+class Pool:
     """Daemon threads, because ThreadPoolExecutor finishes its whole queue before Python exits."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, workers: int = WORKERS) -> None:
+        self.workers = workers
         self.name = f"meshagent-tool-adapter-{name}"
         self._reset()
         if hasattr(os, "register_at_fork"):
@@ -31,7 +32,7 @@ class _Pool:
         """Cancelling the caller drops the work, unless it has begun."""
         future: Future[T] = Future()
         with self._lock:
-            if self._threads < WORKERS and not self._idle.acquire(blocking=False):
+            if self._threads < self.workers and not self._idle.acquire(blocking=False):
                 threading.Thread(target=self._serve, name=self.name, daemon=True).start()
                 self._threads += 1
         self._jobs.put((future, functools.partial(contextvars.copy_context().run, work, *args)))
@@ -73,8 +74,8 @@ class _Pool:
         wait(list(self._running), GRACE)
 
 
-# Two, so that a log or a JSON result never waits behind forty photos.
-files, texts = _Pool("files"), _Pool("texts")
+# Apart, so that a log or a JSON result never waits behind forty photos or a slow query.
+files, texts, queries = Pool("files"), Pool("texts"), Pool("queries", 4)
 
 
 async def by_size[T](size: int, work: Callable[..., T], /, *args: Any) -> T:

@@ -24,10 +24,10 @@ from .storage import handle_for
 
 async def fit(call: Call, pieces: Sequence[Piece], budget: Budget) -> list[Piece]:
     fitted = []
-    for piece, share in allot(pieces, budget):
+    for piece, share, is_brief in allot(pieces, budget, storing=call.store is not None):
         if isinstance(piece, Text) and share:
-            before, piece = piece.text, await _fit(call, piece, share)
-            call.was_cut |= piece.text != before or piece.excerpt is not None
+            before, piece = piece.text, await _fit(call, piece, share, is_brief)
+            call.was_cut |= piece.text != before or bool(piece.excerpt and not call.is_read_back)
         fitted.append(piece)
     return fitted
 
@@ -58,7 +58,9 @@ def truncate(scope: hooks.Scope, content: Content) -> Content:
     text = write(content.json) if isinstance(content, JsonChunk) else content.text
     if not (default and scope.offered and text == scope.offered.text):
         # The handle is that of the text as it was offered, so offsets would be wrong.
-        piece = pieces_of(text)[0]._replace(text=text, is_json=is_json)
+        piece = pieces_of(text)[0]._replace(
+            text=text, is_json=is_json, hint=default.hint if default else ""
+        )
         default = _cut(piece, scope.budget, Offer(default and default.handle))
     if default.text == text:
         return content
@@ -67,10 +69,12 @@ def truncate(scope: hooks.Scope, content: Content) -> Content:
     return JsonChunk(json=parse(default.text)) if is_json else TextChunk(text=default.text)
 
 
-async def _fit(call: Call, piece: Text, share: Budget) -> Text:
+async def _fit(call: Call, piece: Text, share: Budget, is_brief: bool) -> Text:
     default = piece
     if piece.excerpt or not fits(piece.text, share):
-        default = await workers.by_size(len(piece.text), _cut_and_offer, call, piece, share)
+        default = await workers.by_size(
+            len(piece.text), _cut_and_offer, call, piece, share, is_brief
+        )
     if not hooks.is_overridden(call, "truncate") or (piece.is_settled and default is piece):
         return default
     content, offered = await workers.by_size(len(piece.text), _for_truncate, piece, default)
@@ -81,11 +85,11 @@ async def _fit(call: Call, piece: Text, share: Budget) -> Text:
     return default._replace(is_settled=True)
 
 
-def _cut_and_offer(call: Call, piece: Text, share: Budget) -> Text:
+def _cut_and_offer(call: Call, piece: Text, share: Budget, is_brief: bool) -> Text:
     if call.store and not piece.excerpt and not piece.handle:
         whole = embedded.as_stored(piece)
         piece = piece._replace(handle=handle_for(whole), whole=whole)
-    return _cut(piece, share, Offer(piece.handle, offsets=bool(piece.handle)))
+    return _cut(piece, share, Offer(piece.handle, bool(piece.handle), is_brief))
 
 
 def _cut(piece: Text, share: Budget, offer: Offer) -> Text:
@@ -94,7 +98,7 @@ def _cut(piece: Text, share: Budget, offer: Offer) -> Text:
         return piece if excerpt is piece.excerpt else piece.cut_to(excerpt)
     if fits(piece.text, share):
         return piece
-    return piece.cut_to(cut(piece.text, share, offer, is_json=piece.is_json, stored=piece.whole))
+    return piece.cut_to(cut(piece.text, share, offer, piece.hint, piece.is_json, piece.whole))
 
 
 def _for_truncate(piece: Text, default: Text) -> tuple[Content, Text]:

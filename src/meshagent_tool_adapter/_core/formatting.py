@@ -8,14 +8,15 @@ from meshagent.api.messaging import Content
 from .._base import workers
 from .._base.measure import sendable
 from .._base.mentions import mentions_in
-from .._base.model import MaybeJson, Note
-from .._cutters.excerpt import Rewritten
+from .._base.model import HintedText, Note
 from .._cutters.notices import TRUNCATED, Offer, with_handle
+from .._cutters.text_excerpt import Rewritten
 from ..chunks import FileChunk, JsonChunk, LinkChunk, TextChunk
 from . import embedded, hooks
 from .assemble import pieces_of
 from .budget import NO_ROOM_FOR_IMAGE
 from .cutting import cut_value
+from .mcp import may_be_json
 from .model import Call, Media, Piece, Text, texts_in
 from .storage import handle_for
 from .unpack import file_parts
@@ -77,8 +78,12 @@ async def _format_file(call: Call, file: FileChunk) -> list[Piece]:
 
 async def _format_text(call: Call, chunk: Content) -> Text:
     scope = hooks.Scope(call, call.options.budget, is_formatting=True)
-    is_json = isinstance(chunk, MaybeJson | JsonChunk | LinkChunk)
+    is_json = isinstance(chunk, JsonChunk | LinkChunk) or may_be_json(chunk)
     piece = Text(await hooks.format_chunk(scope, chunk), is_json, isinstance(chunk, Note))
+    if isinstance(chunk, HintedText):
+        piece = piece._replace(hint=chunk.hint)
+    if call.is_read_back and isinstance(chunk, TextChunk):  # a page can be made shorter later
+        return piece._replace(excerpt=pieces_of(chunk.text)[0].excerpt)
     if scope.has_cut and TRUNCATED in piece.text:  # an override called `truncate`
         if not call.store:
             excerpt = pieces_of(piece.text)[0].excerpt or Rewritten(Offer(), piece.text)

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from meshagent.api.messaging import Content
 
 from .._base.measure import fits
-from .._base.model import Budget, MaybeJson, Note
+from .._base.model import Budget, HintedText, Note
 from .._files.kinds import text_chunk
 from .._json.encode import write
 from .._json.media import decode
@@ -81,7 +81,7 @@ def _resource(uri: str, label: str, resource: dict[str, Any]) -> list[Content]:
             data = text.encode(errors="replace")
             return [heading, FileChunk(name=name, mime_type="text/html; charset=utf-8", data=data)]
         case {"text": str(text)}:
-            return [heading, text_chunk(text)]
+            return [heading, text_chunk(text, name, label)]
         case {"blob": str(blob)}:
             return [_file(name, label, blob)]
     raise ValueError("not an MCP resource")
@@ -102,13 +102,17 @@ def _with_lists(chunks: list[Content], budget: Budget) -> list[Content]:
     if sum(map(len, texts)) <= budget.length and fits("\n".join(texts), budget):
         return chunks
     result: list[Content] = []
-    for is_json, group in groupby(chunks, lambda chunk: type(chunk) is MaybeJson):
+    for is_json, group in groupby(chunks, may_be_json):
         run = list(group)
         if is_json and len(run) >= MIN_ROWS:
             rows = (write(_value(chunk.text)) for chunk in run if isinstance(chunk, TextChunk))
-            run = [MaybeJson(text="[{}]".format(",\n".join(rows)))]
+            run = [HintedText(text="[{}]".format(",\n".join(rows)), may_be_json=True)]
         result += run
     return result
+
+
+def may_be_json(chunk: Content) -> bool:
+    return isinstance(chunk, HintedText) and chunk.may_be_json
 
 
 def _as_error(chunks: list[Content]) -> list[Content]:
@@ -165,7 +169,7 @@ def _is_long(value: Any) -> bool:
 
 def _value(text: Any) -> Any:
     try:
-        may_be_json = isinstance(text, str) and (len(text) < 99 or resembles_json(text))
-        return parse(text) if may_be_json else text
+        is_likely = isinstance(text, str) and (len(text) < 99 or resembles_json(text))
+        return parse(text) if is_likely else text
     except ValueError:
         return text

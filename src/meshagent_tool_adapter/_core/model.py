@@ -19,6 +19,7 @@ class Text(NamedTuple):
     text: str
     is_json: bool = False  # over budget, `truncate` gets it as a JsonChunk
     is_note: bool = False
+    hint: str = ""  # the extension that it has as a file
     excerpt: Excerpt | None = None  # from which `text` was rendered, if it was cut
     handle: str | None = None
     whole: str | None = None  # what is still to be stored under the handle

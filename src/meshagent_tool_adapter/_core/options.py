@@ -1,5 +1,6 @@
 """Checks the options, and works out those that hold for one call."""
 
+import operator
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -8,7 +9,7 @@ from meshagent.agents.context import AgentSessionContext
 
 from .._base.model import Options
 from .._base.wire import MAX_TEXT_LENGTH
-from .._cutters.notices import READ_TOOL
+from .._cutters.notices import QUERY_TOOL, READ_TOOL
 from .hooks import Scope, scope_of
 from .model import Call, field_of
 from .storage import ConversationStore
@@ -16,6 +17,7 @@ from .turn import current_turn
 
 LIMITS = ("max_tool_call_length", "max_tool_call_lines", "max_image_patches", "max_image_tiles")
 SWITCHES = ("supports_images", "supports_files", "unwrap_mcp")
+_ATTRIBUTES = operator.attrgetter(*LIMITS, *SWITCHES)
 
 type PerTool = Mapping[str, Mapping[str, int | bool]]
 
@@ -58,6 +60,12 @@ def checked_per_tool(per_tool: PerTool | None) -> dict[str, dict[str, Any]]:
     return result
 
 
+def options_for(adapter: Any, tool_call: Any) -> Options:
+    options = _for_tool(Options(*_ATTRIBUTES(adapter)), adapter._options_per_tool, tool_call)
+    turn = current_turn.get()
+    return turn.limits.applied_to(options) if turn else options
+
+
 def new_call(
     adapter: Any,
     tool_call: Any = None,
@@ -65,15 +73,14 @@ def new_call(
     *,
     for_model: bool = True,
 ) -> Call:
-    options = Options(*(getattr(adapter, name) for name in LIMITS + SWITCHES))
-    options = _for_tool(options, adapter._options_per_tool, tool_call)
-    if turn := current_turn.get():
-        options = turn.limits.applied_to(options)
+    options = options_for(adapter, tool_call)
     call = Call(adapter, options, tool_call, context, for_model=for_model)
     if adapter.store is None or not for_model:
         return call
-    if field_of(tool_call, "name") == READ_TOOL and not field_of(tool_call, "namespace"):
-        # A page was made to fit. If a hook adds to it, a cut would skip text.
+    if field_of(tool_call, "name") in (READ_TOOL, QUERY_TOOL) and not field_of(
+        tool_call, "namespace"
+    ):
+        # The answer was made to fit. If a hook adds to it, a cut would skip text.
         call.is_read_back = True
         most = MAX_TEXT_LENGTH
         call.options = Options(most, most, *options[2:])._replace(unwrap_mcp=False)

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from meshagent.api.messaging import Content
 from meshagent.api.mime_types import guess_mime_type
 
-from .._base.model import MaybeJson, Note
+from .._base.model import HintedText, Note
 from .._base.workers import QUICK
 from .._cutters.terminal import without_codes
 from .._json.encode import write, write_if_small
@@ -52,7 +52,7 @@ class Redactor:
                 old = chunk.text if isinstance(chunk.text, str) else write(chunk.text)
                 if (new := self._in_text(old)) == old:
                     return chunk
-                if isinstance(chunk, Note | MaybeJson):
+                if isinstance(chunk, Note | HintedText):
                     (chunk := copy.copy(chunk)).text = new
                     return chunk
                 return TextChunk(text=new)

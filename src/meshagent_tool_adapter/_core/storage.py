@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import re
+from collections.abc import AsyncIterator
 from typing import NamedTuple
 
 from meshagent.agents.context import AgentSessionContext
@@ -35,15 +36,26 @@ class ConversationStore(NamedTuple):
 
     async def put(self, texts: dict[str, str]) -> list[str]:
         """Takes texts by their handles. Returns the handles that can be read back."""
-        stored = []
+        if not texts:
+            return []
+        try:
+            async with asyncio.timeout(TIMEOUT):  # for all of them
+                stored = [handle async for handle in self._put_each(texts)]
+                if stored[1:]:  # a later text may have evicted an earlier one
+                    stored[:-1] = [handle for handle in stored[:-1] if await self.get(handle)]
+        except TimeoutError:
+            logger.warning("could not store a tool's output within %s seconds", TIMEOUT)
+            return []
+        return stored
+
+    async def _put_each(self, texts: dict[str, str]) -> AsyncIterator[str]:
         for handle, text in texts.items():
             try:
-                async with asyncio.timeout(TIMEOUT):
-                    await self.store.put(conversation=self.conversation, handle=handle, text=text)
-                stored.append(handle)
+                await self.store.put(conversation=self.conversation, handle=handle, text=text)
             except Exception as error:
                 logger.warning("could not store a tool's output: %r", error)
-        return stored
+            else:
+                yield handle
 
     async def get(self, handle: str) -> str | None:
         if not _HANDLE.fullmatch(handle):  # the model wrote it, and a store may make it a path

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .._cutters.notices import Offer, without_handle
+from .._cutters.notices import without_handle
 from .model import Call, Piece, Text, texts_in
 
 
@@ -21,4 +21,6 @@ def _withdrawn(piece: Text) -> Text:
     handle, piece = str(piece.handle), piece._replace(handle=None, whole=None)
     if not piece.excerpt or handle not in piece.text:
         return piece._replace(text=without_handle(piece.text, handle), excerpt=None)
-    return piece.cut_to(replace(piece.excerpt, offer=Offer()))
+    return piece.cut_to(
+        replace(piece.excerpt, offer=piece.excerpt.offer._replace(handle=None, offsets=False))
+    )

@@ -9,7 +9,12 @@ from .shrink import shrink
 
 
 def cut(
-    text: str, budget: Budget, offer: Offer, *, is_json: bool = False, stored: str | None = None
+    text: str,
+    budget: Budget,
+    offer: Offer,
+    hint: str = "",
+    is_json: bool = False,
+    stored: str | None = None,
 ) -> Excerpt:
     """`stored` is the text into which offsets point, if it is not this one."""
     label = label_of(text)
@@ -21,4 +26,4 @@ def cut(
             pass
         else:
             return shrink(value, budget, offer, stored=stored or text, label=label)
-    return cut_lines(text, budget, offer)
+    return cut_lines(text, budget, offer, hint)

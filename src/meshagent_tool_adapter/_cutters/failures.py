@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .terminal import blocks
-from .text_kind import kind_of_text
+from .text_kind import TextKind
 
 MAX_COPIES = 200  # of one message that are remembered, beside its last
 
@@ -69,14 +69,11 @@ class Failure(NamedTuple):
     after: int
 
 
-def find_failures(text: str) -> list[Failure]:
-    """Empty unless the text is a log."""
-    text_kind = None
+def find_failures(text: str, text_kind: TextKind) -> list[Failure]:
+    """Of a text that may be no log, only if one of them is severe."""
     copies: dict[bytes, list[int]] = {}
     rated: dict[bytes, tuple[Failure, str]] = {}
     for position, line in _suspects(text):
-        if (text_kind := text_kind or kind_of_text(text)) == "writing":
-            return []
         # Copies of a message differ in their times and counts; but "0 failed" is no "1 failed".
         shape = line.replace(b" 0", b" o").replace(b"=0", b"=o").translate(None, b"0123456789")
         if (seen := copies.get(shape)) is not None:
@@ -136,11 +133,13 @@ def _suspects(text: str) -> Iterator[tuple[int, bytes]]:
         is_ascii, done, next_line = len(data) == end - offset, 0, 0
         while found := search(data, next_line):
             word = found.start()
-            start = max(data.rfind(b"\n", 0, word) + 1, word - 300)
-            next_line = data.find(b"\n", word) + 1 or len(data)
+            # A very long line is read in stretches.
+            start = data.rfind(b"\n", max(0, word - 300), word) + 1 or max(0, word - 300)
+            end_of_line = data.find(b"\n", word, word + 500) + 1
+            next_line = end_of_line or min(word + 400, len(data))
             offset += word - done if is_ascii else len(data[done:word].decode(errors="ignore"))
             done = word
-            yield offset, data[start : min(next_line, word + 500)].rstrip()
+            yield offset, data[start : end_of_line or word + 500].rstrip()
 
 
 @functools.cache

@@ -1,12 +1,12 @@
 """An excerpt of a JSON value: a tree of what is kept, which is written as JSON again."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._base.measure import sendable
 from .._json.direct import dumps
-from .excerpt import TextExcerpt
 from .notices import Markers
+from .text_excerpt import TextExcerpt
 
 
 class Entry(NamedTuple):
@@ -19,6 +19,7 @@ class Container(NamedTuple):
     is_array: bool
     length: int  # with the entries that are left out
     entries: list[Entry]  # the best first; their values are nodes
+    description: Sequence[str] = ()  # of a table
 
 
 class String(NamedTuple):
@@ -26,8 +27,14 @@ class String(NamedTuple):
     offsets: Mapping[int, int]  # where each gap starts in the stored JSON
 
 
+class Quoted(NamedTuple):
+    """JSON inside a string."""
+
+    node: "Node"
+
+
 # Bytes are a whole value's JSON, and None is a value of which nothing is kept.
-type Node = bytes | Container | String | None
+type Node = bytes | Container | String | Quoted | None
 
 
 def write_node(node: Node, markers: Markers) -> bytes:
@@ -36,6 +43,8 @@ def write_node(node: Node, markers: Markers) -> bytes:
             return node
         case String():
             return quoted(node.excerpt.write(markers, node.offsets))
+        case Quoted():
+            return quoted(write_node(node.node, markers).decode())
         case Container(is_array=True):
             return b"[%s]" % b",".join(_items(node, markers))
         case Container():
@@ -48,10 +57,11 @@ def quoted(text: str) -> bytes:
 
 
 def _items(array: Container, markers: Markers) -> list[bytes]:
-    written, done = [], 0
+    written, done, remarks = [], 0, array.description
     for place, _, node in [*sorted(array.entries), Entry(array.length, b"", b"")]:
         if place > done:
-            written.append(quoted(markers.write(f"{place - done} items omitted")))
+            written.append(quoted(markers.write(f"{place - done} items omitted", None, remarks)))
+            remarks = ()
         written.append(write_node(node, markers))
         done = place + 1
     return written[:-1]
@@ -63,7 +73,8 @@ def _fields(fields: Container, markers: Markers) -> list[bytes]:
     key = b'"[...]":' if any(entry.label == b'"...":' for entry in fields.entries) else b'"...":'
     for number, entry in enumerate([*sorted(fields.entries), Entry(fields.length, b"", b"")]):
         if omitted and entry.place > number:
-            written.append(key + quoted(markers.write(f"{omitted} keys omitted")))
+            marker = markers.write(f"{omitted} keys omitted", None, fields.description)
+            written.append(key + quoted(marker))
             omitted = 0
         written.append(entry.label + write_node(entry.value, markers))
     return written[:-1]

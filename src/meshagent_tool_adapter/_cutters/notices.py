@@ -1,34 +1,50 @@
 """The words in which an excerpt says what is missing. Nothing reads them back."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-READ_TOOL = "read_tool_output"
+from .._base.measure import size
+
+READ_TOOL, QUERY_TOOL = "read_tool_output", "query_tool_output"
 TRUNCATED = "The tool call returned too much data and was truncated."
 CLEANED = "Colour codes and redrawn lines were removed."
-NOTICE_SIZE = 240  # bytes; no notice is longer
+NOTICE_SIZE = 240  # bytes that are left for one
 
 
 class Offer(NamedTuple):
-    """How the model can get what an excerpt lacks."""
+    """What an excerpt's notice says about getting the rest."""
 
     handle: str | None = None  # under which the whole text is stored
     offsets: bool = False  # whether gaps say where they start
+    is_brief: bool = False  # another text of the output has the opening sentence
 
 
 class Markers:
     """Writes the markers of one excerpt. The first carries the notice."""
 
     def __init__(self, offer: Offer) -> None:
-        self.offer, self.has_notice = offer, False
+        self.offer, self.is_first = offer, True
 
-    def write(self, omitted: str, offset: int | None = None, remark: str = "") -> str:
+    def write(self, omitted: str, offset: int | None = None, remarks: Sequence[str] = ()) -> str:
         if self.offer.offsets and offset is not None:
             omitted += f" from offset {offset}"
-        remark = remark and f" {remark}"
-        if self.has_notice:
-            return f"[{omitted}{remark and '.'}{remark}]"
-        self.has_notice = True
-        return f"[{TRUNCATED} {omitted}.{remark}{how_to_read(self.offer.handle)}]"
+        opening, more = "", "".join(f" {remark}" for remark in remarks)
+        if self.is_first:
+            opening = "" if self.offer.is_brief else f"{TRUNCATED} "
+            more, self.is_first = more + how_to_read(self.offer.handle), False
+        return f"[{opening}{omitted}.{more}]" if opening or more else f"[{omitted}]"
+
+
+def within(sentences: Sequence[str], length: int) -> list[str]:
+    """As much of a table's description as takes no more than a third of the budget."""
+    kept, room = [], length // 3
+    for sentence in sentences:
+        if (cost := size(sentence) + 1) <= room:
+            kept.append(sentence)
+            room -= cost
+    if kept and len(kept) < len(sentences):
+        kept.append(f"{len(sentences) - len(kept)} more columns are not described.")
+    return kept
 
 
 def how_to_read(handle: str | None) -> str:

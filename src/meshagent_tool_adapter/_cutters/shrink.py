@@ -1,26 +1,34 @@
 """Makes a value fit a byte budget and stay JSON."""
 
+import contextlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from .._base.measure import size
 from .._base.model import Budget
 from .._json.encode import Encoder
 from .._json.media import replace_tokens
-from .._json.parse import parse
-from .._json.values import ARRAYS, SCALARS
-from .excerpt import Excerpt, TextExcerpt
-from .json_entries import ranked_fields, ranked_items
-from .json_excerpt import Container, Entry, Node, String, quoted, write_node
+from .._json.parse import parse, resembles_json
+from .._json.values import ARRAYS, OBJECTS, SCALARS
+from .._tables.from_json import column_names
+from .excerpt import Excerpt
+from .json_entries import rank
+from .json_excerpt import Container, Entry, Node, Quoted, String, quoted, write_node
 from .lines import cut_lines
-from .notices import Markers, Offer
+from .notices import Markers, Offer, within
+from .text_excerpt import TextExcerpt
 
 MAX_DEPTH = 100
 MARKER = 44  # bytes set aside for one "[N items omitted]"
 MIN_ROOM = 80  # bytes; less shows nothing useful of a value
 MIN_ITEMS = 16  # an array's large items are shrunk to show this many
+BRANCH = 6000  # bytes that an object of objects gets, while they last
+STUB = 40  # and what it takes as a count of its keys
+
+_NODES = (Container, String, Quoted)
 
 
 @dataclass(frozen=True)
@@ -71,21 +79,21 @@ class _Shrinker:
     def __init__(self, encoder: Encoder, offer: Offer, stored: str | None = None) -> None:
         self.encoder, self.offer, self.stored = encoder, offer, stored
 
-    def fit(self, original: Any, room: int) -> tuple[Node, int]:
-        if type(original) in (Container, String):
+    def fit(self, original: Any, room: int, names: list[str] | None = None) -> tuple[Node, int]:
+        if type(original) in _NODES:
             return self.refit(original, room)
         if (data := self.encoder.measure(original, room)) is not None:
             return data, len(data)
         value = self.encoder.open(original)
         if type(value) is str:
-            excerpt = cut_lines(value, _for_a_string(room), self.offer, _escaped_size)
-            return String(excerpt, self._offsets(value, excerpt)), _string_size(excerpt)
+            return self._string(value, room)
         if type(value) in SCALARS or not len(value) or len(self.encoder.path) >= MAX_DEPTH:
             return None, MARKER
         self.encoder.path.add(id(original))
         is_array = type(value) in ARRAYS
-        ranked = ranked_items(value) if is_array else ranked_fields(value, self.encoder, room)
-        result = self._fill(Container(is_array, len(value), []), ranked, room)
+        ranked, description = rank(value, self.encoder, room, names)
+        names = None if is_array else column_names(value, self.encoder)
+        result = self._fill(Container(is_array, len(value), [], description), ranked, room, names)
         self.encoder.path.remove(id(original))
         return result
 
@@ -96,6 +104,8 @@ class _Shrinker:
             case String():
                 excerpt = node.excerpt.shorter(_for_a_string(room))
                 return node._replace(excerpt=excerpt), _string_size(excerpt)
+            case Quoted():
+                return self._quoted(*self.refit(node.node, room), room)
             case Container():
                 ranked = (
                     e._replace(value=parse(e.value.decode())) if type(e.value) is bytes else e
@@ -105,17 +115,59 @@ class _Shrinker:
                 return self._fill(node, ranked, room)
         return None, MARKER
 
-    def _fill(self, shape: Container, ranked: Iterable[Entry], room: int) -> tuple[Node, int]:
-        entries, large, used = self._choose(shape, ranked, room)
-        # Smallest first, so that what one value leaves over goes to the larger ones.
-        if len(large) > 1:
-            cap = min(room, 4 * room // len(large))
-            large.sort(key=lambda index: len(self._whole(entries[index].value, cap) or "") or cap)
-        for done, index in enumerate(large):
-            node, length = self.fit(entries[index].value, (room - used) // (len(large) - done))
+    def _string(self, text: str, room: int) -> tuple[Node, int]:
+        if resembles_json(text) and text[-99:].rstrip().endswith(("}", "]")):
+            with contextlib.suppress(ValueError):
+                return self._quoted(*self.fit(parse(text), room), room)
+        excerpt = cut_lines(text, _for_a_string(room), self.offer, size_of=_escaped_size)
+        return String(excerpt, self._offsets(text, excerpt)), _string_size(excerpt)
+
+    def _quoted(self, node: Node, used: int, room: int) -> tuple[Node, int]:
+        while True:
+            written = write_node(node, Markers(Offer()))
+            needed = used + 2 + written.count(b'"') + written.count(b"\\")
+            if needed <= room or used <= MIN_ROOM:
+                return Quoted(node), needed
+            before, (node, used) = used, self.refit(node, used * room // needed - 1)
+            if used >= before:
+                return Quoted(node), needed
+
+    def _fill(
+        self, shape: Container, ranked: Iterable[Entry], room: int, names: list[str] | None = None
+    ) -> tuple[Node, int]:
+        description = within(shape.description, room)
+        paid = sum(_escaped_size(sentence) + 1 for sentence in description)
+        entries, large, used = self._choose(shape, ranked, room - paid)
+        used += paid if len(entries) < shape.length else 0
+        values = [entries[index].value for index in large]
+        for index, (node, length) in zip(
+            large, self._share(values, room - used, names), strict=True
+        ):
             entries[index] = entries[index]._replace(value=node)
             used += length
-        return shape._replace(entries=entries), used
+        return shape._replace(entries=entries, description=description), used
+
+    def _share(
+        self, values: list[Any], room: int, names: list[str] | None
+    ) -> list[tuple[Node, int]]:
+        """Smallest first, so that what one value leaves over goes to the larger ones."""
+        order, fitted = list(range(len(values))), dict[int, tuple[Node, int]]()
+        # Of many objects of objects, a few shown down to their leaves say more than all of them
+        # with only their first keys.
+        are_branches = BRANCH * len(values) > max(room, BRANCH) and all(
+            map(self._is_branch, values)
+        )
+        if len(values) > 1 and not are_branches:
+            cap = min(room, 4 * room // len(values))
+            order.sort(key=lambda index: len(self._whole(values[index], cap) or "") or cap)
+        for left, index in zip(range(len(order), 0, -1), order, strict=True):
+            share = min(BRANCH, room - (left - 1) * STUB) if are_branches else room // left
+            if are_branches and share < 3 * MIN_ROOM:
+                fitted[index] = Container(False, len(self.encoder.open(values[index])), []), STUB
+            else:
+                fitted[index] = self.fit(values[index], max(share, room // left), names)
+            room -= fitted[index][1]
+        return [fitted[index] for index in range(len(values))]
 
     def _choose(
         self, shape: Container, ranked: Iterable[Entry], room: int
@@ -144,8 +196,14 @@ class _Shrinker:
             used, gaps = used + length, after
         return entries, large, used + (gaps if shape.is_array else min(1, gaps)) * MARKER
 
+    def _is_branch(self, value: Any) -> bool:
+        if type(value) in _NODES or type(value := self.encoder.open(value)) not in OBJECTS:
+            return False
+        children = map(self.encoder.open, islice(value.values(), 8))
+        return bool(value) and all(type(child) in OBJECTS for child in children)
+
     def _whole(self, value: Any, cap: int) -> bytes | None:
-        return None if type(value) in (Container, String) else self.encoder.measure(value, cap)
+        return None if type(value) in _NODES else self.encoder.measure(value, cap)
 
     def _offsets(self, text: str, excerpt: TextExcerpt) -> dict[int, int]:
         """Where each gap starts in the stored JSON, in which the string has its escapes."""

@@ -32,9 +32,8 @@ _DIGITS = str.maketrans("", "", "0123456789")
 type TextKind = Literal["log", "writing", "unknown"]
 
 
-def kind_of_text(text: str) -> TextKind:
-    lines = _sample(text)
-    if len(lines) < 4:  # a line or two of data, or very long paragraphs
+def kind_of_lines(lines: list[str]) -> TextKind:
+    if len(lines) < 4:  # a line or two of data
         return "writing"
     if next(islice(filter(_LOGGED.match, lines), len(lines) // 25, None), None):  # over 4%
         return "log"
@@ -42,12 +41,16 @@ def kind_of_text(text: str) -> TextKind:
         return "writing"
     # A program that reports in sentences repeats itself, and a writer does not.
     sentences = {line.translate(_DIGITS) for line in lines if len(_SMALL_WORDS.findall(line)) >= 2}
+    words = " ".join(sentences).split()
+    if len(words) > 300 and len(set(words)) < len(words) / 10:
+        return "unknown"
     return "writing" if sum(map(len, sentences)) >= 0.3 * sum(map(len, lines)) else "unknown"
 
 
-def _sample(text: str) -> list[str]:
+def sample_of(text: str) -> list[str]:
     lines: list[str] = []
     for start in range(0, len(text), max(STRETCH, len(text) // PLACES)):
-        # The first is the rest of a line that began earlier.
-        lines += text[start : start + STRETCH].splitlines()[1 if start else 0 :]
+        # The first is the rest of a line that began earlier, and serves only if it is all there is.
+        found = text[start : start + STRETCH].splitlines()
+        lines += found[1:] if start and found[1:] else found
     return [line[:200] for line in lines if line.strip()]

@@ -4,8 +4,7 @@ import itertools
 import re
 from typing import Any
 
-from .._base.model import Options, Part
-from ..chunks import TextChunk
+from .._base.model import HintedText, Options, Part
 from . import archive, markup, office
 from .file import File
 from .kinds import Unusable
@@ -32,7 +31,7 @@ def read(file: File, options: Options) -> list[Part]:
         left_out = "Pictures, page headers and layout are left out."
     if extension in ("doc", "ppt"):
         left_out += " Superscripts read as ordinary text."
-    return [TextChunk(text=text), file.converted(obstacle, left_out)]
+    return [HintedText(text=text, hint="md"), file.converted(obstacle, left_out)]
 
 
 def markdown(data: bytes, extension: Any) -> str:

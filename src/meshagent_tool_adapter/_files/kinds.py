@@ -1,9 +1,10 @@
 """Tells what a file is by its bytes and the type that it claims."""
 
+import mimetypes
 import re
+from pathlib import PurePosixPath
 
-from .._base.model import MaybeJson
-from ..chunks import TextChunk
+from .._base.model import HintedText
 
 # A file that claims one of these and lacks its signature is something else.
 EXACT_TYPES = ("application/pdf", "image/png", "image/jpeg", "image/webp")
@@ -47,5 +48,13 @@ def is_notebook(text: str) -> bool:
     return bool(_JSON.match(text)) and '"nbformat"' in text[:4096] + text[-4096:]
 
 
-def text_chunk(text: str, claimed: str = "") -> TextChunk:
-    return (MaybeJson if claimed.endswith("json") or _JSON.match(text) else TextChunk)(text=text)
+def hint_for(name: str, claimed: str = "") -> str:
+    """The name's extension, or else the usual one for the type."""
+    suffix = PurePosixPath(name).suffix or mimetypes.guess_extension(claimed) or ""
+    return suffix[1:].lower()
+
+
+def text_chunk(text: str, name: str = "", claimed: str = "") -> HintedText:
+    may_be_json = claimed.endswith("json") or bool(_JSON.match(text))
+    hint = hint_for(name, claimed) if name or claimed else ""
+    return HintedText(text=text, hint=hint, may_be_json=may_be_json)

@@ -8,7 +8,7 @@ from .kinds import EXACT_TYPES, Unusable, text_chunk
 def read(file: File, options: Options) -> list[Part]:
     if not file.text:
         raise Unusable("it is empty")
-    return [text_chunk(file.text, file.claimed), *notes_on(file)]
+    return [text_chunk(file.text, file.name, file.claimed), *notes_on(file)]
 
 
 def notes_on(file: File) -> list[Part]:

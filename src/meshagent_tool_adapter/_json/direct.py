@@ -15,7 +15,6 @@ from .parse import Digits
 
 MAX_LEVELS = 50
 
-_CONTAINERS: dict[type, int] = {dict: 5, list: 2, tuple: 2}  # the fewest bytes for each entry
 _AS_THEY_ARE = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_SUBCLASS
 
 
@@ -43,26 +42,25 @@ def dumps_if_ordinary(value: object, cap: int) -> bytes | None:
         data = dumps(value)
     except orjson.JSONEncodeError:  # other types, odd keys, lone surrogates or huge integers
         return None
-    return None if NAMED.encode() in data else data
+    return None if b";" in data and NAMED.encode() in data else data
 
 
 def _is_plain(value: object, room: int) -> bool:
-    """Goes level by level, and never through more than fits the room."""
-    level: list[Any] = [value]
+    """Goes through no more than fits the room."""
+    level: list[Any] = [(value,)]
     for _ in range(MAX_LEVELS):
         below: list[Any] = []
-        for item in level:
-            kind = type(item)
-            if kind is str:
-                if len(item) >= MIN_LENGTH and may_hold_files(item):
-                    return False
-                room -= len(item)
-            elif kind in _CONTAINERS:
-                if (room := room - _CONTAINERS[kind] * len(item)) < 0:
-                    raise TooLarge
-                below += item.values() if kind is dict else item
-        if room < 0:
-            raise TooLarge
+        for container in level:
+            for item in container.values() if type(container) is dict else container:
+                if (kind := type(item)) is str:
+                    room -= (length := len(item))
+                    if length >= MIN_LENGTH and may_hold_files(item):
+                        return False
+                elif kind is dict or kind is list or kind is tuple:
+                    room -= len(item) * (5 if kind is dict else 2)  # at the least
+                    below.append(item)
+            if room < 0:
+                raise TooLarge
         if not (level := below):
             return True
     return False

@@ -19,6 +19,7 @@ from openai import APIError, APIStatusError
 from .._core.options import check_limit
 from .._core.storage import RESTORED_FROM
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from ..store import OutputStore
 from .errors import failure, read_error
 from .read_back import with_read_tool
 from .refusals import read_refusal
@@ -45,6 +46,7 @@ class OpenAIResponsesAdapter(StockAdapter):
     """
 
     _tool_adapter: ToolResponseAdapter | None = None
+    _default_store: OutputStore | None = None
     _max_tool_images: int | None = None
 
     def __init__(
@@ -122,7 +124,9 @@ class OpenAIResponsesAdapter(StockAdapter):
         if self._tool_adapter is not None:
             return self._tool_adapter
         length, lines = self._max_tool_call_length, self._max_tool_call_lines
-        return Adapter(max_tool_call_length=length, max_tool_call_lines=lines)
+        return Adapter(
+            max_tool_call_length=length, max_tool_call_lines=lines, store=self._default_store
+        )
 
     def _set_function_tool_name_resolver(self, *, event_handler: Any, resolver: Any) -> None:
         handler = event_handler.handler if isinstance(event_handler, Storable) else event_handler
@@ -201,10 +205,11 @@ class ChatBot(StockChatBot):
 def install_as_default(tool_adapter: ToolResponseAdapter | None) -> None:
     """Makes every Responses adapter that this process builds one of ours. For the CLI alone."""
     _check(tool_adapter)
+    store = OutputStore()
 
     def new(cls: type[StockAdapter], *args: Any, **kwargs: Any) -> StockAdapter:
         adapter = object.__new__(_upgraded(cast(type, cls)))
-        adapter._tool_adapter = tool_adapter
+        adapter._tool_adapter, adapter._default_store = tool_adapter, store
         return adapter
 
     # The CLI imports the class by name in many modules, and Grok's derives from it.

@@ -11,8 +11,7 @@ from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from lxml.etree import _Element as Element
 
 from ..._base.measure import fits
-from ..._base.model import Budget, Note, Options, Part
-from ...chunks import TextChunk
+from ..._base.model import Budget, HintedText, Note, Options, Part
 from ..file import File
 from ..kinds import Unusable
 from ..text import notes_on
@@ -41,7 +40,7 @@ def read(file: File, options: Options) -> list[Part]:
             notes.append(Note(text=words, is_cut=True, whole=whole))
     if not text.strip():
         raise Unusable("the page holds no text; scripts may be needed to fill it")
-    return [TextChunk(text=text), *notes]
+    return [HintedText(text=text, hint="md"), *notes]
 
 
 def to_markdown(page: str) -> str:

@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meshagent_tool_adapter import ErrorChunk, LinkChunk
+from reading import numbered
 from samples import file, lines
 from support import TRUNCATED, send, summary
 
-NOTICE = re.compile(rf"\[{TRUNCATED} (\d+) characters omitted\.\]\n")
+NOTICE = re.compile(rf"\[{TRUNCATED} (?:(\d+) characters|lines (\d+)-(\d+)) omitted.*?\]\n")
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -17,7 +18,7 @@ NOTICE = re.compile(rf"\[{TRUNCATED} (\d+) characters omitted\.\]\n")
 def test_both_ends_are_kept_in_whole_lines(end, limit):
     text = lines(1000, end)
     kept = text.splitlines(keepends=True)
-    notice = f"[{TRUNCATED} {996 * len(kept[0])} characters omitted.]\n"
+    notice = f"[{TRUNCATED} lines 3-998 omitted.]\n"
     assert send(text, **limit).output == "".join([*kept[:2], notice, *kept[-2:]])
 
 
@@ -60,7 +61,7 @@ def test_surrogates_in_file_names():
 
 
 def test_a_huge_log_is_not_copied():
-    text = "é log line\n" * 5_000_000
+    text = f"{'é log line ' * 10}\n" * 500_000
     tracemalloc.start()
     send(text)
     peak = tracemalloc.get_traced_memory()[1]
@@ -75,7 +76,9 @@ def test_any_text_keeps_its_ends_within_both_limits(text, length, count):
     if len(text.encode()) <= length and len(text.splitlines()) <= count:
         assert output == text
         return
-    start, omitted, end = NOTICE.split(output)
+    start, omitted, first, last, end = NOTICE.split(output)
+    if first:
+        omitted = sum(map(len, numbered(text)[int(first) - 1 : int(last)]))
     start = start[: len(text) - int(omitted) - len(end)]  # less the break before the notice
     assert int(omitted) > 0
     assert len(start) + int(omitted) + len(end) == len(text)

@@ -6,19 +6,22 @@ import doctest
 import inspect
 import json
 import pydoc_data.topics
+import random
 import re
+import uuid
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from meshagent_tool_adapter import ErrorChunk
-from reading import Conversation, handles
+from reading import Conversation, filled_in, handles, numbered
 from samples import file, lines, mcp
 from support import Adapter, convert, send
 
 GAP = re.compile(
-    r"\[(?:The tool call[^.]+\. )?(\d+) characters omitted from offset (\d+)[^\]]*\]\n"
+    r"\[(?:The tool call[^.]+\. )?(\d+ characters omitted[^\]]*?|lines \d+-\d+ omitted)"
+    r" from offset (\d+)[^\]]*\]\n?"
 )
 FAILURES = {
     "gcc": "src/a.c:4:9: error: 'x' undeclared\n    4 |   f(x);\n      |     ^\n",
@@ -100,7 +103,7 @@ def test_only_the_last_state_of_a_progress_bar_is_kept():
         inspect.getsource(argparse),
         inspect.getsource(doctest),
         "".join(pydoc_data.topics.topics.values()),
-        'fn f() {\n    panic!("error: no");\n}\n' * 3000,
+        ("fn f() {\n" + '    panic!("error: no");\n' * 30 + "}\n") * 100,
     ],
     ids=["argparse", "doctest", "manual", "rust"],
 )
@@ -108,7 +111,7 @@ def test_source_and_prose_keep_two_long_ends(text):
     output = send(text).output
     assert output.startswith(text[:9000])
     assert output.endswith(text[-9000:])
-    assert output.count("characters omitted") == 1
+    assert filled_in(output, text) == text
 
 
 def test_a_failure_is_found_in_16_megabytes():
@@ -141,13 +144,18 @@ def test_any_cut_keeps_order_and_both_limits_and_its_offsets_are_true(pieces, le
     text = "".join(pieces) + lines(150)
     chat = Conversation(max_tool_call_length=length, max_tool_call_lines=count)
     output = asyncio.run(chat.send(text)).output
-    assert len(output.encode()) <= length + 240
+    assert len(output.encode()) <= length + 300
     assert len(output.splitlines()) <= count + 2
     kept, position = GAP.split(output), 0
     for shown, missing, offset in zip(kept[::3], kept[1::3], kept[2::3], strict=False):
         original = re.sub("\x1b.*?m", "", text[position : int(offset)])
         assert shown in (original, f"{original}\n")
-        position = int(offset) + int(missing)
+        if missing.startswith("lines"):
+            first, last = map(int, re.findall(r"\d+", missing))
+            assert len("".join(numbered(text)[: first - 1])) == int(offset)
+            position = len("".join(numbered(text)[:last]))
+        else:
+            position = int(offset) + int(missing.split()[0])
     assert kept[-1] == re.sub("\x1b.*?m", "", text[position:])
     page = asyncio.run(chat.read(*handles(output), int(kept[2])))
     assert text.startswith(page.rpartition("\n")[0], int(kept[2]))
@@ -164,3 +172,19 @@ async def test_more_long_logs_than_workers_each_keep_their_failure():
     logs = [lines(9000) * n + FAILURES["go"] + lines(9000) * (5 - n) for n in range(1, 5)] * 3
     results = await asyncio.gather(*(convert(Adapter(), log) for log in logs))
     assert [FAILURES["go"] in item["output"] for (item,) in results] == [True] * 12
+
+
+@pytest.mark.parametrize("rare", ["ОШИБКА: нет файла", "数据库已断开", "stepping down as leader"])
+def test_a_rare_line_is_kept_among_lines_that_differ_in_their_ids(rare):
+    rng = random.Random(0)
+    routine = [
+        f"10:00:01 served {uuid.UUID(int=rng.getrandbits(128))} to a client\n" for _ in range(4000)
+    ]
+    routine[1234] = f"10:00:01 {rare}\n"
+    assert rare in send("".join(routine), max_tool_call_length=4000).output
+
+
+def test_each_failure_in_one_very_long_line_is_found():
+    quiet = lines(2000, " ")
+    output = send(f"{quiet}ERROR first {quiet}FATAL second {quiet}").output
+    assert re.findall("ERROR first|FATAL second", output) == ["ERROR first", "FATAL second"]

@@ -1,0 +1,99 @@
+"""The two tools with which the model gets at a stored output."""
+
+import asyncio
+from typing import Any
+
+from meshagent.agents.context import AgentSessionContext
+from meshagent.api.messaging import Content
+from meshagent.tools import FunctionTool, ToolContext, Toolkit
+
+from ..._base import workers
+from ..._base.model import Budget
+from ..._base.wire import function_call
+from ..._core.assemble import remember
+from ..._core.model import Text
+from ..._core.options import options_for
+from ..._core.storage import ConversationStore
+from ..._cutters.excerpt import Page
+from ..._cutters.notices import QUERY_TOOL, READ_TOOL
+from ...adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from ...chunks import ErrorChunk, TextChunk
+from . import query
+from .find import matches
+
+_UNKNOWN = (
+    "That handle is unknown in this conversation, or its output is no longer stored. "
+    "Run the tool again to get a new one."
+)
+
+
+def with_read_tool(
+    toolkits: list[Toolkit], adapter: object, context: AgentSessionContext
+) -> list[Toolkit]:
+    if not isinstance(adapter, Adapter) or adapter.store is None:
+        return toolkits
+    store = ConversationStore.of(adapter.store, context)
+    # A named toolkit would prefix the tools' names for some providers; the notice gives them bare.
+    return [*toolkits, Toolkit(name="", tools=[_Read(adapter, store), _Query(adapter, store)])]
+
+
+class _StoreTool(FunctionTool):
+    NAME: str
+    DESCRIPTION: str
+    ARGUMENTS: tuple[tuple[str, Any, str], ...]  # beside the handle: name, type and description
+
+    def __init__(self, adapter: Adapter, store: ConversationStore) -> None:
+        arguments = (("handle", "string", "The handle in the truncation notice."), *self.ARGUMENTS)
+        fields = {name: {"type": kind, "description": words} for name, kind, words in arguments}
+        schema = {"type": "object", "additionalProperties": False, "required": list(fields)}
+        schema["properties"] = fields
+        super().__init__(name=self.NAME, description=self.DESCRIPTION, input_schema=schema)
+        self.adapter, self.store = adapter, store
+
+    @property
+    def budget(self) -> Budget:
+        return options_for(self.adapter, function_call({"name": self.NAME})).budget
+
+
+class _Read(_StoreTool):
+    NAME = READ_TOOL
+    DESCRIPTION = "Reads a page of a tool result that was truncated, or searches it."
+    ARGUMENTS = (
+        ("offset", ["integer", "null"], "The character at which to start; null for 0."),
+        ("find", ["string", "null"], "Literal text whose lines to list; null to read a page."),
+    )
+
+    async def execute(  # type: ignore[override]
+        self, context: ToolContext, *, handle: str, offset: int | None, find: str | None
+    ) -> Content:
+        if (text := await self.store.get(handle)) is None:
+            return ErrorChunk(text=_UNKNOWN)
+        if not 0 <= (offset := offset or 0) <= len(text):
+            return ErrorChunk(text=f"The offset must be between 0 and {len(text)}.")
+        if find:
+            return TextChunk(text=await workers.texts.run(matches, text, offset, find, self.budget))
+        page = Text("").cut_to(Page.of(text, offset, self.budget))
+        remember(page.text, [page])
+        return TextChunk(text=page.text)
+
+
+class _Query(_StoreTool):
+    NAME = QUERY_TOOL
+    DESCRIPTION = (
+        "Runs one SQLite SELECT over the whole of a tool result that was truncated. Use it to "
+        "count, add up, group or filter, rather than reading pages.\n"
+        "- lines(number, text) has every line: SELECT * FROM lines WHERE text REGEXP '(?i)fail' "
+        "OR number BETWEEN 120 AND 180\n"
+        "- rows has the result's largest table, if there is one (JSON, CSV, Markdown), under its "
+        'own column names: SELECT status, count(*), sum("unit price") FROM rows GROUP BY 1'
+    )
+    ARGUMENTS = (("sql", "string", "One SELECT statement."),)
+
+    async def execute(self, context: ToolContext, *, handle: str, sql: str) -> Content:  # type: ignore[override]
+        try:
+            async with asyncio.timeout(query.SECONDS):
+                if (text := await self.store.get(handle)) is None:
+                    return ErrorChunk(text=_UNKNOWN)
+                return await query.answer(text, sql, self.budget)
+        except TimeoutError:
+            return ErrorChunk(text=query.STOPPED)

@@ -1,0 +1,163 @@
+"""`query_tool_output`, `find`, and what a store is asked."""
+
+import asyncio
+import re
+
+import pytest
+from talk import talking
+
+from meshagent_tool_adapter import OutputStore
+from meshagent_tool_adapter._core import storage
+from meshagent_tool_adapter.agents.read_back import query
+from reading import Conversation, handles
+from samples import lines, mcp, records
+from stand_ins import Call
+from support import Adapter, Tools
+
+
+async def stored(result, **options):
+    chat = Conversation(**options)
+    return chat, handles((await chat.send(result)).text)[0]
+
+
+def asking(api, tool, **arguments):
+    """The model calls a tool of the store, with the first handle that it was given."""
+    arguments["handle"] = handles(api.outputs[0])[0]
+    api.model = lambda history: [Call(tool, arguments)] if "role" in history[-1] else "done"
+
+
+async def test_the_model_adds_up_a_column_and_finds_a_row(api, transport):
+    adapter = Adapter(store=OutputStore())
+    async with talking(
+        transport, Tools(towns={"rows": records(9000)}), tool_adapter=adapter
+    ) as talk:
+        await talk.say("call towns")
+        asking(api, "query_tool_output", sql="SELECT sum(id) AS n FROM rows WHERE id % 2")
+        await talk.say("add up")
+        asking(api, "read_tool_output", offset=None, find="town 4711")
+        await talk.say("find")
+    assert api.outputs[1] == f"n\n{sum(range(1, 9000, 2))}\n[1 row]"
+    assert '{"id":4711,"city":"town 4711"' in api.outputs[2]
+
+
+async def test_lines_are_always_there():
+    chat, handle = await stored(lines(3000, "\r\n"))
+    answer = await chat.query(handle, r"SELECT * FROM lines WHERE text REGEXP '0*1234 .*g$'")
+    assert answer == "number,text\n1235,line 0001234 of a long and uneventful log\n[1 row]"
+
+
+async def test_the_largest_table_is_taken_and_its_odd_cells_are_kept():
+    rows = [{"a": 2**70, "A": [n], "zip": f"{n:05}"} for n in range(3000)]
+    chat, handle = await stored({"few": records(9), "many": {"rows": rows}})
+    answer = await chat.query(handle, "SELECT a, value, zip FROM rows, json_each(A_2) LIMIT 1")
+    assert answer == f"a,value,zip\n{2**70},0,00000\n[1 row]"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    ['SELECT sum("prize") FROM rows', "SELECT * FROM t", "SELEKT", "", "SELECT 'a' REGEXP '('"],
+)
+async def test_a_wrong_query_gets_the_tables_and_columns(sql):
+    chat, handle = await stored({"rows": records(3000)})
+    answer = await chat.query(handle, sql)
+    assert answer.startswith("Error: ")
+    assert answer.endswith('lines(number, text), rows("id", "city", "area", "zones").')
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "DELETE FROM lines",
+        "CREATE TEMP TABLE t (a)",
+        "ATTACH '{}' AS other",
+        "VACUUM INTO '{}'",
+        "PRAGMA query_only = OFF",
+        "SELECT load_extension('{}')",
+        "SELECT 1; DROP TABLE lines",
+    ],
+)
+async def test_a_query_can_only_read(sql, tmp_path):
+    chat, handle = await stored(lines(3000))
+    answer = await chat.query(handle, sql.format(tmp_path / "a"))
+    assert re.match("Error: (only a SELECT|You can only execute one)", answer)
+    assert list(tmp_path.iterdir()) == []
+
+
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+
+
+@pytest.mark.parametrize(
+    "sql", ["SELECT max(i) FROM n", "SELECT zeroblob(1e8) || i FROM n ORDER BY 1"]
+)
+async def test_a_query_that_never_ends_or_takes_all_memory_is_stopped(sql, monkeypatch):
+    monkeypatch.setattr(query, "SECONDS", 1)
+    chat, handle = await stored(lines(3000))
+    assert await chat.query(handle, ENDLESS + sql) == f"Error: {query.STOPPED}"
+
+
+@pytest.mark.parametrize("sql", ["SELECT i FROM n", "SELECT hex(zeroblob(9999)) FROM n"])
+async def test_an_answer_keeps_to_its_tools_budget_and_says_that_rows_are_missing(sql):
+    per_tool = {"query_tool_output": {"max_tool_call_length": 500}}
+    chat, handle = await stored(lines(3000), per_tool=per_tool)
+    answer = await chat.query(handle, ENDLESS + sql)
+    assert 300 < len(answer) <= 500
+    assert answer.endswith("are missing.]")
+
+
+async def test_per_tool_sets_the_size_of_a_page():
+    chat, handle = await stored(
+        lines(3000), per_tool={"read_tool_output": {"max_tool_call_lines": 6}}
+    )
+    assert (await chat.read(handle)).startswith(f"{lines(4)}\n[Characters")
+
+
+@pytest.mark.parametrize(
+    ("find", "how"), [("two\nwords", ""), ("TWO words", ", ignoring case and line breaks")]
+)
+async def test_find_gives_whole_lines_their_numbers_and_a_count(find, how):
+    chat, handle = await stored(f"{lines(3000)}some two\nwords here\n")
+    assert await chat.read(handle, find=find) == (
+        f"offset {len(lines(3000)) + 5}: line 3001: some two words here\n"
+        f"[1 match in all{how}]\n[No more matches]"
+    )
+
+
+async def test_pages_skip_nothing_in_a_small_window(api, transport):
+    api.window, log, read = 3000, lines(1500), []
+
+    def model(history):
+        if "role" in history[-1]:
+            return [Call("log")]
+        output = history[-1]["output"]
+        read.append(handles(output)[0] if not read else output.rpartition("\n")[0])
+        offset = re.findall(r"next offset=(\d+)", output) if read[1:] else [0]
+        arguments = {"handle": read[0], "offset": offset and int(offset[0]), "find": None}
+        return [Call("read_tool_output", arguments)] if len(read) < 5 else "done"
+
+    api.model = model
+    async with talking(
+        transport, Tools(log=log), tool_adapter=Adapter(store=OutputStore())
+    ) as talk:
+        await talk.say("go")
+    assert min(map(len, read[1:])) > 500
+    assert log.startswith("".join(read[1:]))
+
+
+async def test_a_store_that_hangs_is_waited_for_once(monkeypatch):
+    class Hanging(OutputStore):
+        puts = 0
+
+        async def put(self, **_):
+            self.puts += 1
+            await asyncio.Event().wait()
+
+    monkeypatch.setattr(storage, "TIMEOUT", 0.01)
+    chat = Conversation(store=Hanging())
+    assert handles((await chat.send(mcp(lines(3000), lines(3001), lines(3002)))).text) == []
+    assert chat.adapter.store.puts == 1
+
+
+async def test_no_handle_is_offered_that_a_later_text_evicted():
+    chat = Conversation(max_bytes=300_000)
+    sent = await chat.send(mcp(lines(3000), lines(3001), lines(3002)))
+    assert [await chat.read_all(h) for h in handles(sent.text)] == [lines(3001), lines(3002)]
