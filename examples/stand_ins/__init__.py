@@ -6,10 +6,20 @@ from aiohttp import web
 from meshagent.api import RoomClient
 from meshagent.api.websocket_protocol import WebSocketClientProtocol
 
-from .responses import Call, Refused, ResponsesServer
+from .responses import Call, Native, Refused, ResponsesServer, shell
 from .room import RoomServer
 
-__all__ = ["Call", "Refused", "ResponsesServer", "RoomServer", "connected", "running", "serving"]
+__all__ = [
+    "Call",
+    "Native",
+    "Refused",
+    "ResponsesServer",
+    "RoomServer",
+    "connected",
+    "running",
+    "serving",
+    "shell",
+]
 
 
 @asynccontextmanager

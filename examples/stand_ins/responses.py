@@ -14,6 +14,17 @@ class Call(NamedTuple):
     arguments: dict | None = None
 
 
+class Native(NamedTuple):
+    """An item of any other type, such as a native call or reasoning."""
+
+    type: str
+    fields: dict
+
+
+def shell(*commands, **action):
+    return Native("shell_call", {"action": {"commands": commands, **action}})
+
+
 def obey(history):
     """The default model. Told "call a b", it calls those tools; then it says "done"."""
     last = history[-1]
@@ -31,6 +42,8 @@ class ResponsesServer:
         self.max_file_bytes = 50_000_000
         self.window = 10**9  # in tokens
         self.whole_rule = lambda history: None  # and one on the whole conversation
+        # For the next streams: None, or how each breaks off in the place of its last event.
+        self.endings = []  # a Refused with an `event`, "silence" or "disconnect"
         self.requests = []  # every body, refused or not
         self.refusals = 0
         self.history = []  # the whole input of the last request that was accepted
@@ -40,9 +53,11 @@ class ResponsesServer:
     @property
     def outputs(self):
         """The tool outputs that the model last saw."""
-        return [i["output"] for i in self.history if i.get("type") == "function_call_output"]
+        return [i["output"] for i in self.history if i.get("type", "").endswith("_call_output")]
 
     async def handle(self, request):
+        if request.path.endswith("/responses/compact"):
+            return self._compact(await request.json())
         if not request.path.endswith("/responses"):
             raise web.HTTPNotFound()
         if request.method == "GET":
@@ -58,8 +73,30 @@ class ResponsesServer:
             response, events = _failed(refusal), [_error_event(refusal)]
         if not body.get("stream"):
             return web.json_response(response)
-        stream = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
-        return web.Response(text=stream, content_type="text/event-stream")
+        events, ending = self._ended(events)
+        stream = web.StreamResponse(headers={"content-type": "text/event-stream"})
+        await stream.prepare(request)
+        await stream.write("".join(f"data: {json.dumps(event)}\n\n" for event in events).encode())
+        if ending == "disconnect":
+            request.transport.close()
+        return stream
+
+    def _compact(self, body):
+        self.requests.append(body)
+        try:
+            self.whole_rule(body["input"])
+            check_window(body["input"], self.window)
+        except Refused as refusal:
+            return web.json_response({"error": refusal.error}, status=refusal.status)
+        summary = {"type": "compaction", "id": "item_0", "encrypted_content": "a summary"}
+        return web.json_response({"id": "resp_0", "output": [summary]})
+
+    def _ended(self, events):
+        events, ending = list(events), self.endings.pop(0) if self.endings else None
+        if ending:
+            events[-1:] = [_error_event(ending)] if isinstance(ending, Refused) else []
+            events[-1].get("response", {})["id"] = events[0]["response"]["id"]
+        return events, ending
 
     async def _websocket(self, request):
         socket = web.WebSocketResponse(max_msg_size=0, compress=False)
@@ -75,8 +112,11 @@ class ResponsesServer:
             else:
                 earlier = {response["id"]: self.history + response["output"]}
                 events = _events(response)
+            events, ending = self._ended(events)
             for event in events:
                 await socket.send_json(event)
+            if ending in ("silence", "disconnect"):
+                await socket.close()
         return socket
 
     def _respond(self, body, earlier):
@@ -93,17 +133,19 @@ class ResponsesServer:
             content = [{"type": "output_text", "text": answer, "annotations": []}]
             output = [self._item("message", role="assistant", content=content)]
         else:
-            output = [
-                self._item(
-                    "function_call",
-                    call_id=f"call_{next(self._ids)}",
-                    name=call.name,
-                    arguments=json.dumps(call.arguments or {}),
-                )
-                for call in answer
-            ]
-            self.last_call_id = output[-1]["call_id"]
+            output = list(map(self._call, answer))
         return {"id": f"resp_{next(self._ids)}", "status": "completed", "output": output}
+
+    def _call(self, call):
+        if isinstance(call, Native) and not call.type.endswith("_call"):
+            return self._item(call.type, **call.fields)
+        self.last_call_id = f"call_{next(self._ids)}"
+        if isinstance(call, Native):
+            return self._item(call.type, call_id=self.last_call_id, **call.fields)
+        arguments = json.dumps(call.arguments or {})
+        return self._item(
+            "function_call", call_id=self.last_call_id, name=call.name, arguments=arguments
+        )
 
     def _item(self, type, **fields):
         return {"type": type, "id": f"item_{next(self._ids)}", "status": "completed", **fields}

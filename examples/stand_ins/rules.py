@@ -53,14 +53,21 @@ def check_window(history, window):
 
 def tokens(history):
     """Three characters of text for each token, and a thousand for each attachment."""
-    contents = [item.get("output") or item.get("content") or "" for item in history]
-    parts = [p for c in contents for p in ([{"text": c}] if isinstance(c, str) else c)]
+    parts = [part for item in history for part in _parts(item)]
     return sum(4 + len(part["text"]) // 3 if "text" in part else 1000 for part in parts)
 
 
 def parts_of(items, type):
-    contents = (item.get("output") or item.get("content") for item in items)
-    return [p for parts in contents if isinstance(parts, list) for p in parts if p["type"] == type]
+    return [part for item in items for part in _parts(item) if part.get("type") == type]
+
+
+def _parts(item):
+    content = item.get("output") or item.get("content") or ""
+    if item.get("type") == "shell_call_output":
+        return [{"text": command["stdout"] + command["stderr"]} for command in content]
+    if item.get("type") == "computer_call_output":
+        return [content | {"type": "input_image"}]
+    return [{"text": content}] if isinstance(content, str) else content
 
 
 def split_data_url(url):

@@ -19,9 +19,17 @@ class Talk:
         return await self.llm.create_response(
             context=self.context,
             caller=Participant(id="p", attributes={}),
-            toolkits=[self.tools] if self.tools else [],
+            toolkits=self.tools
+            if isinstance(self.tools, list)
+            else [self.tools] * bool(self.tools),
             **self.options | options,
         )
+
+    async def run(self, api, *calls, **options):
+        """The model makes these calls. Returns the output of the last."""
+        api.model = lambda history: list(calls) if "role" in history[-1] else "done"
+        assert await self.say("go", **options) == "done"
+        return api.outputs[-1]
 
     def add_result(self, output, name="old"):
         call_id = f"old_{len(self.context.messages)}"

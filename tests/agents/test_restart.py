@@ -9,13 +9,17 @@ from meshagent.agents import messages
 from meshagent.agents.dataset_thread_storage import DatasetThreadStorage
 from meshagent.agents.process import AgentSupervisor, LLMAgentProcess, Message
 from meshagent.api import Participant
+from meshagent.openai.tools.responses_adapter import ShellTool
+from meshagent.tools import Toolkit
+from meshagent.tools.container_shell import ProcessShellTool
+from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 from PIL import Image
 
 from meshagent_tool_adapter import ErrorChunk, OpenAIResponsesAdapter, OutputStore
 from reading import handles
 from samples import file, lines, mcp, png, records
-from stand_ins import Call
-from support import KEY, Redacting, Tools, until
+from stand_ins import Call, shell
+from support import KEY, Redacting, Tagging, Tools, until
 
 THREAD = "dataset://threads/one"
 
@@ -61,7 +65,7 @@ async def run(datasets, text, tools, llm=None, mode="request"):
         thread_id=THREAD,
         participant=Participant(id="bot", attributes={"name": "bot"}),
         llm_adapter=llm or OpenAIResponsesAdapter(mode=mode, api_key="k", tool_adapter=adapter),
-        toolkits=[tools],
+        toolkits=tools if isinstance(tools, list) else [tools],
         thread_storage=DatasetThreadStorage(client=datasets, path=THREAD),
     )
     await process.start(supervisor := Supervisor())
@@ -125,3 +129,54 @@ async def test_a_thread_that_stock_stored_is_restored_redacted(api, provider):
     await run(datasets, "call data", tools, llm)
     await run(datasets, "hello", tools)
     assert '{"key":"[key]"}' in [item.get("output") or item.get("content") for item in api.history]
+
+
+def own_tools(folder):
+    (folder / "a.txt").write_text(f"{KEY}\n{lines(5000)}ERROR no disk\n{lines(5000)}")
+    shells = [ShellTool(image=None, working_dir=folder), ProcessShellTool(working_dir=folder)]
+    mount = StorageToolLocalMount(path="/", local_path=str(folder))
+    return [Toolkit(name="shells", tools=shells), StorageToolkit(mounts=[mount])]
+
+
+def calling(*calls):
+    return lambda history: list(calls) if "role" in history[-1] else "done"
+
+
+async def test_own_tools_are_stored_small_and_restored_as_the_model_got_them(api, mode, tmp_path):
+    class Both(Tagging, Redacting):
+        pass
+
+    datasets, tools, adapter = Datasets(), own_tools(tmp_path), Both(store=OutputStore())
+    llm = OpenAIResponsesAdapter(mode=mode, api_key="k", tool_adapter=adapter)
+    cat = Call("process_shell", {"commands": ["cat a.txt"]})
+    api.model = calling(
+        shell("cat a.txt", "echo b >&2"), cat, Call("read_file", {"path": "/a.txt"})
+    )
+    await run(datasets, "go", tools, llm)
+    before = api.outputs
+    arguments = {"handle": handles(before[2])[0], "offset": None, "find": "line 0002500"}
+    api.model = calling(Call("read_tool_output", arguments))
+    await run(datasets, "find it", tools, llm)
+    assert api.outputs[:3] == before
+    assert "2 matches in all" in api.outputs[3]
+    assert max(len(row["data"]) for row in datasets.rows if "ended" in row["data"]) < 60_000
+
+
+async def test_a_shells_json_keeps_its_order_after_a_restart(api, tmp_path):
+    datasets, tools = Datasets(), own_tools(tmp_path)
+    api.model = calling(Call("process_shell", {"commands": ["cat a.txt"]}))
+    await run(datasets, "go", tools)
+    before, api.model = api.outputs, lambda history: "done"
+    await run(datasets, "hello", tools)
+    assert api.outputs == before
+
+
+async def test_a_shell_output_that_was_stored_raw_is_restored_redacted_and_cut(api, tmp_path):
+    datasets, tools = Datasets(), own_tools(tmp_path)
+    api.model = calling(shell("cat a.txt"))
+    await run(datasets, "go", tools, stock.OpenAIResponsesAdapter(mode="request", api_key="k"))
+    api.model = lambda history: "done"
+    await run(datasets, "hello", tools)
+    ((command,),) = api.outputs
+    assert command["stdout"].startswith("[key]\n")
+    assert len(command["stdout"]) < 52_000

@@ -35,6 +35,7 @@ class Options(NamedTuple):
     storing: bool = False  # whether what is left out can be read back
     slots: int = MAX_ATTACHMENTS  # how many more attachments the output holds
     space: int = MAX_ATTACHED_BYTES  # and how many more bytes of them
+    characters: int | None = None  # the tool's own limit, if it left the cutting to us
 
     @property
     def budget(self) -> Budget:

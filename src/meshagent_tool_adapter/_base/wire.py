@@ -20,6 +20,8 @@ SHEET_ROWS_NOTE = f"Of an attached sheet, the API reads only the first {MAX_SHEE
 
 TEXT, IMAGE, FILE = "input_text", "input_image", "input_file"
 FUNCTION_CALL, FUNCTION_OUTPUT = "function_call", "function_call_output"
+NATIVE_CALLS = frozenset({"shell_call", "local_shell_call", "apply_patch_call"})
+STREAMS = ("stdout", "stderr")
 
 type Attachment = ResponseInputImageContentParam | ResponseInputFileContentParam
 type Item = dict[str, Any]
@@ -80,3 +82,53 @@ def text_of(output: str | Sequence[Mapping[str, Any]]) -> str:
     if isinstance(output, str):
         return output
     return "\n".join(part.get("text", f"[{part['type']}]") for part in output)
+
+
+def type_of(item: object) -> str:
+    return str(item.get("type") or "") if isinstance(item, dict) else ""
+
+
+def is_call(item: object) -> bool:
+    return type_of(item).endswith("_call")
+
+
+def arguments_of(call: Mapping[str, Any]) -> Any:
+    return call.get("arguments") or call.get("action") or call.get("operation") or ""
+
+
+def is_native_output(item: Any) -> bool:
+    """A shell's holds a list of commands, and a patch's a string."""
+    name, _, rest = type_of(item).rpartition("_output")
+    return name in NATIVE_CALLS and not rest and isinstance(item.get("output"), str | list)
+
+
+def streams_of(item: Item) -> list[str]:
+    """The texts of a native output, in order."""
+    if isinstance(output := item["output"], str):
+        return [output]
+    return [str(c.get(name) or "") for c in output if isinstance(c, dict) for name in STREAMS]
+
+
+def with_streams(item: Item, texts: Sequence[str]) -> Item:
+    """Streams for which there is no text are left empty, and texts beyond them go in the last."""
+    count = len(streams_of(item))
+    rest = iter([*texts[: count - 1], "\n".join(texts[count - 1 :])])
+    if isinstance(item["output"], str):
+        return {**item, "output": next(rest)}
+    commands = [
+        c | {name: next(rest, "") for name in STREAMS} if isinstance(c, dict) else c
+        for c in item["output"]
+    ]
+    return {**item, "output": commands}
+
+
+def screenshot_in(item: Any) -> dict[str, Any] | None:
+    """That of a computer's output, as an image part."""
+    if type_of(item) != "computer_call_output" or not isinstance(item.get("output"), dict):
+        return None
+    return {"type": IMAGE, "image_url": item["output"].get("image_url")}
+
+
+def with_screenshot(item: Item, image: Mapping[str, Any]) -> Item:
+    kept = {key: value for key, value in item["output"].items() if key != "file_id"}
+    return {**item, "output": kept | {"image_url": image["image_url"]}}

@@ -45,6 +45,13 @@ def allot(
     return shares
 
 
+def in_bytes(budget: Budget, characters: int, pieces: Sequence[Piece]) -> Budget:
+    """The budget, or what so many characters of these texts take if that is less."""
+    starts = "".join(text.text[:characters] for text in texts_in(pieces))
+    length = characters * size(starts) // len(starts) if starts else characters
+    return budget._replace(length=max(1, min(budget.length, length)))
+
+
 def _shares(pieces: Sequence[Piece], budget: Budget, notice: int) -> list[Share]:
     texts, most = texts_in(pieces), budget.length
     notes = "".join(text.text[: FREE_NOTES + 1] for text in texts if text.is_note)

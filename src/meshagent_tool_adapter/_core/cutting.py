@@ -9,7 +9,8 @@ from .._base import workers
 from .._base.measure import fits
 from .._base.model import Budget
 from .._cutters import cut
-from .._cutters.notices import Offer
+from .._cutters.excerpt import Page
+from .._cutters.notices import NOTICE_SIZE, Offer
 from .._cutters.shrink import shrink
 from .._json.encode import Encoder, write, write_if_small
 from .._json.media import Tokens
@@ -17,19 +18,38 @@ from .._json.parse import parse
 from ..chunks import JsonChunk, TextChunk
 from . import embedded, hooks
 from .assemble import pieces_of, remember
-from .budget import allot
-from .model import Call, Piece, Text
+from .budget import Share, allot, in_bytes
+from .model import Call, Piece, Text, texts_in
 from .storage import handle_for
 
+MAX_FITS = 4
 
-async def fit(call: Call, pieces: Sequence[Piece], budget: Budget) -> list[Piece]:
-    fitted = []
-    for piece, share, is_brief in allot(pieces, budget, storing=call.store is not None):
-        if isinstance(piece, Text) and share:
-            before, piece = piece.text, await _fit(call, piece, share, is_brief)
-            call.was_cut |= piece.text != before or bool(piece.excerpt and not call.is_read_back)
-        fitted.append(piece)
-    return fitted
+
+async def fit(
+    call: Call, pieces: Sequence[Piece], budget: Budget, *, may_join: bool = True
+) -> list[Piece]:
+    most = _characters_allowed(call, pieces)
+    if most and call.tool_limit:
+        budget = in_bytes(budget, min(call.tool_limit.characters, most - NOTICE_SIZE), pieces)
+    for _ in range(MAX_FITS):
+        shares = allot(pieces, budget, storing=call.store is not None, may_join=may_join)
+        cuts = [await _default_cut(call, share) for share in shares]
+        # A tool's own limit counts characters, and the notices too.
+        if not most or (length := sum(len(text.text) for text in texts_in(cuts))) <= most:
+            break
+        budget = budget._replace(length=max(1, budget.length * (2 * most - length) // most - 50))
+    return [await _through_truncate(call, *pair) for pair in zip(shares, cuts, strict=True)]
+
+
+def as_page(call: Call, pieces: list[Piece]) -> list[Piece]:
+    """For a call with an offset: one run of the text, without the notes that its start had."""
+    limit, texts = call.tool_limit, [text for text in texts_in(pieces) if not text.is_note]
+    if not limit or limit.start is None or not texts:
+        return pieces
+    text = embedded.as_stored(texts[0])
+    rest = [Text(text[limit.start : limit.start + limit.characters + 1])]
+    budget = in_bytes(call.options.budget, limit.characters, rest)
+    return [Text("").cut_to(Page.of(text, limit.start, budget, limit.paging))]
 
 
 async def cut_value(call: Call, value: object) -> Text:
@@ -69,27 +89,43 @@ def truncate(scope: hooks.Scope, content: Content) -> Content:
     return JsonChunk(json=parse(default.text)) if is_json else TextChunk(text=default.text)
 
 
-async def _fit(call: Call, piece: Text, share: Budget, is_brief: bool) -> Text:
-    default = piece
-    if piece.excerpt or not fits(piece.text, share):
-        default = await workers.by_size(
-            len(piece.text), _cut_and_offer, call, piece, share, is_brief
+def _characters_allowed(call: Call, pieces: Sequence[Piece]) -> int | None:
+    """None if the tool's own limit is no concern. A tiny one cannot also hold the notice."""
+    limit = call.tool_limit and call.tool_limit.characters
+    if not limit or sum(len(text.text) for text in texts_in(pieces)) <= limit:
+        return None
+    return max(limit, limit // 2 + NOTICE_SIZE + 60)
+
+
+async def _default_cut(call: Call, share: Share) -> Piece:
+    piece, budget, is_brief = share
+    if not (isinstance(piece, Text) and budget) or (not piece.excerpt and fits(piece.text, budget)):
+        return piece
+
+    def work(piece: Text) -> Text:
+        if call.store and not piece.excerpt and not piece.handle:
+            whole = embedded.as_stored(piece)
+            piece = piece._replace(handle=handle_for(whole), whole=whole)
+        paging = call.tool_limit.paging if call.tool_limit else None
+        return _cut(
+            piece, budget, Offer(piece.handle, bool(piece.handle or paging), is_brief, paging)
         )
-    if not hooks.is_overridden(call, "truncate") or (piece.is_settled and default is piece):
-        return default
-    content, offered = await workers.by_size(len(piece.text), _for_truncate, piece, default)
-    scope = hooks.Scope(call, share, is_formatting=True, offered=offered, default=default)
-    text = await hooks.truncate(scope, content)
-    if text != default.text:
-        default = default._replace(text=text, excerpt=pieces_of(text)[0].excerpt)
-    return default._replace(is_settled=True)
+
+    return await workers.by_size(len(piece.text), work, piece)
 
 
-def _cut_and_offer(call: Call, piece: Text, share: Budget, is_brief: bool) -> Text:
-    if call.store and not piece.excerpt and not piece.handle:
-        whole = embedded.as_stored(piece)
-        piece = piece._replace(handle=handle_for(whole), whole=whole)
-    return _cut(piece, share, Offer(piece.handle, bool(piece.handle), is_brief))
+async def _through_truncate(call: Call, share: Share, cut: Piece) -> Piece:
+    piece, budget, _ = share
+    if not (isinstance(piece, Text) and isinstance(cut, Text) and budget):
+        return cut
+    if hooks.is_overridden(call, "truncate") and not (piece.is_settled and cut is piece):
+        content, offered = await workers.by_size(len(piece.text), _for_truncate, piece, cut)
+        scope = hooks.Scope(call, budget, is_formatting=True, offered=offered, default=cut)
+        if (text := await hooks.truncate(scope, content)) != cut.text:
+            cut = cut._replace(text=text, excerpt=pieces_of(text)[0].excerpt)
+        cut = cut._replace(is_settled=True)
+    call.was_cut |= cut.text != piece.text or bool(cut.excerpt and not call.is_read_back)
+    return cut
 
 
 def _cut(piece: Text, share: Budget, offer: Offer) -> Text:

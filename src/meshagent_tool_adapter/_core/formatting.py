@@ -30,7 +30,7 @@ async def format_all(call: Call, chunks: Sequence[Content | Media]) -> list[Piec
             pieces.append(chunk)
         elif isinstance(chunk := await hooks.redact(call, chunk), FileChunk):
             pieces += await _format_file(call, chunk)
-        elif isinstance(chunk, JsonChunk) and len(chunks) == 1 and not hooks.want_whole_json(call):
+        elif isinstance(chunk, JsonChunk) and len(chunks) == 1 and _may_cut_unwritten(call):
             pieces.append(await cut_value(call, chunk.json))
         elif (piece := await _format_text(call, chunk)).is_json:
             pieces.append(await workers.by_size(len(piece.text), embedded.with_tokens, piece))
@@ -58,6 +58,10 @@ async def open_files(call: Call, pieces: list[Piece]) -> list[Piece]:
 
 async def summary_of_file(call: Call, file: FileChunk) -> str:
     return sendable((await _format_text(call, await hooks.redact(call, file))).text)
+
+
+def _may_cut_unwritten(call: Call) -> bool:
+    return not call.tool_limit and not hooks.want_whole_json(call)
 
 
 async def _format_file(call: Call, file: FileChunk) -> list[Piece]:

@@ -4,7 +4,7 @@ Logs share one ordered queue with chat messages, so a large event would delay re
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from meshagent.agents.context import AgentSessionContext
@@ -14,7 +14,16 @@ from opentelemetry import trace
 
 from .._base.measure import sendable
 from .._base.model import logger
-from .._base.wire import TEXT, Output, attached_bytes, text_part
+from .._base.wire import (
+    TEXT,
+    Item,
+    Output,
+    attached_bytes,
+    is_native_output,
+    streams_of,
+    text_part,
+    with_streams,
+)
 from .model import Call, field_of
 from .turn import current_turn
 from .unpack import kind_of
@@ -79,9 +88,12 @@ def shorten(text: str, limit: int = MAX_TEXT) -> str:
     return f"{start}[shortened from {len(text)} characters]{end}"
 
 
-def _outline(item: Mapping[str, Any]) -> dict[str, Any]:
+def _outline(item: Item) -> dict[str, Any]:
     """An output item with its text shortened and its attachments reduced to their size."""
     output = item["output"]
+    if is_native_output(item) and not isinstance(output, str):
+        first = {**item, "output": output[: MAX_PARTS // 2]}
+        return with_streams(first, [shorten(text, MAX_TEXT // 4) for text in streams_of(first)])
     if isinstance(output, str):
         return {**item, "output": shorten(output)}
     parts = [

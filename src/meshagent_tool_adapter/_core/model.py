@@ -11,6 +11,7 @@ from .._base.wire import Attachment, attached_bytes
 from .._cutters.excerpt import Excerpt
 from .._json.media import Embedded
 from .storage import ConversationStore
+from .turn import ToolLimit
 
 
 class Text(NamedTuple):
@@ -50,6 +51,7 @@ class Call:
     context: AgentSessionContext | None = None
     store: ConversationStore | None = None
     for_model: bool = True  # and not for a host that called `to_plain_text`
+    tool_limit: ToolLimit | None = None
     is_read_back: bool = False  # the result comes from the store
     was_cut: bool = False
     handles: list[str] = field(default_factory=list)

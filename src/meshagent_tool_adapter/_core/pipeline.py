@@ -6,21 +6,21 @@ from meshagent.api import RoomClient
 from meshagent.api.messaging import Content
 
 from .._base.model import Budget, logger
-from .._base.wire import Output, text_of
-from ..chunks import FileChunk, RawOutputsChunk
+from .._base.wire import Item, Output, streams_of, text_of, with_streams
+from ..chunks import FileChunk, JsonChunk, RawOutputsChunk, TextChunk
 from . import hooks, log
 from .assemble import assemble, output_item, pieces_of
-from .cutting import fit
+from .cutting import as_page, fit
 from .formatting import format_all, open_files, summary_of_file
 from .model import Call, Piece, texts_in
 from .storing import store_wholes
-from .turn import current_turn
+from .turn import current_turn, take_handover
 from .unpack import raw_outputs, unpack
 
 
 async def convert(call: Call, result: Content) -> list[Piece]:
     chunks = await unpack(result, call.options)
-    pieces = await format_all(call, chunks)
+    pieces = as_page(call, await format_all(call, chunks))
     pieces = await fit(call, pieces, call.options.budget)
     if any(text.files for text in texts_in(pieces)):  # only those that the cut kept are opened
         pieces = await fit(call, await open_files(call, pieces), call.options.budget)
@@ -28,6 +28,9 @@ async def convert(call: Call, result: Content) -> list[Piece]:
 
 
 async def create_messages(call: Call, result: Content, room: RoomClient | None) -> list[Any]:
+    if limit := take_handover():
+        call.tool_limit = limit
+        call.options = call.options._replace(characters=limit.characters, unwrap_mcp=False)
     with log.start_span() as span:
         if isinstance(result, RawOutputsChunk):
             messages = raw_outputs(result)
@@ -39,6 +42,22 @@ async def create_messages(call: Call, result: Content, room: RoomClient | None) 
             log.describe(span, call, result, output)
     await report(call, result, messages, text, room)
     return messages
+
+
+async def convert_native(call: Call, item: Item) -> Item:
+    """A shell's or a patch's output. Its streams share the budget, and it keeps its shape."""
+    streams, output = streams_of(item), item["output"]
+    result = (
+        TextChunk(text=output) if isinstance(output, str) else JsonChunk(json={"results": output})
+    )
+    with log.start_span() as span:
+        pieces = await format_all(call, [TextChunk(text=text) for text in streams if text])
+        pieces = await fit(call, pieces, call.options.budget, may_join=False)
+        texts = [text_of(assemble([piece])) for piece in await store_wholes(call, pieces)]
+        log.describe(span, call, result, summary := "\n".join(texts))
+    item = with_streams(item, [stream and texts.pop(0) for stream in streams])
+    await report(call, result, [item], summary, None)
+    return item
 
 
 async def report(

@@ -21,6 +21,5 @@ def _withdrawn(piece: Text) -> Text:
     handle, piece = str(piece.handle), piece._replace(handle=None, whole=None)
     if not piece.excerpt or handle not in piece.text:
         return piece._replace(text=without_handle(piece.text, handle), excerpt=None)
-    return piece.cut_to(
-        replace(piece.excerpt, offer=piece.excerpt.offer._replace(handle=None, offsets=False))
-    )
+    offer = piece.excerpt.offer._replace(handle=None, offsets=bool(piece.excerpt.offer.paging))
+    return piece.cut_to(replace(piece.excerpt, offer=offer))

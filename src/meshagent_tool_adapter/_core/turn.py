@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from meshagent.api import RoomClient
 
 from .._base.model import Options
+from .._cutters.notices import Paging
 
 
 class LearnedLimits(NamedTuple):
@@ -23,6 +24,7 @@ class LearnedLimits(NamedTuple):
     image_bytes: int | None = None  # decoded, in one request
     file_bytes: int | None = None
     attached_bytes: int | None = None
+    no_control_tokens: bool = False
     length: int | None = None  # of one text
     window: int | None = None  # the weight of a history that is known to fit
 
@@ -37,6 +39,14 @@ class LearnedLimits(NamedTuple):
             length = min(options.max_tool_call_length, max(self.length // 2, self.length - 1024))
             options = options._replace(max_tool_call_length=max(1, length))
         return options
+
+
+class ToolLimit(NamedTuple):
+    """What one of MeshAgent's own tools would have cut its result to."""
+
+    characters: int
+    paging: Paging | None = None  # if the tool takes an offset
+    start: int | None = None  # of the one run of text that the call asked for
 
 
 @dataclass
@@ -59,3 +69,22 @@ def during(turn: Turn) -> Iterator[None]:
         yield
     finally:
         current_turn.reset(token)
+
+
+# A tool and the conversion of its result run in one task, which they have to themselves.
+_handover: ContextVar[ToolLimit | None] = ContextVar("handover", default=None)
+
+
+def hand_over(limit: ToolLimit) -> None:
+    """For a tool that is about to return its whole result."""
+    _handover.set(limit)
+
+
+def has_handover() -> bool:
+    return _handover.get() is not None
+
+
+def take_handover() -> ToolLimit | None:
+    if limit := _handover.get():
+        _handover.set(None)
+    return limit

@@ -19,7 +19,7 @@ def cut(
     """`stored` is the text into which offsets point, if it is not this one."""
     label = label_of(text)
     looks_so = text[-99:].rstrip().endswith(("}", "]")) and resembles_json(text, len(label))
-    if is_json or looks_so:
+    if (is_json or looks_so) and not (offer.paging and offer.paging.as_written):
         try:
             value = parse(text[len(label) :])
         except ValueError:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from .._base.measure import fits, head
 from .._base.model import Budget
-from .notices import NOTICE_SIZE, Offer, page_footer
+from .notices import NOTICE_SIZE, Offer, Paging, page_footer, search_footer
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,15 @@ class Page(Excerpt):
     total: int
 
     @classmethod
-    def of(cls, text: str, start: int, budget: Budget) -> "Page":
+    def of(cls, text: str, start: int, budget: Budget, paging: Paging | None = None) -> "Page":
+        page = cls(Offer(paging=paging), text[start : start + budget.length + 1], start, len(text))
+        if paging and fits(page.text, budget):  # the rest of a tool's own text needs no footer
+            return page
         # Less room for the footer, which a tiny budget cannot spare.
         length, lines = budget
-        room = Budget(length - min(NOTICE_SIZE, length // 2), lines - min(2, lines // 2))
-        return cls(Offer(), text[start : start + length + 1], start, len(text)).shorter(room)
+        return page.shorter(
+            Budget(length - min(NOTICE_SIZE, length // 2), lines - min(2, lines // 2))
+        )
 
     def shorter(self, budget: Budget) -> "Page":
         if fits(self.text, budget):
@@ -42,4 +46,10 @@ class Page(Excerpt):
         return replace(self, text=head(self.text, budget) or self.text[:1])
 
     def render(self) -> str:
-        return self.text + page_footer(self.start, self.start + len(self.text), self.total)
+        end, paging = self.start + len(self.text), self.offer.paging
+        if paging and end >= self.total:
+            return self.text
+        if paging and paging.line_offsets:
+            following = paging.line_offsets[max(1, self.text.count("\n")) :]
+            return self.text + search_footer(following[0] if following else None)
+        return self.text + page_footer(self.start, end, self.total)

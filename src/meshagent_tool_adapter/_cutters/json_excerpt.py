@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from .._base.measure import sendable
 from .._json.direct import dumps
+from .._json.parse import entries_at
 from .notices import Markers
 from .text_excerpt import TextExcerpt
 
@@ -20,6 +21,7 @@ class Container(NamedTuple):
     length: int  # with the entries that are left out
     entries: list[Entry]  # the best first; their values are nodes
     description: Sequence[str] = ()  # of a table
+    offset: int | None = None  # of its first gap in the tool's own text
 
 
 class String(NamedTuple):
@@ -52,16 +54,31 @@ def write_node(node: Node, markers: Markers) -> bytes:
     return quoted(markers.write("1 value omitted"))
 
 
+def with_offset(node: Node, text: str, start: int = 0) -> Node:
+    """Finds where the first gap lies in the JSON text from which the node was made."""
+    if not isinstance(node, Container):
+        return node
+    kept, entries = {entry.place: n for n, entry in enumerate(node.entries)}, list(node.entries)
+    for place, (entry_start, value_start) in enumerate(entries_at(text, start)):
+        if place not in kept:
+            return node._replace(offset=entry_start)
+        if not isinstance((entry := entries[kept[place]]).value, bytes):
+            entries[kept[place]] = entry._replace(value=with_offset(entry.value, text, value_start))
+            if entries[kept[place]] != entry:
+                return node._replace(entries=entries)
+    return node
+
+
 def quoted(text: str) -> bytes:
     return dumps(sendable(text))
 
 
 def _items(array: Container, markers: Markers) -> list[bytes]:
-    written, done, remarks = [], 0, array.description
+    written, done, offset, remarks = [], 0, array.offset, array.description
     for place, _, node in [*sorted(array.entries), Entry(array.length, b"", b"")]:
         if place > done:
-            written.append(quoted(markers.write(f"{place - done} items omitted", None, remarks)))
-            remarks = ()
+            written.append(quoted(markers.write(f"{place - done} items omitted", offset, remarks)))
+            offset, remarks = None, ()
         written.append(write_node(node, markers))
         done = place + 1
     return written[:-1]
@@ -73,7 +90,7 @@ def _fields(fields: Container, markers: Markers) -> list[bytes]:
     key = b'"[...]":' if any(entry.label == b'"...":' for entry in fields.entries) else b'"...":'
     for number, entry in enumerate([*sorted(fields.entries), Entry(fields.length, b"", b"")]):
         if omitted and entry.place > number:
-            marker = markers.write(f"{omitted} keys omitted", None, fields.description)
+            marker = markers.write(f"{omitted} keys omitted", fields.offset, fields.description)
             written.append(key + quoted(marker))
             omitted = 0
         written.append(entry.label + write_node(entry.value, markers))

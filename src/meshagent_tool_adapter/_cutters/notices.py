@@ -8,7 +8,15 @@ from .._base.measure import size
 READ_TOOL, QUERY_TOOL = "read_tool_output", "query_tool_output"
 TRUNCATED = "The tool call returned too much data and was truncated."
 CLEANED = "Colour codes and redrawn lines were removed."
+CALL_AGAIN = " To read on from an offset, call the same tool with it."
 NOTICE_SIZE = 240  # bytes that are left for one
+
+
+class Paging(NamedTuple):
+    """How the tool itself gives the rest, when it is called with an offset."""
+
+    as_written: bool = False  # the model may edit the text, so its JSON is cut by lines
+    line_offsets: Sequence[int] = ()  # for a search: the offset from which it finds each line
 
 
 class Offer(NamedTuple):
@@ -17,6 +25,7 @@ class Offer(NamedTuple):
     handle: str | None = None  # under which the whole text is stored
     offsets: bool = False  # whether gaps say where they start
     is_brief: bool = False  # another text of the output has the opening sentence
+    paging: Paging | None = None
 
 
 class Markers:
@@ -32,6 +41,7 @@ class Markers:
         if self.is_first:
             opening = "" if self.offer.is_brief else f"{TRUNCATED} "
             more, self.is_first = more + how_to_read(self.offer.handle), False
+            more += CALL_AGAIN if self.offer.paging and offset is not None else ""
         return f"[{opening}{omitted}.{more}]" if opening or more else f"[{omitted}]"
 
 
@@ -64,3 +74,9 @@ def without_handle(text: str, handle: str) -> str:
 def page_footer(start: int, end: int, total: int) -> str:
     more = f"next offset={end}" if end < total else "this is the end"
     return f"\n[Characters {start} to {end} of {total}; {more}]"
+
+
+def search_footer(offset: int | None) -> str:
+    if offset is None:
+        return "\n[The rest of this line is left out]"
+    return f"\n[There are more matches; next offset={offset}]"

@@ -16,7 +16,7 @@ from .._json.values import ARRAYS, OBJECTS, SCALARS
 from .._tables.from_json import column_names
 from .excerpt import Excerpt
 from .json_entries import rank
-from .json_excerpt import Container, Entry, Node, Quoted, String, quoted, write_node
+from .json_excerpt import Container, Entry, Node, Quoted, String, quoted, with_offset, write_node
 from .lines import cut_lines
 from .notices import Markers, Offer, within
 from .text_excerpt import TextExcerpt
@@ -70,6 +70,8 @@ def shrink(
     """Offsets in the gaps of its strings point into `stored`."""
     shrinker = _Shrinker(encoder or Encoder(), offer, stored if offer.offsets else None)
     root, used = shrinker.fit(value, max(1, budget.length - len(label)))
+    if offer.paging and stored:
+        root = with_offset(root, stored, len(label))
     return JsonExcerpt(offer, root, used, label)
 
 
@@ -112,7 +114,7 @@ class _Shrinker:
                     for e in node.entries
                     if e.value is not None
                 )
-                return self._fill(node, ranked, room)
+                return self._fill(node._replace(offset=None), ranked, room)  # its gap will move
         return None, MARKER
 
     def _string(self, text: str, room: int) -> tuple[Node, int]:

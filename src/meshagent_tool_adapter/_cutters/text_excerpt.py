@@ -64,6 +64,9 @@ class TextExcerpt(Excerpt):
         written, remarks = [self.runs[0].text], self._remarks()
         for before, after in itertools.pairwise(self.runs):
             offset = before.end_offset if offsets is None else offsets.get(before.end_offset)
+            if self.offer.paging and (found_from := self.offer.paging.line_offsets):
+                line = before.line + before.text.count(self.newline)
+                offset = found_from[min(line, len(found_from)) - 1]
             marker, remarks = markers.write(self._omitted(before, after), offset, remarks), []
             if offsets is None or after.starts_line or len(self.runs) > 2:
                 marker = f"{_line_break(before.text)}{marker}\n"

@@ -34,6 +34,10 @@ def _spell(value: Any) -> object:
 dumps = functools.partial(orjson.dumps, default=_spell, option=_AS_THEY_ARE)
 
 
+def indented(value: object) -> str:
+    return dumps(value, option=orjson.OPT_INDENT_2).decode()
+
+
 def dumps_if_ordinary(value: object, cap: int) -> bytes | None:
     """The JSON of an ordinary value that holds no file. TooLarge if it is surely over `cap`."""
     if not _is_plain(value, cap):

@@ -2,12 +2,15 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 LARGE = 200_000  # characters
 
 _OPENS = re.compile(r'\s{0,999}(?:\{|\[\s{0,999}[-\[{"\dtfn])')
 _LABEL = re.compile(r'(?!")[^\[{\r\n]{1,200}: (?=[\[{])')
+
+_ENTRY = re.compile(r'\s*+[\[{,]\s*+((?:"(?:[^"\\]++|\\.)*+"\s*+:\s*+)?)')
 
 # The next brace or string of JSON text, with the colon after a key. A match skips only so many
 # numbers, because the event loop cannot run during one.
@@ -24,13 +27,15 @@ def resembles_json(text: str, start: int = 0) -> bool:
     return bool(_OPENS.match(text, start))
 
 
-def parse(text: str) -> Any:
-    """Raises ValueError unless the text is JSON."""
+def parse(text: str, *, exact: bool = True) -> Any:
+    """Raises ValueError unless the text is JSON. Unless `exact`, its numbers are plain floats."""
     decoder = _DECODER
-    if len(text) > LARGE:
+    if len(text) > LARGE or not exact:
         # The C parser lets go of the GIL only inside hooks that are written in Python.
         decoder = json.JSONDecoder(
-            parse_float=_number, parse_int=lambda text: int(text), object_hook=lambda fields: fields
+            parse_float=_number if exact else lambda text: float(text),
+            parse_int=lambda text: int(text),
+            object_hook=lambda fields: fields,
         )
     try:
         return decoder.decode(text)
@@ -48,6 +53,13 @@ def is_json(text: str) -> bool:
 def parse_at(text: str, start: int) -> tuple[Any, int]:
     """The value that starts here in JSON text, and where it ends."""
     return _DECODER.raw_decode(text, start)
+
+
+def entries_at(text: str, start: int) -> Iterator[tuple[int, int]]:
+    """Where each entry of the array or object here starts, and where its value does."""
+    while (entry := _ENTRY.match(text, start)) and text[entry.end()] not in "]}":
+        yield entry.start(1), entry.end()
+        start = parse_at(text, entry.end())[1]
 
 
 def string_of(literal: str) -> str:

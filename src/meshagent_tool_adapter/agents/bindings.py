@@ -1,5 +1,6 @@
 """MeshAgent's classes with `tool_adapter=` added. Only this module uses its private names."""
 
+import asyncio
 import copy
 import functools
 import json
@@ -8,6 +9,7 @@ from importlib.metadata import version
 from types import SimpleNamespace
 from typing import Any, Self, cast
 
+import meshagent.tools
 from meshagent.agents.adapter import LLMAdapter, ToolResponseAdapter
 from meshagent.agents.chat import ChatBot as StockChatBot
 from meshagent.agents.context import AgentSessionContext
@@ -21,9 +23,13 @@ from .._core.storage import RESTORED_FROM
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..store import OutputStore
 from .errors import failure, read_error
+from .events import Events, marking
+from .native import with_native_outputs
+from .own_tools import with_whole_results
+from .own_tools.support import Internals
 from .read_back import with_read_tool
 from .refusals import read_refusal
-from .threads import Restored, Storable, restore
+from .threads import Restored, restore
 from .turn import AgentTurn, running_turn
 
 _HOOKS = (
@@ -34,6 +40,12 @@ _HOOKS = (
     "_create_response_with_retries",
     "_receive_websocket_payload",
     "_set_function_tool_name_resolver",
+    "_retry_delay_seconds",
+    "_log_retry",
+)
+_INTERNALS = Internals(
+    storage_settings=lambda tool: (tool._mounts, tool._max_length),
+    grep=lambda: meshagent.tools._text_utils.grep_text,
 )
 
 
@@ -42,25 +54,28 @@ class OpenAIResponsesAdapter(StockAdapter):
 
     Takes all of stock's arguments. `max_tool_call_length` and `max_tool_call_lines` apply to the
     default tool adapter; one that is passed in keeps its own. With `max_tool_images`, the history
-    keeps no more than that many of the newest images from tools.
+    keeps no more than that many of the newest images from tools. With `whole_results=False`,
+    MeshAgent's own shell, file and web tools cut their results themselves, as in stock.
     """
 
     _tool_adapter: ToolResponseAdapter | None = None
     _default_store: OutputStore | None = None
     _max_tool_images: int | None = None
+    _whole_results = True
 
     def __init__(
         self,
         *args: Any,
         tool_adapter: ToolResponseAdapter | None = None,
         max_tool_images: int | None = None,
+        whole_results: bool = True,
         **kwargs: Any,
     ) -> None:
         _check(tool_adapter)
         if max_tool_images is not None:
             check_limit("max_tool_images", max_tool_images)
         super().__init__(*args, **kwargs)
-        self._max_tool_images = max_tool_images
+        self._max_tool_images, self._whole_results = max_tool_images, whole_results
         if tool_adapter is not None:
             self._tool_adapter = tool_adapter
 
@@ -70,6 +85,7 @@ class OpenAIResponsesAdapter(StockAdapter):
         if rebuilt is not self:
             rebuilt._tool_adapter = self._tool_adapter
             rebuilt._max_tool_images = self._max_tool_images
+            rebuilt._whole_results = self._whole_results
         return rebuilt
 
     async def create_response(
@@ -80,29 +96,50 @@ class OpenAIResponsesAdapter(StockAdapter):
         toolkits: list[Toolkit],
         **options: Any,
     ) -> Any:
-        tool_adapter = self._make_tool_response_adapter()
-        model = f"{self.provider_name()} {options.get('model') or self.default_model()}"
-        turn = AgentTurn(
-            context, caller, tool_adapter, model=model, max_images=self._max_tool_images
-        )
+        turn = self._new_turn(context, getattr(caller, "room", None), options.get("model"))
+        if isinstance(adapter := turn.tool_adapter, Adapter):
+            if self._whole_results:
+                toolkits = with_whole_results(toolkits, _INTERNALS)
+            toolkits = with_native_outputs(toolkits, adapter, context, whole=self._whole_results)
         # A tool-less request for structured output (naming a thread, say) has nothing to read.
         if toolkits or options.get("output_schema") is None:
-            toolkits = with_read_tool(toolkits, tool_adapter, context)
+            toolkits = with_read_tool(toolkits, adapter, context)
         if (handler := options.get("event_handler")) is not None:
-            options["event_handler"] = Storable(handler)
-        # A subclass's own `check_for_termination` may never reach ours.
-        ours = OpenAIResponsesAdapter.check_for_termination
-        hidden = type(self).check_for_termination is not ours
-        if (steer := options.get("steering_callback")) is not None or hidden:
-            options["steering_callback"] = turn.steering(steer)
+            options["event_handler"] = turn.events = Events(handler, turn, context.id)
+        options["steering_callback"] = turn.steering(options.get("steering_callback"))
         ask = functools.partial(
             super().create_response, context=context, caller=caller, toolkits=toolkits, **options
         )
-        return await turn.run(ask, toolkits)
+        return await turn.run(ask, toolkits, self._pause_before_retry)
+
+    async def compact(self, *, context: AgentSessionContext, model: str | None = None) -> None:
+        ask = functools.partial(super().compact, context=context, model=model)
+        if running_turn(context):  # which repairs the history, and compacts again
+            await ask()
+        else:
+            await self._new_turn(context, None, model).run(ask, [], self._pause_before_retry)
+
+    def get_openai_client(self, *, session: Any = None) -> Any:
+        # Stock leaves a client for each request to the garbage collector. asyncio then stops
+        # watching a descriptor that a shell's pipe may have taken since, and the shell hangs.
+        client = super().get_openai_client(session=session)
+        is_kept = type(self).get_openai_client is not OpenAIResponsesAdapter.get_openai_client
+        if (turn := running_turn()) and not (session or self._client or is_kept):
+            turn.close_afterwards(client)
+        return client
+
+    def make_agent_event_publisher(
+        self, turn_id: str, thread_id: str, callback: Any, custom_event_callback: Any = None
+    ) -> Any:
+        publish = marking(callback)
+        return super().make_agent_event_publisher(
+            turn_id, thread_id, publish, custom_event_callback
+        )
 
     async def check_for_termination(self, *, context: AgentSessionContext) -> bool:
         # Stock asks this after each round of tool calls.
         if turn := running_turn(context):
+            turn.answered()
             await turn.before_request()
         return await super().check_for_termination(context=context)
 
@@ -118,7 +155,7 @@ class OpenAIResponsesAdapter(StockAdapter):
     ) -> None:
         super().restore_context_messages(context=context, messages=messages)
         if isinstance(messages, Restored):
-            setattr(context, RESTORED_FROM, (messages.conversation,))
+            setattr(context, RESTORED_FROM, messages.conversations)
 
     def _make_tool_response_adapter(self) -> Any:
         if self._tool_adapter is not None:
@@ -129,7 +166,10 @@ class OpenAIResponsesAdapter(StockAdapter):
         )
 
     def _set_function_tool_name_resolver(self, *, event_handler: Any, resolver: Any) -> None:
-        handler = event_handler.handler if isinstance(event_handler, Storable) else event_handler
+        handler = event_handler.handler if isinstance(event_handler, Events) else event_handler
+        # Stock sets this before each request, and clears it when it is done.
+        if resolver is not None and (turn := running_turn()):
+            turn.starting_request()
         super()._set_function_tool_name_resolver(event_handler=handler, resolver=resolver)
 
     def _should_publish_stream_event(self, *, event: Any) -> bool:
@@ -137,6 +177,8 @@ class OpenAIResponsesAdapter(StockAdapter):
         if event.type in ("response.failed", "error"):
             fields = event.model_dump(warnings=False)
             raise failure((fields.get("response") or {}).get("error") or fields)
+        if event.type in ("response.completed", "response.incomplete") and (turn := running_turn()):
+            turn.answered()
         return super()._should_publish_stream_event(event=event)
 
     async def _create_response_with_retries(self, *, openai: Any, create_kwargs: Any) -> Any:
@@ -144,6 +186,8 @@ class OpenAIResponsesAdapter(StockAdapter):
             response = await openai.responses.create(**arguments)
             if getattr(response, "status", None) == "failed":
                 raise failure(response.model_dump(warnings=False).get("error"))
+            if turn := running_turn():
+                turn.answered()
             return response
 
         # Raised inside stock's loop, a passing fault gets its bounded retries.
@@ -162,10 +206,23 @@ class OpenAIResponsesAdapter(StockAdapter):
             raise
 
     def _is_retryable_room_error(self, *, error: RoomException) -> bool:
-        return not _will_recur(error) and super()._is_retryable_room_error(error=error)
+        return _stock_may_retry(error, super()._is_retryable_room_error(error=error))
 
     def _is_retryable_openai_error(self, *, error: APIError) -> bool:
-        return not _will_recur(error) and super()._is_retryable_openai_error(error=error)
+        return _stock_may_retry(error, super()._is_retryable_openai_error(error=error))
+
+    async def _pause_before_retry(self, error: Exception, number: int) -> bool:
+        if number > self._max_retries:
+            return False
+        delay = self._retry_delay_seconds(retry_number=number, error=error)
+        self._log_retry(error=error, retry_number=number, delay_seconds=delay)
+        await asyncio.sleep(delay)
+        return True
+
+    def _new_turn(self, context: AgentSessionContext, room: Any, model: str | None) -> AgentTurn:
+        adapter, most = self._make_tool_response_adapter(), self._max_tool_images
+        model = f"{self.provider_name()} {model or self.default_model()}"
+        return AgentTurn(context, room, adapter, model=model, max_images=most)
 
 
 class _Tap:
@@ -252,6 +309,12 @@ def _upgraded(cls: type[StockAdapter]) -> type[OpenAIResponsesAdapter]:
     if cls is StockAdapter:
         return OpenAIResponsesAdapter
     return type(cls.__name__, (cls, OpenAIResponsesAdapter), {"__module__": cls.__module__})
+
+
+def _stock_may_retry(error: Exception, would: bool) -> bool:
+    if not would or _will_recur(error):
+        return False
+    return (turn := running_turn()) is None or turn.leaves_retry_to_stock()
 
 
 def _will_recur(error: Exception) -> bool:

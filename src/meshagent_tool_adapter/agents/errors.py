@@ -6,11 +6,19 @@ import re
 from typing import Any, NamedTuple
 
 import httpx
+from meshagent.api import RoomException
 from openai import APIError, APIStatusError
 
 _FROM_THE_API = ("Error from OpenAI", "OpenAI websocket")
 _PASSING = re.compile(r"rate.?limit|server.?error|internal|overload|time.?out|unavailable|capacity")
-_LASTING = re.compile(r"invalid|policy|filter|unsupported|quota|not_found|too_(large|small)|parse")
+# In a stream, where there is no status to go by.
+_PASSING_IN_A_STREAM = re.compile(r"slow|stream|unknown|api_error|busy|temporar|connect")
+_ABOUT_THE_REQUEST = re.compile(r"invalid|exceed|length|token|too (long|large)|blocked|unsupported")
+
+
+class BrokenStream(RoomException):
+    def __init__(self, how: str) -> None:
+        super().__init__(f"Error from OpenAI: {how}")
 
 
 class ServerError(NamedTuple):
@@ -28,13 +36,24 @@ class ServerError(NamedTuple):
 
     @property
     def is_lasting(self) -> bool:
-        return not self.is_passing and bool(self.status or _LASTING.search(self.codes))
+        if self.is_passing or self.status:
+            return not self.is_passing
+        if code := " ".join(set(self.codes.split()) - {"error"}):  # that is an event's own type
+            return not _PASSING_IN_A_STREAM.search(code)
+        return bool(_ABOUT_THE_REQUEST.search(self.message.lower()))
 
 
 def failure(body: Any) -> APIError:
     """An error that came as an event or as a failed response, as the client would raise it."""
     message = _read(body, None).message or "The response failed."
     return APIError(message, httpx.Request("POST", "responses"), body=body)
+
+
+def is_from_the_stream(error: httpx.TransportError) -> bool:
+    """And not from a native tool's own request."""
+    with contextlib.suppress(RuntimeError):  # it has no request
+        return error.request.url.path.endswith("/responses")
+    return False
 
 
 def read_error(error: BaseException) -> ServerError | None:

@@ -11,7 +11,16 @@ from .._core.log import shorten
 from .errors import ServerError, read_error
 
 type Complaint = Literal[
-    "window", "count", "bytes", "length", "image", "file", "attachment", "strings", "pdf only"
+    "window",
+    "count",
+    "bytes",
+    "length",
+    "image",
+    "file",
+    "attachment",
+    "strings",
+    "pdf only",
+    "unknown",
 ]
 
 _REFUSED = (None, 400, 413, 415, 422)
@@ -20,13 +29,18 @@ _UNRELATED = re.compile(
     r"|(unknown|unsupported|required) parameter|server (had|error)|try again (later|in)"
     r"|\b(image|file)[ _-](generation|search)(?!#)"
 )
+# With these too, changing a tool's output cannot help.
+_NOT_THE_OUTPUTS = re.compile(
+    r"(invalid|unsupported) (value|type)(?: for|:) '(?!input)|no tool (output|call) found"
+    r"|model\b.{0,60}(not.found|not exist)|residency|authenticat|permission|billing"
+    r"|previous.response"
+)
 _WINDOW_CODE = re.compile(r"context.?(length|size|window)|prompt.too.long|too.many.tokens")
 _WINDOW = re.compile(
     r"context[ _-]?(length|size|window|limit).{0,120}(exceed|too (long|large|small)|however|reduce)"
-    r"|(exceed|overflow|longer than|larger than|greater than|fit in).{0,60}"
+    r"|(exceed|longer than).{0,60}"
     r"(context|model('s)? length|max_model_len|number of tokens|token limit)"
-    r"|(prompt|input|conversation) (is )?too long|maximum (context|prompt) length"
-    r"|too many (input )?tokens|\btokens (exceed|must be <)",
+    r"|(prompt|input|conversation) (is )?too long|maximum (context|prompt) length",
     re.DOTALL,
 )
 _STRINGS = re.compile(
@@ -107,6 +121,27 @@ def read_refusal(error: BaseException) -> Refusal | None:
     return Refusal(complaint, index, part, is_general, limit, sent, reason)
 
 
+def read_unexplained(error: BaseException) -> Refusal | None:
+    """For a refusal whose cause cannot be read, and which a tool's output may have caused."""
+    failure = read_error(error)
+    if failure is None or failure.status not in _REFUSED or not failure.is_lasting:
+        return None
+    words = failure.message[:4000].lower()
+    said = f"{words} {failure.codes} {failure.param}"
+    if any(pattern.search(said) for pattern in (_UNRELATED, _NOT_THE_OUTPUTS, _USERS_URL)):
+        return None
+    if _is_elsewhere(failure, _PATH.search(failure.param) or _PATH.search(words)):
+        return None
+    return Refusal("unknown", reason=" ".join(shorten(failure.message, 300).split()))
+
+
+def _is_elsewhere(failure: ServerError, path: re.Match[str] | None) -> bool:
+    """Whether it names a part of the request that is no tool's output."""
+    if path:
+        return path[2] not in (None, "output")
+    return failure.param not in ("", "input", "messages", "prompt", "url", "image")
+
+
 def _complaint(
     failure: ServerError, words: str, path: re.Match[str] | None
 ) -> tuple[Complaint | None, bool]:
@@ -122,8 +157,7 @@ def _complaint(
         return None, False
     if is_full:
         return "window", True
-    elsewhere = path[2] if path else failure.param not in ("", "input", "messages", "url", "image")
-    if unrelated or (elsewhere and not in_output and not _COUNT.search(words)):
+    if unrelated or (_is_elsewhere(failure, path) and not _COUNT.search(words)):
         return None, False
     if _STRINGS.search(words):
         return "strings", True

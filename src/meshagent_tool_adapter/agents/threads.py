@@ -1,60 +1,34 @@
-"""The process agent's stored threads: results that it can store, and their way back."""
+"""Restores the process agent's stored threads."""
 
-import json
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-import orjson
 from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 from meshagent.agents.messages import AgentMessage, AgentToolCallEnded, AgentToolCallStarted
 from meshagent.api.messaging import Content
 
-from .._base.measure import sendable
-from .._base.wire import text_of
-from .._core.turn import LearnedLimits
-from .._json.direct import TooLarge, dumps_if_ordinary
+from .._base import wire
+from .._core.turn import LearnedLimits, Turn, during
 from .._json.encode import write
-from ..chunks import EmptyChunk, ErrorChunk, TextChunk
-from .outputs import is_tool_output
+from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from ..chunks import EmptyChunk, ErrorChunk, JsonChunk, TextChunk
+from . import native
+from .events import CONVERTED_IN
 from .replay import replay
 
 # MeshAgent stores these just as it stores a result of None.
 NOT_STORED = (
     "[If this call returned a file or a link, it was not stored when the thread was saved.]"
 )
-MAX_CHECKED = 20_000_000  # items and characters; a larger value is rewritten without a look
 
-_STRICT = orjson.OPT_PASSTHROUGH_DATETIME
-
-
-class Storable:
-    """Wraps an event handler. Bytes or a data frame in a result would kill the thread's writer."""
-
-    def __init__(self, handler: Callable[[dict[str, Any]], None]) -> None:
-        self.handler = handler
-
-    def __call__(self, event: dict[str, Any]) -> None:
-        if isinstance(event, dict) and event.get("type") == "meshagent.handler.done":
-            event = event | {key: _plain(event[key]) for key in ("result", "error") if key in event}
-        self.handler(event)
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, str):
-        return sendable(value)
-    try:
-        if dumps_if_ordinary(value, MAX_CHECKED) and orjson.dumps(value, option=_STRICT):
-            return value
-    except (TooLarge, orjson.JSONEncodeError):
-        pass
-    return json.loads(write(value))
+_SHELL_KEYS = ("outcome", "type", "exit_code", *wire.STREAMS)
 
 
 class Restored(list[dict[str, Any]]):
-    """A history, and the conversation under which its whole texts were put in the store."""
+    """A history, and the conversations under which its whole texts were put in the store."""
 
-    conversation: str
+    conversations: tuple[str, ...]
 
 
 async def restore(
@@ -62,34 +36,76 @@ async def restore(
     tool_adapter: ToolResponseAdapter,
     project: Callable[[list[AgentMessage]], Awaitable[list[dict[str, Any]]]],
 ) -> Restored:
-    """MeshAgent stores raw results, so each goes through the adapter again."""
+    """A result that was stored raw goes through the adapter again."""
     context = AgentSessionContext()
     # Not a new id, or each restore would put another copy of every text in the store.
     context.id = f"thread:{next((getattr(m, 'thread_id', '') for m in messages), '')}"
     started = {m.item_id: m for m in messages if isinstance(m, AgentToolCallStarted)}
-    outputs, converted = {}, []
-    for message in messages:
-        if isinstance(message, AgentToolCallEnded) and (result := _result_of(message)):
-            call = _call_of(message, started.get(message.item_id))
-            output = await replay(tool_adapter, context, call, result, LearnedLimits())
-            if isinstance(result, EmptyChunk):
-                output = f"{text_of(output)}\n{NOT_STORED}"
-            text = text_of(output)
-            outputs[call["call_id"], text] = output
-            message = message.model_copy(update={"result": TextChunk(text=text), "error": None})
-        converted.append(message)
+    outputs, natives, converted, conversations = {}, {}, list(messages), {context.id: None}
+    for index, message in enumerate(messages):
+        if not isinstance(message, AgentToolCallEnded):
+            continue
+        call = _call_of(message, started.get(message.item_id))
+        if converted_in := message.metadata.get(CONVERTED_IN):
+            conversations[converted_in] = None
+        if message.namespace == "openai.responses":
+            natives[call["call_id"]] = None if converted_in else call
+        elif result := _result_of(message):
+            output = (
+                _as_stored(result)
+                if converted_in
+                else await _again(tool_adapter, context, call, result)
+            )
+            outputs[call["call_id"], text := wire.text_of(output)] = output
+            converted[index] = message.model_copy(
+                update={"result": TextChunk(text=text), "error": None}
+            )
     restored = Restored(await project(converted))
-    for item in filter(is_tool_output, restored):
-        if isinstance(item["output"], str):  # the projection carries only text
-            item["output"] = outputs.get((item.get("call_id"), item["output"]), item["output"])
-    restored.conversation = context.id
+    for index, item in enumerate(restored):
+        call_id = item.get("call_id")
+        if wire.type_of(item) == wire.FUNCTION_OUTPUT and isinstance(item["output"], str):
+            item["output"] = outputs.get(
+                (call_id, item["output"]), item["output"]
+            )  # with its media
+        elif (
+            wire.is_native_output(item)
+            and (raw := natives.get(call_id))
+            and isinstance(tool_adapter, Adapter)
+        ):
+            with during(Turn(source="replayed")):
+                restored[index] = await native.convert(tool_adapter, context, raw, item)
+    restored.conversations = tuple(conversations)
     return restored
 
 
+async def _again(
+    adapter: ToolResponseAdapter,
+    context: AgentSessionContext,
+    call: dict[str, Any],
+    result: Content,
+) -> Any:
+    output = await replay(adapter, context, call, result, LearnedLimits())
+    return f"{wire.text_of(output)}\n{NOT_STORED}" if isinstance(result, EmptyChunk) else output
+
+
+def _as_stored(result: Content) -> str:
+    """Storage sorts the keys of a shell's JSON."""
+
+    def ordered(value: Any) -> Any:
+        if isinstance(value, dict):
+            keys = [*(key for key in _SHELL_KEYS if key in value), *value]
+            return {key: ordered(value[key]) for key in keys}
+        return list(map(ordered, value)) if isinstance(value, list) else value
+
+    return (
+        write(ordered(result.json))
+        if isinstance(result, JsonChunk)
+        else getattr(result, "text", "")
+    )
+
+
 def _result_of(message: AgentToolCallEnded) -> Content | None:
-    """None for a provider's own tools, and for a call that was cancelled."""
-    if message.namespace == "openai.responses":
-        return None
+    """None for a call that was cancelled."""
     if message.error is None:
         return message.result
     if message.error.code == "cancelled":

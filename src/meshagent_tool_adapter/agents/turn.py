@@ -1,26 +1,25 @@
 """Runs one turn of the LLM adapter, and readies the history before each of its requests."""
 
-import json
-from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import httpx
 from meshagent.agents.adapter import SteeringCallback, ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
-from meshagent.api import Participant, RoomException
+from meshagent.api import RoomClient, RoomException
 from meshagent.tools import Toolkit
-from openai import APIError
+from openai import APIError, AsyncOpenAI
 
 from .._core import log
 from .._core.turn import LearnedLimits, Turn, current_turn, during
-from ..chunks import ErrorChunk
-from .outputs import call_of, is_tool_output
+from .errors import BrokenStream, is_from_the_stream
+from .events import Events
+from .raised import RaisedErrors
 from .recovery import Recovery
-from .replay import replay
 
-_FAILED = "unable to complete tool call"
-_RAISED = f'{{"error": "{_FAILED}: '  # how MeshAgent's own output for an exception begins
+# Waits before the retry with this number, or returns False if there are to be no more.
+type Pause = Callable[[Exception, int], Awaitable[bool]]
 
 # For each conversation, what the server of each model that it has used refuses.
 _learnt: WeakKeyDictionary[AgentSessionContext, dict[str, LearnedLimits]] = WeakKeyDictionary()
@@ -30,21 +29,27 @@ class AgentTurn(Turn):
     def __init__(
         self,
         context: AgentSessionContext,
-        caller: Participant,
+        room: RoomClient | None,
         tool_adapter: ToolResponseAdapter,
         *,
         model: str,
         max_images: int | None,
     ) -> None:
-        limits = _learnt.setdefault(context, {}).get(model, LearnedLimits())
-        super().__init__(getattr(caller, "room", None), limits)
+        super().__init__(room, _learnt.setdefault(context, {}).get(model, LearnedLimits()))
         self.context, self.tool_adapter = context, tool_adapter
+        self.events: Events | None = None
         self._model, self._max_images = model, max_images
         self._recovery = Recovery(self, context, tool_adapter, self._emit)
-        self._earlier = Counter(self._raised().values())
-        self._errors: dict[tuple[str, str], Any] = {}
+        self._raised = RaisedErrors(self, context, tool_adapter, self._emit)
+        # The history with the calls that have run in a response which has not ended yet.
+        self._finished: list[Any] | None = None
+        self._is_unanswered = self._wants_retry = False
+        self._retries = 0
+        self._clients: list[AsyncOpenAI] = []
 
-    async def run(self, ask: Callable[[], Awaitable[Any]], toolkits: list[Toolkit]) -> Any:
+    async def run(
+        self, ask: Callable[[], Awaitable[Any]], toolkits: list[Toolkit], pause: Pause
+    ) -> Any:
         turn_count = self.context.turn_count
         try:
             with during(self):
@@ -52,73 +57,83 @@ class AgentTurn(Turn):
                 while True:
                     try:
                         return await ask()
-                    except (RoomException, APIError) as error:
-                        await self._convert_raised()
-                        await self._recovery.repair(error, self._fixed_weight(toolkits))
+                    except Exception as error:
+                        await self._after_failure(error, toolkits, pause)
                         self.context.turn_count = turn_count  # it is still the same turn
         except BaseException:
             self._recovery.undo()
             raise
         finally:
             _learnt[self.context][self._model] = self.limits
-            await self._convert_raised()
+            await self._after_tool()
+            while self._clients:
+                await self._clients.pop().close()
 
     async def before_request(self) -> None:
-        await self._convert_raised()
+        self._finished = None
+        await self._after_tool()
         await self._recovery.keep_limits(self._max_images)
 
     def steering(self, steer: SteeringCallback | None) -> SteeringCallback:
-        """MeshAgent calls this after each tool. A steered turn sends without any other check."""
+        """MeshAgent calls this after each tool, with the call and its output in the history.
+
+        A steered turn sends without any other check.
+        """
 
         async def callback() -> bool:
-            await self._convert_raised()
+            await self._after_tool()
+            self._finished = list(self.context.messages)
             if steered := steer is not None and await steer():
                 await self.before_request()
+                self._finished = list(self.context.messages)
             return steered
 
         return callback
 
-    async def _convert_raised(self) -> None:
-        """MeshAgent writes the output for an exception itself, uncut and unredacted.
+    def starting_request(self) -> None:
+        """After a stream that just stops, MeshAgent would ask again without limit or pause."""
+        if self._is_unanswered:
+            raise BrokenStream("the stream ended before the response did")
+        self._is_unanswered, self._finished = True, None
 
-        It also rebuilds the history after each tool, so one may turn up more than once.
-        """
-        earlier, messages = self._earlier.copy(), self.context.messages
-        for index, raised in self._raised().items():
-            earlier[raised] -= 1
-            if earlier[raised] < 0:
-                if raised not in self._errors:
-                    self._errors[raised] = await self._error_output(*raised)
-                messages[index] = {**messages[index], "output": self._errors[raised]}
+    def close_afterwards(self, client: AsyncOpenAI) -> None:
+        self._clients.append(client)
 
-    async def _error_output(self, call_id: str, output: str) -> Any:
-        call = call_of(self.context.messages, call_id)
-        try:
-            text = str(json.loads(output)["error"])
-        except ValueError:
-            return output
-        try:
-            summary = await self.tool_adapter.to_plain_text(response=ErrorChunk(text=text))
-            summary = log.shorten(summary)
-        except Exception:  # an override may be what raised; unredacted text is not logged
-            summary = f"Error: {_FAILED}"
-        self._emit("llm.error", tool=call.get("name"), call_id=call_id, error=summary)
-        # Only the exception's own words, which are what a restored thread has of it.
-        error = ErrorChunk(text=text.removeprefix(f"{_FAILED}: ") or _FAILED)
-        adapter, limits = self.tool_adapter, self.limits
-        return await replay(
-            adapter, self.context, call, error, limits, source="raised", room=self.room
-        )
+    def answered(self) -> None:
+        self._is_unanswered, self._retries = False, 0
 
-    def _raised(self) -> dict[int, tuple[str, str]]:
-        return {
-            index: (item.get("call_id", ""), item["output"])
-            for index, item in enumerate(self.context.messages)
-            if is_tool_output(item)
-            and isinstance(item["output"], str)
-            and item["output"].startswith(_RAISED)
-            and item not in self.converted
-        }
+    def leaves_retry_to_stock(self) -> bool:
+        """Its own retry would drop the calls that have run, and the model would make them again."""
+        self._wants_retry = self._finished is not None
+        return not self._wants_retry
+
+    async def _after_tool(self) -> None:
+        if self.events:
+            await self.events.flush()
+        await self._raised.convert()
+
+    async def _after_failure(self, error: Exception, toolkits: list[Toolkit], pause: Pause) -> None:
+        """Returns if the request is to be sent again."""
+        if self._finished is not None:
+            self.context.messages[:] = self._finished
+            await self._recovery.resend_in_full()
+        if isinstance(error, httpx.TransportError) and is_from_the_stream(error):
+            error = BrokenStream(f"the stream broke off ({error!r})")
+        wants_retry = self._wants_retry or isinstance(error, BrokenStream)
+        has_finished_calls = self._finished is not None
+        self._finished, self._is_unanswered, self._wants_retry = None, False, False
+        await self._after_tool()
+        if wants_retry:
+            self._retries += 1
+            await self._recovery.resend_in_full()
+            if not await pause(error, self._retries):
+                raise error
+            if has_finished_calls:
+                await self.before_request()
+        elif isinstance(error, RoomException | APIError):
+            await self._recovery.repair(error, self._fixed_weight(toolkits))
+        else:
+            raise error
 
     def _fixed_weight(self, toolkits: list[Toolkit]) -> int:
         tools = (tool for toolkit in toolkits for tool in toolkit.tools)
@@ -130,6 +145,6 @@ class AgentTurn(Turn):
         log.emit(room, type, self.context, **fields)
 
 
-def running_turn(context: AgentSessionContext) -> AgentTurn | None:
+def running_turn(context: AgentSessionContext | None = None) -> AgentTurn | None:
     turn = current_turn.get()
-    return turn if isinstance(turn, AgentTurn) and turn.context is context else None
+    return turn if isinstance(turn, AgentTurn) and context in (None, turn.context) else None

@@ -19,6 +19,8 @@ from . import content, source, visibility
 from .plain import plain_text
 from .tables import break_rows, flatten_tables
 
+NOTE = 300  # characters that a tool's own limit must leave for the note on what was dropped
+
 # Without these symbols the converter drops the text, and ten to the sixth reads as ten.
 _OPTIONS = ConversionOptions(sub_symbol="~", sup_symbol="^")
 _SECTIONS = ("article", "aside", "footer", "header", "main", "nav", "section")
@@ -34,7 +36,7 @@ def read(file: File, options: Options) -> list[Part]:
     else:
         visibility.write_out_controls(root)
         whole = _markdown(copy.deepcopy(root)) if options.storing else None
-        text, dropped = _within(root, options.budget)
+        text, dropped = _within(root, options.budget, options.characters)
         if dropped:
             words = f"[Left out of {file.name}, to fit: {', '.join(dropped)}.]"
             notes.append(Note(text=words, is_cut=True, whole=whole))
@@ -52,15 +54,16 @@ def to_markdown(page: str) -> str:
     return _markdown(root)
 
 
-def _within(root: Element, budget: Budget) -> tuple[str, list[str]]:
+def _within(root: Element, budget: Budget, characters: int | None) -> tuple[str, list[str]]:
     """The Markdown, and what was dropped for it to fit. It may still be too long."""
     dropped: list[str] = []
     text, stale = None, True
+    most = min(budget.length, characters - NOTE if characters else budget.length)
     for name, drop in content.STEPS:
         # Markdown is longer than the words in it, so most steps need no conversion to be sure.
-        if stale and content.has_at_most(root, budget.length):
+        if stale and content.has_at_most(root, most):
             text = _markdown(copy.deepcopy(root))
-            if fits(text, budget):
+            if fits(text, budget) and len(text) <= most:
                 break
         if stale := drop(root):
             dropped.append(name)

@@ -47,7 +47,9 @@ class _StoreTool(FunctionTool):
         fields = {name: {"type": kind, "description": words} for name, kind, words in arguments}
         schema = {"type": "object", "additionalProperties": False, "required": list(fields)}
         schema["properties"] = fields
-        super().__init__(name=self.NAME, description=self.DESCRIPTION, input_schema=schema)
+        super().__init__(
+            name=self.NAME, description=self.DESCRIPTION, input_schema=schema, rules=[]
+        )
         self.adapter, self.store = adapter, store
 
     @property

@@ -1,6 +1,6 @@
 """Keeps a history sendable: repairs it after a refusal, and undoes repairs that did not help.
 
-`refusals` reads the error, `plans` and `window` choose a repair, and `rewrite` applies it.
+`refusals` reads the error, `plans`, `window` and `tries` choose a repair, and `rewrite` applies it.
 """
 
 import dataclasses
@@ -13,10 +13,11 @@ from meshagent.openai.tools.responses_adapter import OpenAIResponsesSessionConte
 
 from ..._core.log import MAX_PARTS
 from ..._core.turn import LearnedLimits, Turn
-from ..outputs import Repair, call_of, is_tool_output, tool_parts
-from ..refusals import Refusal, read_refusal
+from ..outputs import call_of, is_tool_output, tool_parts
+from ..refusals import Refusal, read_refusal, read_unexplained
 from . import plans, window
 from .limits import over, surplus_images
+from .repair import Repair, reducing
 from .rewrite import Rewriter
 
 MAX_ATTEMPTS = 16  # after each request that the server accepts
@@ -73,21 +74,24 @@ class Recovery:
         if episode.attempts > MAX_ATTEMPTS:
             raise episode.error
         if len(readings) > 1:
-            await self._resend_in_full()  # the next error's index then has one meaning
+            await self.resend_in_full()  # the next error's index then has one meaning
             return
         (refusal,) = readings
-        if (repair := self._next(episode, refusal, fixed_weight)) is None:
-            raise episode.error
-        base, why = episode.base, f"the API refused the request: {refusal.reason}"
-        messages = await self._rewriter.apply(base.messages, repair, why)
-        if messages == episode.sent.messages:  # a `truncate` override may cut nothing
+        why = f"the API refused the request: {refusal.reason}"
+        for _ in range(MAX_ATTEMPTS):  # a `truncate` override may cut nothing
+            if (repair := self._next(episode, refusal, fixed_weight)) is None:
+                raise episode.error
+            messages = await self._rewriter.apply((base := episode.base).messages, repair, why)
+            if messages != episode.sent.messages:
+                break
+        else:
             raise episode.error
         self._go_back(episode, base)
         fields = _described(base.messages, repair, refusal)
         episode.sent = _State(messages, repair.limits, (*base.logged, fields))
         self._context.messages[:], self._turn.limits = messages, repair.limits
         self._emit("llm.repair", state="applied", **fields)
-        await self._resend_in_full()
+        await self.resend_in_full()
 
     def undo(self) -> None:
         if episode := self._pending():
@@ -107,8 +111,10 @@ class Recovery:
             repair = window.plan(messages, refusal, limits, fixed_weight, episode.shortenings)
             episode.shortenings += 1
         if repair and episode.attempts == MAX_ATTEMPTS:  # the last chance
-            repair = repair._replace(places=[*tool_parts(episode.base.messages), *repair.places])
-        return repair if repair and repair.places else None
+            repair = repair._replace(
+                changes=[*reducing(tool_parts(episode.base.messages)), *repair.changes]
+            )
+        return repair if repair and repair.changes else None
 
     def _go_back(self, episode: _Episode, state: _State) -> None:
         for fields in reversed(episode.sent.logged[len(state.logged) :]):
@@ -123,7 +129,7 @@ class Recovery:
 
     def _read(self, error: Exception) -> list[Refusal]:
         """What the error may mean, with the index that it names made one of the history."""
-        refusal = read_refusal(error)
+        refusal = read_refusal(error) or read_unexplained(error)
         if refusal is None or refusal.index is None:
             return [refusal] if refusal else []
         messages, indices = self._context.messages, {refusal.index}
@@ -142,7 +148,7 @@ class Recovery:
         if isinstance(self._context, OpenAIResponsesSessionContext):
             self._context.clear_websocket_incremental_state()  # the server's copy is out of date
 
-    async def _resend_in_full(self) -> None:
+    async def resend_in_full(self) -> None:
         if isinstance(self._context, OpenAIResponsesSessionContext):
             # The server's copy of the history is now wrong, and it may hang up after an error.
             self._context.clear_websocket_incremental_state()
@@ -150,10 +156,10 @@ class Recovery:
 
 
 def _described(messages: list[Any], repair: Repair, refusal: Refusal) -> dict[str, Any]:
-    indices = sorted({place.item for place in repair.places})[:MAX_PARTS]
+    indices = sorted({place.item for place in repair.changes})[:MAX_PARTS]
     calls = [messages[index].get("call_id") for index in indices]
     return {
         "reason": refusal.reason,
-        "parts": len(set(repair.places)),
+        "parts": len(set(repair.changes)),
         "calls": [{"call_id": call, "tool": call_of(messages, call).get("name")} for call in calls],
     }

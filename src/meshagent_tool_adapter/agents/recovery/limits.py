@@ -5,9 +5,11 @@ from typing import Any
 
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
-from ..._base.wire import MAX_TEXT_LENGTH, attached_bytes, is_pdf
+from ..._base.wire import FUNCTION_OUTPUT, MAX_TEXT_LENGTH, attached_bytes, is_pdf
 from ..._core.turn import LearnedLimits
-from ..outputs import FILES, IMAGES, MEDIA, TEXTS, Place, last_call, parts_of, tool_parts
+from ..outputs import FILES, IMAGES, MEDIA, TEXTS, OutputSlot, last_call, parts_of, tool_parts
+from .repair import Change, reducing
+from .tries import with_control_tokens
 
 type Cost = Callable[[dict[str, Any]], int]
 
@@ -16,8 +18,8 @@ def one(part: dict[str, Any]) -> int:
     return 1
 
 
-def over(messages: list[Any], limits: LearnedLimits) -> list[Place]:
-    gone: dict[Place, None] = {}
+def over(messages: list[Any], limits: LearnedLimits) -> list[Change]:
+    gone: dict[OutputSlot, None] = {}
     for place, part in tool_parts(messages).items():
         is_image = part["type"] in IMAGES
         unfit_file = limits.no_files or (limits.only_pdf and not is_pdf(part))
@@ -33,17 +35,18 @@ def over(messages: list[Any], limits: LearnedLimits) -> list[Place]:
     ):
         if limit is not None:
             gone |= dict.fromkeys(_oldest(messages, kinds, cost, limit, gone))
-    return [*gone, *_texts(messages, limits)]
+    respelled = with_control_tokens(messages) if limits.no_control_tokens else []
+    return [*reducing(gone), *_texts(messages, limits), *respelled]
 
 
-def surplus_images(messages: list[Any], most: int) -> list[Place]:
+def surplus_images(messages: list[Any], most: int) -> list[Change]:
     """Half go at once: each change to an old item loses the provider's prompt cache."""
     places = list(tool_parts(messages, IMAGES))
     if len(places) <= most:
         return []
     accepted = last_call(messages)
     unseen = sum(place.item > accepted for place in places)
-    return places[: -min(most, max(unseen, most - most // 2))]
+    return reducing(places[: -min(most, max(unseen, most - most // 2))])
 
 
 def total(messages: list[Any], kinds: tuple[str, ...], cost: Cost) -> int:
@@ -53,8 +56,12 @@ def total(messages: list[Any], kinds: tuple[str, ...], cost: Cost) -> int:
 
 
 def _oldest(
-    messages: list[Any], kinds: tuple[str, ...], cost: Cost, limit: int, gone: dict[Place, None]
-) -> list[Place]:
+    messages: list[Any],
+    kinds: tuple[str, ...],
+    cost: Cost,
+    limit: int,
+    gone: dict[OutputSlot, None],
+) -> list[OutputSlot]:
     costs = {place: cost(part) for place, part in tool_parts(messages, kinds).items()}
     excess = total(messages, kinds, cost) - limit - sum(costs.pop(place, 0) for place in gone)
     places = []
@@ -66,12 +73,16 @@ def _oldest(
     return places
 
 
-def _texts(messages: list[Any], limits: LearnedLimits) -> list[Place]:
+def _texts(messages: list[Any], limits: LearnedLimits) -> list[Change]:
     places = []
     for place, part in tool_parts(messages, TEXTS).items():
         if limits.length and len(str(part.get("text"))) > limits.length:
             keep = min(limits.length // 2, DEFAULT_MAX_TOOL_CALL_LENGTH)
-            places.append(place._replace(keep=max(1, keep)))
-        elif limits.only_strings and isinstance(messages[place.item]["output"], list):
-            places.append(place._replace(keep=MAX_TEXT_LENGTH))  # only to be joined into a string
+            places.append(Change(*place, keep=max(1, keep)))
+        elif limits.only_strings and _is_a_list(messages[place.item]):
+            places.append(Change(*place, keep=MAX_TEXT_LENGTH))  # only to be joined into a string
     return places
+
+
+def _is_a_list(item: dict[str, Any]) -> bool:
+    return item["type"] == FUNCTION_OUTPUT and isinstance(item["output"], list)

@@ -7,9 +7,11 @@ from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
 from ..._base.wire import FILE, IMAGE, attached_bytes
 from ..._core.turn import LearnedLimits
-from ..outputs import FILES, IMAGES, MEDIA, TEXTS, Place, Repair, last_call, parts_of, tool_parts
+from ..outputs import FILES, IMAGES, MEDIA, TEXTS, OutputSlot, last_call, parts_of, tool_parts
 from ..refusals import Refusal
+from . import tries
 from .limits import one, over, total
+from .repair import Change, Repair, reducing
 
 NEW_SUSPECTS = 8  # how many attachments of the latest round are tried one by one
 OLD_SUSPECTS = 3  # and how many that the API has accepted before
@@ -22,14 +24,16 @@ def candidates(messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> 
             found = _totals(messages, refusal, limits)
         case "length":
             found = _lengths(messages, refusal, limits)
+        case "unknown":
+            found = tries.candidates(messages, limits)
         case "window":
             found = iter(())
         case _:
             found = _attachments(messages, refusal, limits)
-    tried: list[set[Place]] = [set()]
+    tried: list[set[Change]] = [set()]
     for repair in found:
-        if set(repair.places) not in tried:
-            tried.append(set(repair.places))
+        if set(repair.changes) not in tried:
+            tried.append(set(repair.changes))
             yield repair
 
 
@@ -48,7 +52,9 @@ def _lengths(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> It
         yield _within(messages, limits._replace(length=length))
         length //= 2
     if refusal.index is not None:
-        yield Repair([at for at in tool_parts(messages) if at.item == refusal.index], limits)
+        yield Repair(
+            reducing(at for at in tool_parts(messages) if at.item == refusal.index), limits
+        )
 
 
 def _totals(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
@@ -86,20 +92,20 @@ def _attachments(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -
     if refusal.limit:
         for share in (1, 0.75):  # it may count base64
             large = [at for at in parts if attached_bytes(parts[at]) > refusal.limit * share]
-            yield Repair(large, limits)
+            yield Repair(reducing(large), limits)
     if refusal.index is not None:
         count = len(parts_of(messages[refusal.index]))
         if refusal.part is not None and refusal.part < count and not refusal.is_general:
-            yield Repair([Place(refusal.index, refusal.part)], limits)
+            yield Repair([Change(refusal.index, refusal.part)], limits)
         elif refusal.is_general and refusal.index < accepted:
             yield general  # it took that very part before, so this is another server or model
         own = [at for at in tool_parts(messages) if at.item == refusal.index]
-        yield from (Repair(places, limits) for places in _suspects(own, accepted))
+        yield from (Repair(reducing(places), limits) for places in _suspects(own, accepted))
         if not refusal.is_general:
-            yield Repair([Place(refusal.index, number) for number in range(count)], limits)
+            yield Repair([Change(refusal.index, number) for number in range(count)], limits)
     for places in _suspects(list(parts), accepted):
         is_all = refusal.is_general and len(places) == len(parts)
-        yield general if is_all else Repair(places, limits)
+        yield general if is_all else Repair(reducing(places), limits)
     yield general
 
 
@@ -114,7 +120,7 @@ def _lesson(refusal: Refusal, limits: LearnedLimits, present: set[str]) -> Learn
     return limits._replace(no_images=no_images, no_files=no_files)
 
 
-def _suspects(places: list[Place], accepted: int) -> Iterator[list[Place]]:
+def _suspects(places: list[OutputSlot], accepted: int) -> Iterator[list[OutputSlot]]:
     """For an error that names no attachment: each alone, newest first, and then all of them."""
     new = [place for place in places if place.item > accepted]
     old = places[: len(places) - len(new)]

@@ -12,6 +12,7 @@ from ..._base.model import Budget
 from ..._base.wire import SHEET_ROWS_NOTE, file_in, noun_for, text_of, text_part
 from ..._core import pipeline
 from ..._core.assemble import pieces_of
+from ..._core.model import Text
 from ..._core.options import new_call
 from ..._core.storage import handle_for
 from ..._core.turn import LearnedLimits
@@ -19,10 +20,13 @@ from ..._cutters.notices import with_handle
 from ..._json.media import decode
 from ...adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ...chunks import FileChunk
-from ..outputs import FILES, MEDIA, WHOLE, Place, Repair, call_of, parts_of, with_parts
+from ..outputs import FILES, MEDIA, Parts, call_of, parts_of, with_parts
 from ..replay import replay
+from .repair import Change, Repair
+from .tries import CONTROL_TOKEN
 
-type _Parts = list[dict[str, Any]]
+ERASED = "[removed to make room]"
+RESPELLED = "[Spaces were put inside the control tokens above, such as < |end| >.]"
 
 _ROWS_NOTE = re.compile(rf"\A\[{SHEET_ROWS_NOTE}.*\]\n?")
 
@@ -38,29 +42,34 @@ class Rewriter:
     async def apply(self, messages: list[Any], repair: Repair, why: str) -> list[Any]:
         """A repaired history. The items of the given one are not changed."""
         repaired = list(messages)
-        for index in sorted({place.item for place in repair.places}):
-            item, places = messages[index], {p.part: p for p in repair.places if p.item == index}
-            call = call_of(messages[:index], item.get("call_id"))
-            if WHOLE in places:
-                parts = [text_part(await self._note_on(parts_of(item), call))]
-            else:
-                parts = await self._changed(parts_of(item), places, call, repair.limits, why)
-            repaired[index] = with_parts(item, parts)
+        for index in sorted({change.item for change in repair.changes}):
+            item, changes = messages[index], [c for c in repair.changes if c.item == index]
+            call, parts = call_of(messages[:index], item.get("call_id")), parts_of(item)
+            hows = {change.how for change in changes}
+            if "withheld" in hows:
+                parts = [text_part(f"[This output was withheld, because {why}]")]
+            elif "erased" in hows:
+                parts = [text_part(ERASED)]
+            elif "removed" in hows:
+                parts = [text_part(await self._note_on(parts, call))]
+            elif reduced := {change.part: change for change in changes if change.how == "reduce"}:
+                parts = await self._changed(parts, reduced, call, repair.limits, why)
+            repaired[index] = with_parts(item, _respelled(parts) if "respelled" in hows else parts)
         return repaired
 
     async def _changed(
         self,
-        parts: _Parts,
-        places: dict[int, Place],
+        parts: Parts,
+        places: dict[int, Change],
         call: dict[str, Any],
         limits: LearnedLimits,
         why: str,
-    ) -> _Parts:
+    ) -> Parts:
         files = sum(parts[number].get("type") in FILES for number in places)
         if files > 1:  # they share one output's budget
             share = self._adapter.max_tool_call_length // files + 1024
             limits = limits._replace(length=min(share, limits.length or share))
-        changed: _Parts = []
+        changed: Parts = []
         after_file = False
         for number, part in enumerate(_without_mentions(parts, set(places))):
             if after_file and "text" in part:  # what the API would have read of it no longer holds
@@ -68,7 +77,7 @@ class Rewriter:
             place, kind = places.get(number), part.get("type")
             after_file = bool(place) and kind in FILES
             if place is None:
-                changed += [part] if part.get("text") != "" else []
+                changed.append(part)
             elif place.keep:
                 changed.append(text_part(await self._cut(str(part["text"]), place.keep)))
             elif kind in FILES and (converted := await self._as_text(part, call, limits)):
@@ -85,7 +94,7 @@ class Rewriter:
 
     async def _as_text(
         self, part: dict[str, Any], call: dict[str, Any], limits: LearnedLimits
-    ) -> _Parts:
+    ) -> Parts:
         name, label, payload = file_in(part)
         try:
             data = await workers.by_size(len(payload), decode, payload)
@@ -99,14 +108,17 @@ class Rewriter:
         parts = parts_of({"output": output}) if output else []
         return [] if any(part.get("type") in FILES for part in parts) else parts
 
-    async def _note_on(self, parts: _Parts, call: dict[str, Any]) -> str:
+    async def _note_on(self, parts: Parts, call: dict[str, Any]) -> str:
         """What stands for a whole output."""
         text = "\n".join(str(part["text"]) for part in parts if part.get("text"))
         media = sum(part.get("type") in MEDIA for part in parts)
         store, handle = new_call(self._adapter, None, self._context).store, None
         if store and text:
-            handles = [piece.handle for piece in pieces_of(text) if piece.handle]
-            if len(handles) == 1 and (whole := await store.get(handles[0])):
+            pieces = [
+                piece for part in parts if part.get("text") for piece in pieces_of(part["text"])
+            ]
+            handles = [piece.handle for piece in pieces if piece.handle]
+            if len(handles) == 1 and _is_all(pieces) and (whole := await store.get(handles[0])):
                 text, handle = whole, handles[0]
             else:  # stored as it stands, it keeps any handles that it has
                 handle = await workers.by_size(len(text), handle_for, text)
@@ -116,7 +128,21 @@ class Rewriter:
         return with_handle(f"[{what} was removed to make room in the context window.]", handle)
 
 
-def _without_mentions(parts: _Parts, gone: set[int]) -> _Parts:
+def _is_all(pieces: list[Text]) -> bool:
+    """Whether what is stored is all that the output said, apart from notes."""
+    return all(piece.handle or piece.is_note for piece in pieces)
+
+
+def _respelled(parts: Parts) -> Parts:
+    parts = list(parts)
+    for number, part in enumerate(parts):
+        if isinstance(text := part.get("text"), str) and CONTROL_TOKEN.search(text):
+            text = CONTROL_TOKEN.sub(r"< \1\2\1 >", text)
+            parts[number] = text_part(f"{text}\n{RESPELLED}")
+    return parts
+
+
+def _without_mentions(parts: Parts, gone: set[int]) -> Parts:
     """Text that says "image 1 is attached" stops saying so when that image goes."""
     waiting: list[tuple[int, re.Match[str]]] = []
     left: dict[tuple[int, re.Match[str]], int] = {}

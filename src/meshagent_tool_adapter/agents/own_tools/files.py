@@ -1,0 +1,50 @@
+"""`read_file` and `grep_file`."""
+
+import sys
+from typing import Any
+
+from meshagent.tools import ToolContext
+from meshagent.tools.storage import GrepFileTool, ReadFileTool
+
+from ..._base import workers
+from ..._base.model import HintedText
+from ..._core.turn import ToolLimit, hand_over
+from ..._cutters.notices import Paging
+from ..._files.kinds import hint_for
+from ...chunks import FileChunk, TextChunk
+from .support import Execute, Internals, count_in, hand_over_matches
+
+
+def read_whole(tool: ReadFileTool, internals: Internals) -> Execute:
+    mounts, limit = internals.storage_settings(tool)
+    reader = ReadFileTool(mounts=mounts, max_length=sys.maxsize)
+
+    async def execute(context: ToolContext, **arguments: Any) -> Any:
+        # From the start, so that an offset neither splits a secret nor counts what was redacted.
+        offset = count_in(arguments, "offset")
+        result = await reader.execute(context, **arguments | {"offset": None})
+        if not isinstance(result, TextChunk):
+            return result
+        hand_over(ToolLimit(limit, Paging(as_written=True), start=offset or None))
+        return HintedText(text=result.text, hint=hint_for(str(arguments["path"])))
+
+    return execute
+
+
+def grep_whole(tool: GrepFileTool, internals: Internals) -> Execute:
+    mounts, limit = internals.storage_settings(tool)
+    searcher = GrepFileTool(mounts=mounts, max_length=sys.maxsize)
+    reader = ReadFileTool(mounts=mounts, max_length=sys.maxsize)
+
+    async def execute(context: ToolContext, **arguments: Any) -> Any:
+        matches = await searcher.execute(context, **arguments)
+        if not matches.text[:1].isdigit():  # there are none
+            return matches
+        file = await reader.execute(context, path=arguments["path"], offset=None)
+        if isinstance(file, FileChunk):
+            file = TextChunk(
+                text=await workers.by_size(len(file.data), file.data.decode, "utf-8", "replace")
+            )
+        return await hand_over_matches(matches, file.text, count_in(arguments, "offset"), limit)
+
+    return execute

@@ -1,0 +1,246 @@
+"""MeshAgent's function shells, and its file and web tools."""
+
+import json
+import re
+
+import pandas
+import pytest
+from aiohttp import web
+from meshagent.openai import OpenAIResponsesAdapter as Stock
+from meshagent.tools import Toolkit
+from meshagent.tools.container_shell import ProcessShellTool
+from meshagent.tools.storage import ReadFileTool, StorageToolkit, StorageToolLocalMount
+from meshagent.tools.web_toolkit import WebFetchTool, WebToolkit
+from talk import talking
+
+from meshagent_tool_adapter import OpenAIResponsesAdapter
+from meshagent_tool_adapter.agents.own_tools import support
+from samples import lines, png, records
+from stand_ins import Call, serving
+from support import KEY, TRUNCATED, Redacting, Tools
+
+LOG = f"{KEY}\n{lines(3000)}FAILED test_sum\n{lines(3000)}"
+MENU = "".join(f"<li><a href='/{n}'>Section {n} of the site</a>" for n in range(2000))
+FILES = {
+    "a.txt": LOG,
+    "short.txt": "a\nb\n",
+    "short.json": '{"a": [1, "é"]}',
+    "日本.txt": "日本語の文章です。\n" * 1500,
+    "a.html": f"<nav><ul>{MENU}</ul></nav><main>{'<p>A paragraph of the story.' * 200}</main>",
+    "long.html": "".join(
+        f"<p>Paragraph {n} of a story, and it is long.</p>\n" for n in range(3000)
+    ),
+    "a.json": json.dumps({"page": 1, "rows": records(3000), "next": 7}, indent=2),
+}
+
+
+class Site:
+    def __init__(self, folder):
+        self.folder, self.headers = folder, []
+
+    async def handle(self, request):
+        self.headers.append(dict(request.headers))
+        return web.FileResponse(self.folder / request.path[1:])
+
+
+@pytest.fixture
+async def site(tmp_path):
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text, "utf-8", newline="")
+    (tmp_path / "a.png").write_bytes(png())
+    async with serving(Site(tmp_path)) as server:
+        yield server
+
+
+@pytest.fixture
+def tools(site):
+    mount = StorageToolLocalMount(path="/", local_path=str(site.folder))
+    shells = Toolkit(name="shells", tools=[ProcessShellTool(working_dir=str(site.folder))])
+    return [StorageToolkit(mounts=[mount]), WebToolkit(user_agent="probe"), shells]
+
+
+@pytest.fixture
+def call(site):
+    def make(tool, name, **arguments):
+        if tool == "process_shell":
+            return Call(tool, {"commands": [f"cat {name}"], **arguments})
+        place = {"url": f"{site.url}/{name}"} if "web" in tool else {"path": f"/{name}"}
+        return Call(tool, place | arguments)
+
+    return make
+
+
+def offset_in(output):
+    return int(re.search(r"offset[ =](\d+)", output)[1])
+
+
+@pytest.mark.parametrize(
+    ("tool", "most"), [("read_file", 20_000), ("web_fetch", 20_000), ("process_shell", 51_300)]
+)
+async def test_the_tools_limit_stays_and_holds_the_failure(api, transport, tools, call, tool, most):
+    async with talking(transport, tools, tool_adapter=Redacting()) as talk:
+        output = await talk.run(api, call(tool, "a.txt"))
+    assert "FAILED test_sum" in output
+    assert KEY not in output
+    assert 0.9 * most < len(output) <= most
+    assert output.count("truncated") == 1
+    assert len(json.dumps(talk.events)) < 4 * most
+
+
+@pytest.mark.parametrize("asked", [40, 3000])
+async def test_the_length_that_the_model_asked_for_holds(api, tools, call, asked):
+    async with talking("unstreamed", tools) as talk:
+        output = await talk.run(api, call("process_shell", "a.txt", max_output_length=asked))
+    (command,) = json.loads(output)["results"]
+    assert command["outcome"] == {"type": "exit", "exit_code": 0}
+    assert len(command["stdout"]) <= max(asked, 300)
+
+
+async def test_a_shell_hands_over_16_million_characters(api, tools):
+    command = "head -c 16000000 /dev/zero | tr '\\0' a; echo END"
+    async with talking("unstreamed", tools) as talk:
+        output = await talk.run(api, Call("process_shell", {"commands": [command]}))
+    assert json.loads(output)["results"][0]["stdout"].endswith("END\n")
+
+
+@pytest.mark.parametrize(
+    ("tool", "name", "arguments"),
+    [
+        ("read_file", "short.txt", {}),
+        ("read_file", "short.txt", {"offset": 2}),
+        ("read_file", "short.txt", {"offset": 99}),
+        ("read_file", "日本.txt", {}),
+        ("read_file", "a.png", {}),
+        ("read_file", "absent", {}),
+        ("grep_file", "a.txt", {"pattern": "FAILED", "before": 1, "offset": 500}),
+        ("grep_file", "a.txt", {"pattern": "("}),
+        ("web_fetch", "short.json", {}),
+        ("web_fetch", "a.png", {}),
+        ("web_fetch", "absent", {}),
+        ("web_fetch", "short.txt", {"offset": -1}),
+        ("web_grep", "a.txt", {"pattern": "FAILED", "after": 1}),
+        ("web_grep", "a.txt", {"pattern": "absent"}),
+        ("process_shell", "short.txt", {}),
+        ("process_shell", "short.txt", {"max_output_length": 0}),
+    ],
+)
+async def test_what_fits_or_fails_is_as_before(api, site, tools, call, tool, name, arguments):
+    outputs = []
+    for whole in (True, False):
+        async with talking("streamed", tools, whole_results=whole) as talk:
+            outputs.append(await talk.run(api, call(tool, name, **arguments)))
+    assert outputs[0] == outputs[1]
+    assert site.headers[:1] == site.headers[1:]
+
+
+@pytest.mark.parametrize("tool", ["read_file", "web_fetch"])
+async def test_an_offset_goes_on_where_the_text_stopped(api, transport, tools, call, tool):
+    async with talking(transport, tools, tool_adapter=Redacting()) as talk:
+        output = await talk.run(api, call(tool, "a.txt", offset=0))
+        text = output.partition(f"[{TRUNCATED}")[0]
+        while "offset" in output:
+            output = await talk.run(api, call(tool, "a.txt", offset=offset_in(output)))
+            text += output.partition("\n[Characters")[0]
+    assert text == LOG.replace(KEY, "[key]")
+    assert max(map(len, api.outputs)) <= 20_000
+
+
+@pytest.mark.parametrize("tool", ["grep_file", "web_grep"])
+async def test_a_searchs_offset_counts_in_the_file(api, tools, call, tool):
+    async with talking("unstreamed", tools) as talk:
+        output = await talk.run(api, call(tool, "a.txt", pattern="5 of"))
+        found = output.partition(f"[{TRUNCATED}")[0]
+        while "offset" in output:
+            output = await talk.run(
+                api, call(tool, "a.txt", pattern="5 of", offset=offset_in(output))
+            )
+            found += output.partition("\n[There")[0]
+    assert re.findall(r"line (\d+)", found) == re.findall(r"line (\d+5) of", LOG)
+    assert len(api.outputs) > 1
+
+
+@pytest.mark.parametrize("name", ["long.html", "a.json"])
+async def test_read_file_gives_source_as_it_is_written(api, tools, call, name):
+    async with talking("unstreamed", tools) as talk:
+        output = await talk.run(api, call("read_file", name))
+    assert output.startswith(f"{FILES[name][: offset_in(output)]}[{TRUNCATED}")
+
+
+async def test_a_page_keeps_its_article(api, transport, tools, call):
+    async with talking(transport, tools) as talk:
+        output = await talk.run(api, call("web_fetch", "a.html"))
+    assert output.count("A paragraph of the story.") == 200
+
+
+async def test_a_long_article_can_be_read_on(api, tools, call):
+    async with talking("unstreamed", tools) as talk:
+        first = await talk.run(api, call("web_fetch", "long.html"))
+        second = await talk.run(api, call("web_fetch", "long.html", offset=offset_in(first)))
+    numbers = re.findall(r"Paragraph (\d+)", first.partition(TRUNCATED)[0] + second)
+    assert numbers == [str(n) for n in range(len(numbers))]
+
+
+async def test_fetched_json_stays_valid_and_can_be_read_on(api, tools, call):
+    async with talking("unstreamed", tools) as talk:
+        first = await talk.run(api, call("web_fetch", "a.json"))
+        second = await talk.run(api, call("web_fetch", "a.json", offset=offset_in(first)))
+    kept = [type(row) for row in json.loads(first)["rows"]].index(str)
+    assert len(first) <= 20_000
+    assert second.split()[:3] == ["{", '"id":', f"{kept},"]
+
+
+async def test_the_hosts_objects_are_not_changed(api, tools, call):
+    def state():
+        return [(dict(vars(kit)), [dict(vars(tool)) for tool in kit.tools]) for kit in tools]
+
+    before = state()
+    async with talking("streamed", tools) as talk:
+        await talk.run(
+            api, *(call(tool, "a.txt") for tool in ("read_file", "web_fetch", "process_shell"))
+        )
+    assert state() == before
+
+
+async def test_tool_events_come_as_in_stock(api, tools, call):
+    async def kinds(cls):
+        frame = Tools(frame={"a": pandas.DataFrame(records(3))})
+        async with talking("streamed", [*tools, frame], cls) as talk:
+            await talk.run(
+                api, call("read_file", "a.txt"), Call("frame"), call("web_fetch", "a.html")
+            )
+        return [event["type"] for event in talk.events if "error" not in event]
+
+    assert await kinds(OpenAIResponsesAdapter) == await kinds(Stock)
+
+
+class OwnFetch(WebFetchTool):
+    pass
+
+
+class Guarded(WebToolkit):
+    async def execute(self, **arguments):
+        return await super().execute(**arguments)
+
+
+@pytest.mark.parametrize(
+    "toolkit", [Toolkit(name="web", tools=[OwnFetch(max_length=900)]), Guarded(max_length=900)]
+)
+async def test_a_hosts_subclass_keeps_its_behaviour_and_limit(api, call, toolkit):
+    async with talking("unstreamed", toolkit, tool_adapter=Redacting()) as talk:
+        output = await talk.run(api, call("web_fetch", "a.txt"))
+    assert output.startswith("[key]\n")
+    assert output.endswith("Use offset to read more.]")
+
+
+async def test_a_tool_that_has_changed_runs_as_in_stock(api, tools, call, monkeypatch, caplog):
+    monkeypatch.setattr(support, "_warned", set())
+    monkeypatch.setattr(ReadFileTool, "__init__", lambda self, *, mounts, length: None)
+    async with talking("unstreamed", tools) as talk:
+        outputs = [await talk.run(api, call("read_file", "a.txt")) for _ in range(2)]
+    assert outputs[1].endswith("Use offset to read more.]")
+    assert caplog.text.count("ReadFileTool has changed") == 1
+
+
+def test_whole_results_survives_the_rebuild():
+    llm = OpenAIResponsesAdapter(whole_results=False)
+    assert llm.with_runtime_api_key(api_key="k")._whole_results is False
