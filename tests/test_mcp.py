@@ -129,6 +129,7 @@ def test_a_pdf_over_the_outputs_total_is_sent_as_text():
     [
         (mcp(lines(700), structured={"content": lines(700)}), lines(700)),
         (mcp(lines(9), structured={"file": lines(9)}), lines(9)),
+        (mcp('{"a":1,"b":2}', "c", structured={"row": {"b": 2, "a": 1}}), '{"a":1,"b":2}\nc'),
         (
             mcp(lines(9), structured={"file": lines(9), "n": 9}),
             lines(9) + '\n{"file":"[given above]","n":9}',
@@ -138,7 +139,7 @@ def test_a_pdf_over_the_outputs_total_is_sent_as_text():
         (mcp("[1, 2]", structured=[1, 2]), "[1, 2]"),
         (mcp("a").text[:-1] + ',"resultType":"complete","ttl":5}', "a"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_structured_content_is_sent_if_it_adds_something(result, expected):
     assert send(result).output == expected

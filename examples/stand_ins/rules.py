@@ -114,7 +114,6 @@ def _check_file(part, path):
     mime_type, data = split_data_url(part["file_data"])
     if not any(word in mime_type for word in FILE_TYPES):
         raise Refused(f"Invalid '{path}.file_data'.")
-    # By its markers: PDFium is not thread-safe, and the adapter may be using it in this process.
     whole = b"%PDF-" in data[:1024] and b"%%EOF" in data
     if mime_type == "application/pdf" and not whole:
         raise Refused(BAD_FILE, code="invalid_file")

@@ -4,6 +4,7 @@ import io
 import json
 import struct
 import zipfile
+from email.message import EmailMessage
 
 import openpyxl
 import xlwt
@@ -11,7 +12,8 @@ from docx import Document
 from pptx import Presentation
 from pptx.util import Inches
 
-from samples import zipped
+from samples import b64, file, png, zipped
+from support import send
 
 OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 NAMESPACES = " ".join(
@@ -27,7 +29,11 @@ NAMESPACES = " ".join(
 )
 
 
-def _saved(document):
+def text_of(data, name="a", **options):
+    return send(file(data, name), supports_files=False, **options).text
+
+
+def saved_document(document):
     document.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
@@ -51,7 +57,7 @@ def docx(paragraphs=0):
         cell.text = text
     for number in range(paragraphs):
         document.add_paragraph(f"Paragraph {number} says little, at some length.")
-    return _saved(document)
+    return saved_document(document)
 
 
 def pptx():
@@ -61,7 +67,7 @@ def pptx():
     second = deck.slides.add_slide(deck.slide_layouts[6])
     table = second.shapes.add_table(1, 2, 0, 0, Inches(4), Inches(1)).table
     table.cell(0, 0).text, table.cell(0, 1).text = "tea", "3"
-    return _saved(deck)
+    return saved_document(deck)
 
 
 def workbook(**sheets):
@@ -72,7 +78,7 @@ def workbook(**sheets):
         sheet = book.create_sheet(title)
         for entry in cells.items() if isinstance(cells, dict) else cells:
             sheet.__setitem__(*entry) if isinstance(cells, dict) else sheet.append(entry)
-    return _saved(book)
+    return saved_document(book)
 
 
 def xls(cells):
@@ -81,7 +87,7 @@ def xls(cells):
     for (row, column), value in cells.items():
         style = xlwt.easyxf(num_format_str="yyyy-mm-dd" if hasattr(value, "year") else "General")
         sheet.write(row, column, value, style)
-    return _saved(book)
+    return saved_document(book)
 
 
 def xls_with_a_ring():
@@ -187,3 +193,19 @@ def notebook(*outputs, source="plot(a)"):
     ]
     about = {"language_info": {"name": "python"}}
     return json.dumps({"cells": cells, "metadata": about, "nbformat": 4}, indent=1).encode()
+
+
+def mail():
+    message = EmailMessage()
+    message["From"], message["Subject"], message["X-Spam"] = "a@b.test", "Umsätze", "no"
+    message.set_content("See the table.")
+    message.add_alternative("<p>See the <b>tablé</b>.", subtype="html", charset="latin-1")
+    message.add_attachment(png(), maintype="image", subtype="png", filename="chärt.png")
+    return bytes(message)
+
+
+OUTPUTS = [
+    {"output_type": "stream", "text": ["one\n", "two\n"]},
+    {"output_type": "display_data", "data": {"image/png": b64(png()), "text/plain": "<Figure>"}},
+    {"output_type": "error", "traceback": ["\x1b[0;31mKeyError\x1b[0m: 3"]},
+]

@@ -9,39 +9,35 @@ import random
 import resource
 import struct
 import zipfile
-from email.message import EmailMessage
 
 import pytest
 import xlrd
 from documents import (
+    OUTPUTS,
     RTF,
     docx,
     edited,
     epub,
+    mail,
     notebook,
     odp,
     ods,
     odt,
     pptx,
+    text_of,
     workbook,
     xls,
     xls_with_a_ring,
     xlsb,
 )
 from PIL import Image
-from pypdf import PdfWriter
-from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, TextStringObject
 
 from reading import Conversation, handles
-from samples import b64, file, flag, lines, pdf, png, saved, zipped
+from samples import file, flag, saved, zipped
 from support import KEY, Adapter, Redacting, convert, send
 
 AZ = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 SHEET = "xl/worksheets/sheet1.xml"
-
-
-def text_of(data, name="a", **options):
-    return send(file(data, name), supports_files=False, **options).text
 
 
 @pytest.mark.parametrize(
@@ -161,81 +157,6 @@ async def test_the_text_is_redacted_and_can_be_read_back():
     sent = await chat.send(file(workbook(S=[[n] for n in range(3000)] + [[KEY]])))
     assert "| [key] |" in sent.text
     assert "| 1500 |" in await chat.read(*handles(sent.text), find="1500")
-
-
-def mail():
-    message = EmailMessage()
-    message["From"], message["Subject"], message["X-Spam"] = "a@b.test", "Umsätze", "no"
-    message.set_content("See the table.")
-    message.add_alternative("<p>See the <b>tablé</b>.", subtype="html", charset="latin-1")
-    message.add_attachment(png(), maintype="image", subtype="png", filename="chärt.png")
-    return bytes(message)
-
-
-@pytest.mark.parametrize(("name", "end"), [("a.eml", b"\n"), ("a", b"\r\n")])
-def test_mail(name, end):
-    assert send(file(mail().replace(b"\n", end), name)).output.startswith(
-        "From: a@b.test\nSubject: Umsätze\n\nSee the **tablé**.\n\n"
-        f"Attachments:\n- chärt.png (image/png, {len(png())} bytes)\n["
-    )
-
-
-def test_a_bounce_keeps_its_report():
-    report = "Action: failed\nDiagnostic-Code: smtp; 552 mailbox full"
-    bounce = (
-        "From: a@b.test\nContent-Type: multipart/report; boundary=x\n\n--x\n"
-        f"Content-Type: message/delivery-status\n\n{report}\n\n--x--\n"
-    )
-    assert report in text_of(bounce.encode(), "a.eml")
-
-
-OUTPUTS = [
-    {"output_type": "stream", "text": ["one\n", "two\n"]},
-    {"output_type": "display_data", "data": {"image/png": b64(png()), "text/plain": "<Figure>"}},
-    {"output_type": "error", "traceback": ["\x1b[0;31mKeyError\x1b[0m: 3"]},
-]
-
-
-def test_a_notebook():
-    sent = send(file(notebook(*OUTPUTS), "a.ipynb"))
-    assert sent.texts[0] == (
-        "[cell 1: markdown]\n# Plan\nwords\n\n[cell 2: code]\n```python\nplot(a)\n```\n"
-        "[output]\none\ntwo\n[image 1 is attached.]\nKeyError: 3"
-    )
-    assert sent.images == [("image/png", png())]
-
-
-def test_a_plot_that_the_cut_leaves_out_is_not_attached():
-    log = {"output_type": "stream", "text": lines(2000)}
-    assert send(file(notebook(log, OUTPUTS[1], log)), max_tool_call_lines=6).images == []
-
-
-def test_a_word_that_a_pdf_hyphenates_is_whole():
-    assert text_of(pdf("a hyphen-) Tj 0 -12 Td (ated word")).startswith("a hyphenated word\n")
-
-
-def test_a_pdfs_filled_fields():
-    writer = PdfWriter(clone_from=io.BytesIO(pdf("Name:")))
-    field = {
-        "/Subtype": NameObject("/Widget"),
-        "/FT": NameObject("/Tx"),
-        "/T": TextStringObject("name"),
-        "/V": TextStringObject("Zoë"),
-        "/Rect": ArrayObject(map(NumberObject, (0, 0, 90, 20))),
-    }
-    added = writer.add_annotation(0, DictionaryObject({NameObject(k): v for k, v in field.items()}))
-    form = DictionaryObject({NameObject("/Fields"): ArrayObject([added.indirect_reference])})
-    writer.root_object[NameObject("/AcroForm")] = form
-    writer.write(buffer := io.BytesIO())
-    assert text_of(buffer.getvalue()).startswith("Name:\n[form field] name: Zoë\n")
-
-
-def test_a_scan_goes_as_pictures_up_to_a_limit():
-    scan = saved(flag(), "PDF", save_all=True, append_images=[flag()] * 11)
-    sent = send(file(scan), supports_files=False)
-    assert len(sent.images) == 10
-    assert "Scanned pages left out: 2" in sent.text
-    assert "it is a scan" in text_of(scan, supports_images=False)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import zlib
 
 import pytest
 from meshagent.api.messaging import BinaryContent
-from PIL import Image
+from PIL import Image, ImageFile
+from PIL.JpegImagePlugin import JpegImageFile
 
 from samples import file, flag, png, saved, speckle
 from support import send
@@ -192,4 +193,17 @@ def test_deep_grey_is_stretched_with_a_note(mode, dark, light, format):
 def test_a_png_with_a_bad_checksum_in_an_optional_chunk_is_repaired(place):
     sent = send(file(png()[:place] + b"\0\0\0\3tEXta\0b\0\0\0\0" + png()[place:]))
     assert sent.images == [("image/png", png())]
-    assert sent.text == "a.bin: damaged metadata was removed."
+    assert sent.text == ""
+
+
+@pytest.mark.parametrize("format", ["JPEG", "GIF", "BMP"])
+def test_a_cut_off_image_is_refused_whatever_the_host_has_told_pillow(format, monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    assert "cut off" in send(file(saved(speckle(200), format)[:-2000])).output
+
+
+def test_a_long_jpeg_is_not_decoded_at_full_size(monkeypatch):
+    data, decoded = saved(Image.new("RGB", (1000, 12_000)), "JPEG"), []
+    monkeypatch.setattr(JpegImageFile, "load_end", lambda picture: decoded.append(picture.width))
+    send(file(data), max_image_patches=500)
+    assert decoded[0] <= 500

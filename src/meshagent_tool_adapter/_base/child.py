@@ -1,4 +1,4 @@
-"""Runs a script in a short-lived child of this interpreter, which can be stopped and may crash."""
+"""Runs a module in a short-lived child of this interpreter, which can be stopped and may crash."""
 
 import contextlib
 import json
@@ -21,15 +21,15 @@ class Outcome(NamedTuple):
 
 
 async def run(
-    pool: Pool, script: Path, request: dict[str, Any], *, seconds_each: float, seconds: float
+    pool: Pool, module: str, request: dict[str, Any], *, seconds_each: float, seconds: float
 ) -> Outcome:
-    """Gives what the script's `answers(**request)` yields. Cancelling ends the child."""
+    """Gives what the module's `answers(**request)` yields. Cancelling ends the child."""
     children: list[subprocess.Popen[bytes]] = []
     cancelled = threading.Event()
 
     def work() -> Outcome:
         message = pickle.dumps(request)
-        command = [sys.executable, "-PS", str(_MAIN), str(script), str(seconds_each), str(seconds)]
+        command = [sys.executable, "-PS", str(_MAIN), module, str(seconds_each), str(seconds)]
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
         with subprocess.Popen(

@@ -76,6 +76,7 @@ class Pool:
 
 # Apart, so that a log or a JSON result never waits behind forty photos or a slow query.
 files, texts, queries = Pool("files"), Pool("texts"), Pool("queries", 4)
+pdfs, pdf_checks = Pool("pdfs", 4), Pool("pdf-checks")  # each thread waits for a child process
 
 
 async def by_size[T](size: int, work: Callable[..., T], /, *args: Any) -> T:

@@ -1,5 +1,6 @@
 """Unpacks the result that MeshAgent's MCP bridge hands over as one string of JSON."""
 
+import json
 from itertools import groupby
 from typing import Any, TypeGuard
 from urllib.parse import unquote
@@ -139,16 +140,20 @@ def _news(structured: Any, blocks: list[Any]) -> Any:
         return False
 
     def is_copy(value: Any) -> bool:
-        joined = isinstance(value, str) and len(texts) > 1 and value == "\n".join(map(str, texts))
-        return joined or value in texts or value in values or repeats(value)
+        return value == joined or value in texts or value in values or repeats(value)
 
+    joined = "\n".join(map(str, texts)) if texts else blocks
     if is_copy(structured):
         return None
     if not isinstance(structured, dict):
         return structured
     if len(structured) == 1 and any(is_copy(structured[k]) for k in _WRAPPERS if k in structured):
         return None
-    copies = {key for key, value in structured.items() if _is_long(value) and is_copy(value)}
+    long = {key: value for key, value in structured.items() if _is_long(value)}
+    # Looked up in a set, since there may be thousands of keys and of blocks.
+    sizes = set(map(len, long.values()))
+    given = {_canonical(v) for v in (joined, *texts, *values) if _is_long(v) and len(v) in sizes}
+    copies = {key for key, v in long.items() if repeats(v) or (given and _canonical(v) in given)}
     if copies and len(copies) == len(structured):
         return None
     return {key: "[given above]" if key in copies else value for key, value in structured.items()}
@@ -160,6 +165,10 @@ def _same(copy: Any, block: Any) -> bool:
         return bool(copy == block)
     payload = any(name in copy for name in ("text", "data", "blob", "resource", "uri"))
     return payload and all(_same(value, block.get(name)) for name, value in copy.items())
+
+
+def _canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, default=write)
 
 
 def _is_long(value: Any) -> bool:

@@ -8,7 +8,7 @@ from .._base.model import Options, Part, logger
 from .._base.signatures import image_type
 from ..chunks import FileChunk
 from . import kinds, office, reader_warnings
-from .file import UNNAMED, File, describe
+from .file import UNNAMED, File, Later, describe, name_of
 from .kinds import Unusable
 
 __all__ = ["UNNAMED", "convert"]
@@ -29,30 +29,37 @@ READERS: tuple[tuple[Callable[[File], object], str], ...] = (
 
 
 async def convert(chunk: FileChunk, options: Options) -> list[Part]:
-    return await workers.files.run(_convert, chunk, options)
+    result = await workers.files.run(_convert, chunk, options)
+    try:
+        return await result() if callable(result) else result
+    except Exception as error:
+        return [_not_sent(name_of(chunk), error)]
 
 
-def _convert(chunk: FileChunk, options: Options) -> list[Part]:
+def _convert(chunk: FileChunk, options: Options) -> list[Part] | Later:
     reader_warnings.silence_readers()
     name = UNNAMED
     try:
-        file = describe(chunk)
-        name = file.name
-        return _read(file, options)
-    except Unusable as reason:
-        return [f"{name} was not sent: {reason}."]
+        name = name_of(chunk)
+        return _read(describe(chunk), options)
     except BaseException as error:  # parsers raise all sorts of things, and Rust's panics are these
-        logger.debug("could not read a tool's file", exc_info=True)
-        return [f"{name} was not sent: it is damaged or unreadable ({type(error).__name__})."]
+        return [_not_sent(name, error)]
 
 
-def _read(file: File, options: Options) -> list[Part]:
+def _not_sent(name: str, error: BaseException) -> Part:
+    if isinstance(error, Unusable):
+        return f"{name} was not sent: {error}."
+    logger.debug("could not read a tool's file", exc_info=error)
+    return f"{name} was not sent: it is damaged or unreadable ({type(error).__name__})."
+
+
+def _read(file: File, options: Options) -> list[Part] | Later:
     if not file.data:
         raise Unusable("it is empty")
     for takes, module in READERS:
         if takes(file):
             reader = importlib.import_module(f".{module}", __name__)
-            parts: list[Part] | None = reader.read(file, options)
+            parts: list[Part] | Later | None = reader.read(file, options)
             if parts:
                 return parts
     if file.claimed.startswith("text/") or file.claimed.endswith(("json", "xml", "/rfc822")):

@@ -3,6 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
+import webencodings
+
 if TYPE_CHECKING:
     from bs4.dammit import UnicodeDammit
 
@@ -15,6 +17,7 @@ _MEDIA = ("image/", "audio/", "video/", "font/", "application/pdf", "application
 
 def decode(data: bytes, charset: str | None, claimed: str) -> tuple[str, str | None] | None:
     """The text, and its encoding if that was a guess; None for a binary file."""
+    charset = charset and codec_for(charset)
     # A sample first, so that a video is not decoded only to be refused.
     read = _read(data[:SAMPLE], charset)
     sample = read.unicode_markup or ""
@@ -33,6 +36,15 @@ def decode(data: bytes, charset: str | None, claimed: str) -> tuple[str, str | N
     if controls > len(sample) * 0.02 or (claimed.startswith(_MEDIA) and claimed != "image/svg+xml"):
         return None
     return read.unicode_markup or "", read.original_encoding
+
+
+def codec_for(label: str) -> str:
+    """As browsers read a label: what says ISO-8859-1 is Windows-1252, with its € and quotes."""
+    encoding = webencodings.lookup(label)
+    # What says ASCII and is not is as often UTF-8.
+    if not encoding or encoding.name in ("replacement", "x-user-defined") or "ascii" in label:
+        return label
+    return "gb18030" if encoding.name == "gbk" else str(encoding.codec_info.name)
 
 
 def _read(data: bytes, charset: str | None) -> "UnicodeDammit":

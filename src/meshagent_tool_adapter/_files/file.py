@@ -1,6 +1,7 @@
 """A tool's file, with a safe name, and what every reader may ask about it."""
 
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from email.message import Message
 from functools import cached_property
@@ -16,6 +17,9 @@ from . import decoding, office
 UNNAMED = "file"
 UNKNOWN = "application/octet-stream"
 MAX_NAME = 120
+
+# What a reader returns when it must wait, which it does without holding a worker.
+type Later = Callable[[], Awaitable[list[Part]]]
 
 _MIME_TYPE = re.compile(r"[\w.+-]{1,30}/[\w.+-]{1,100}", re.ASCII)
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -63,20 +67,24 @@ class File:
         name = self.name + ("" if self.name.lower().endswith(f".{extension}") else f".{extension}")
         return file_part(name, mime_type, self.data)
 
-    def converted(self, why: str | None, left_out: str) -> Part:
-        return f"[{self.name} was converted to text{f', because {why}' if why else ''}. {left_out}]"
+    def converted(self, why: str | None, remarks: list[str]) -> Part:
+        opening = f"{self.name} was converted to text{f', because {why}' if why else ''}."
+        return f"[{' '.join([opening, *remarks])}]"
 
     def unsupported(self, mime_type: str) -> Part:
         return f"{self.name} was not in a supported format: {mime_type} is not supported"
 
 
-def describe(chunk: FileChunk) -> File:
+def name_of(chunk: FileChunk) -> str:
     path = sendable(str(chunk.name or "")).replace("\\", "/").rstrip("/")
     name = _CONTROL.sub(" ", path.rpartition("/")[2]).strip()
     if len(name) > MAX_NAME:
         name = f"{name[: MAX_NAME - 23]}...{name[-20:]}"
-    name = name if name.strip(".") else UNNAMED
+    return name if name.strip(".") else UNNAMED
 
+
+def describe(chunk: FileChunk) -> File:
+    name = name_of(chunk)
     label = sendable(str(chunk.mime_type or ""))
     claimed = label.partition(";")[0].strip().lower()
     if claimed.endswith("/octet-stream") or not _MIME_TYPE.fullmatch(claimed):

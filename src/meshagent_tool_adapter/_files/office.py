@@ -82,6 +82,23 @@ def is_sound(data: bytes, extension: str) -> bool:
         return False
 
 
+def stream(data: bytes, name: str) -> bytes:
+    """One part of an Office 97 file; empty if it has none of that name."""
+    from xlrd.compdoc import CompDoc
+
+    container = CompDoc(data, logfile=io.StringIO(), ignore_workbook_corruption=True)
+    container.SSAT = _ReadOnce(enumerate(container.SSAT))
+    source, start, length = container.locate_named_stream(name)
+    return bytes(source[start : start + length]) if source else b""
+
+
+class _ReadOnce(dict[int, int]):
+    """If damage links a small stream's sectors in a ring, xlrd would follow it for ever."""
+
+    def __getitem__(self, sector: int) -> int:
+        return self.pop(sector)
+
+
 def _by_members(archive: zipfile.ZipFile, claimed: str | None) -> str | None:
     names = [name.replace("\\", "/").lower() for name in archive.namelist()]
     stated = _start_of(archive, "mimetype").strip().decode(errors="replace")

@@ -25,5 +25,5 @@ def silence_readers() -> None:
     filters: Any = warnings.filters
     if _IGNORE not in filters:
         filters.insert(0, _IGNORE)
-        for name in ("bs4.dammit", "PIL.TiffImagePlugin", "pypdfium2._helpers.document"):
+        for name in ("bs4.dammit", "PIL.TiffImagePlugin"):
             logging.getLogger(name).addFilter(_FILTER)

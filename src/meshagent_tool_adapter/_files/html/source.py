@@ -73,8 +73,8 @@ def assignable(text: str | None) -> str:
 
 
 def having(root: Element, attribute: str) -> list[Element]:
-    """In libxml2, this is several times as fast as `//*[@attribute]`."""
-    found: list[Element] = root.xpath(f"/descendant::*/@{attribute}/..")
+    """In libxml2, `//*[@attribute]` is slower, and `@attribute/..` is quadratic."""
+    found: list[Element] = root.xpath(f"/descendant::*[@{attribute}]")
     return found
 
 

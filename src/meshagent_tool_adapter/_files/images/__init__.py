@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from typing import Any
 
 from PIL import ExifTags, Image
 
@@ -30,11 +31,11 @@ _FORMATS = (
 
 
 def read(file: File, options: Options) -> list[Part] | None:
-    data, repaired = file.data, False
+    data = file.data
     if (signed := image_type(data)) == "image/png":
         if (whole := png.checked(data)) is None:
             raise Unusable(DAMAGED)
-        data, repaired = whole, whole is not data
+        data = whole
     picture = _identify(data, file.claimed)
     if picture is None:
         if signed == "image/heic":  # needs a Pillow plugin
@@ -43,11 +44,11 @@ def read(file: File, options: Options) -> list[Part] | None:
             raise Unusable(DAMAGED)
         return None
     _admit(picture, options)
+    _refuse_a_missing_end(picture)
     try:
         mime_type, tiles, changes = _prepare(picture, data, options)
     except Exception as error:  # each decoder has errors of its own
         raise Unusable(DAMAGED) from error
-    changes += ["damaged metadata was removed"] if repaired else []
     parts: list[Part] = [image_part(mime_type, tile) for tile in tiles]
     return [*parts, f"{file.name}: {'; '.join(changes)}."] if changes else parts
 
@@ -76,6 +77,19 @@ def _admit(picture: Image.Image, options: Options) -> None:
     if picture.width * picture.height > limit:
         most = f"{limit // 10**6} megapixels"
         raise Unusable(f"at {size} pixels it is too large (the limit is {most})")
+
+
+def _refuse_a_missing_end(picture: Any) -> None:
+    """Pillow would fill it with grey, if the host has set `LOAD_TRUNCATED_IMAGES`."""
+    source = picture.fp
+
+    def read(size: int) -> bytes:
+        if not (data := source.read(size)):
+            raise EOFError
+        return bytes(data)
+
+    if picture.format in ("JPEG", "MPO", "GIF", "BMP", "TIFF"):
+        picture.load_read = read
 
 
 def _prepare(

@@ -28,10 +28,11 @@ def encode(
 ) -> tuple[str, list[bytes], list[str]]:
     """Returns the format, the tiles in order, and what was done to the size."""
     original, lossy = picture.size, picture.format in _PHOTO_FORMATS
-    count = _tile_count(picture, max_patches, max_tiles)
-    size = _largest_size(original, max_patches, count)
-    picture.draft(None, size)
+    count = 1 if _is_from_a_camera(picture) else _tile_count(original, max_patches, max_tiles)
+    picture.draft(None, _largest_size(original, max_patches, count))  # of no effect once loaded
     picture.load()
+    count = 1 if count > 1 and _is_photo(picture) else count
+    size = _largest_size(original, max_patches, count)
     profile = picture.info.get("icc_profile") if picture.mode in ("RGB", "RGBA", "P") else None
     pixels = eight_bit(picture, stretch)
     format = "JPEG" if lossy and pixels.mode != "RGBA" else "PNG"
@@ -60,23 +61,26 @@ def patches(size: Size) -> int:
     return math.ceil(size[0] / 32) * math.ceil(size[1] / 32)
 
 
-def _tile_count(picture: Image.Image, max_patches: int, max_tiles: int) -> int:
+def _tile_count(size: Size, max_patches: int, max_tiles: int) -> int:
     """As few as keep it at its own size, if one image would be too small to read."""
-    size = picture.size
     if max_tiles < 2 or max(size) < MIN_ASPECT * min(size):
         return 1
-    if max(_largest_size(size, max_patches, 1)) >= LEGIBLE * max(size) or _is_photo(picture):
+    if max(_largest_size(size, max_patches, 1)) >= LEGIBLE * max(size):
         return 1
     counts = range(2, min(max_tiles, max_patches * 32) + 1)
     return next((n for n in counts if _largest_size(size, max_patches, n) == size), counts[-1])
+
+
+def _is_from_a_camera(picture: Image.Image) -> bool:
+    is_long = max(picture.size) >= MIN_ASPECT * min(picture.size)
+    may_be = is_long and picture.format in (*_PHOTO_FORMATS, "WEBP")
+    return may_be and ExifTags.Base.Make in picture.getexif()
 
 
 def _is_photo(picture: Image.Image) -> bool:
     """A screenshot or a scan saved as JPEG is mostly one background; a panorama is not."""
     if picture.format not in (*_PHOTO_FORMATS, "WEBP"):
         return False
-    if ExifTags.Base.Make in picture.getexif():
-        return True
     tones = picture.resize((64, 64), Image.Resampling.NEAREST).convert("L").histogram()
     return sum(sorted(tones)[-6:]) < 0.4 * 64 * 64
 

@@ -6,9 +6,10 @@ that is still too large is refused.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..kinds import Unusable
+from .model import column_letters, column_number
 
 MAX_CELLS = 10_000_000  # in the rectangles of all sheets
 MAX_EMPTY = 1_000_000  # cells of a rectangle, beyond eight for each value
@@ -25,22 +26,27 @@ _OPEN_ELEMENT = re.compile(
 _REPEATS = re.compile(rb"""-repeated\s*=\s*["'](\d+)["']""")
 
 
-def made_safe(members: dict[str, bytes]) -> dict[str, bytes]:
-    cells = 0
+type Numbers = tuple[Sequence[int], Sequence[int]]  # of a sheet's rows, and of its columns
+
+
+def make_safe(members: dict[str, bytes]) -> dict[str, Numbers]:
+    """Returns the former numbers in each xlsx sheet that was closed up."""
+    cells, closed_up = 0, {}
     for name, content in members.items():
         if name.lower() == "content.xml":
             members[name], extent = _open_document(content)
         elif name.lower().endswith(".bin"):
             extent = _binary(content) if content.startswith(b"\x81\x01") else 0
         elif b"sheetData" in content:
-            members[name], extent = _open_xml(content)
+            if not (extent := _usual_extent(content)):
+                members[name], extent, closed_up[name] = _closed_up(content)
             _check_shared_strings(members, content)
         else:
             continue
         if (cells := cells + extent) > MAX_CELLS:
             limit = f"{MAX_CELLS // 10**6} million cells"
             raise Unusable(f"the workbook is too large (the limit is {limit})")
-    return members
+    return closed_up
 
 
 def _is_sparse(extent: int, values: int) -> bool:
@@ -54,7 +60,8 @@ def _checked(rows: int, columns: int, values: int) -> int:
     return rows * columns
 
 
-def _open_xml(xml: bytes) -> tuple[bytes, int]:
+def _usual_extent(xml: bytes) -> int:
+    """0 for a sheet that is sparse, or written in an unusual way."""
     letters, last, values, usual = {b"A"}, 0, 0, b":sheetData" not in xml
     for piece in in_pieces(xml):
         if found := _CELL.findall(piece):
@@ -62,22 +69,22 @@ def _open_xml(xml: bytes) -> tuple[bytes, int]:
             last, values = max(last, *(int(row) for _, row in found)), values + len(found)
         usual &= len(re.findall(rb"<c[\s>]", piece)) == piece.count(b'<c r="')
         usual &= len(found) == piece.count(b"</c>")
-    extent = last * max(map(_column, letters))
-    return (xml, extent) if usual and not _is_sparse(extent, values) else _closed_up(xml)
+    extent = last * max(map(column_number, letters))
+    return extent if usual and not _is_sparse(extent, values) else 0
 
 
-def _closed_up(xml: bytes) -> tuple[bytes, int]:
+def _closed_up(xml: bytes) -> tuple[bytes, int, Numbers]:
     """Numbers the rows and columns that hold values anew, without gaps."""
     cells = list(_placed(xml))
     rows = {row: new for new, row in enumerate(sorted({row for _, _, row, _ in cells}), 1)}
-    columns = {old: _letters(new) for new, old in enumerate(sorted({c[3] for c in cells}), 1)}
+    columns = {old: column_letters(new) for new, old in enumerate(sorted({c[3] for c in cells}), 1)}
     extent = _checked(len(rows), len(columns), len(cells))
     pieces, done = [], 0
     for start, end, row, column in cells:
         tag = _PLACE.sub(b"", xml[start : end - 1])
         pieces += [xml[done:start], tag, b' r="%s%d">' % (columns[column], rows[row])]
         done = end
-    return b"".join([*pieces, xml[done:]]), extent
+    return b"".join([*pieces, xml[done:]]), extent, (list(rows), list(columns))
 
 
 def _placed(xml: bytes) -> Iterator[tuple[int, int, int, int]]:
@@ -88,7 +95,7 @@ def _placed(xml: bytes) -> Iterator[tuple[int, int, int, int]]:
         if element[1].endswith(b"row"):
             row, column = int(place[2] or 0) if place else row + 1, 0
             continue
-        column = _column(place[1].upper()) if place else column + 1
+        column = column_number(place[1].upper()) if place else column + 1
         if not element[2].endswith(b"/") and (count := count + 1) <= MAX_CELLS + 1:
             yield *element.span(), int(place[2] or 0) if place else row, column
 
@@ -138,19 +145,26 @@ def _open_document(xml: bytes) -> tuple[bytes, int]:
     return b"".join([*pieces, xml[done:]]), cells + _checked(rows, columns, values)
 
 
-def _binary(records: bytes) -> int:
-    """An XLSB sheet. A record has a type and a length; 0 starts a row, and 2 to 11 are values."""
-    position = row = rows = columns = values = 0
-    while position < len(records):
-        kind, position = _varint(records, position)
-        length, position = _varint(records, position)
-        number = int.from_bytes(records[position : position + 4], "little")
+def _binary(sheet: bytes) -> int:
+    """An XLSB sheet, in which a record of type 0 starts a row, and 2 to 11 are values."""
+    row = rows = columns = values = 0
+    for kind, body in records(sheet):
+        number = int.from_bytes(body[:4], "little")
         if kind == 0:
             row = number + 1
         elif 2 <= kind <= 11:
             rows, columns, values = max(rows, row), max(columns, number + 1), values + 1
-        position += length
     return _checked(rows, columns, values)
+
+
+def records(sheet: bytes) -> Iterator[tuple[int, bytes]]:
+    """The type and the body of each of an XLSB sheet's records."""
+    position = 0
+    while position < len(sheet):
+        kind, position = _varint(sheet, position)
+        length, position = _varint(sheet, position)
+        yield kind, sheet[position : position + length]
+        position += length
 
 
 def _varint(data: bytes, position: int) -> tuple[int, int]:
@@ -168,11 +182,3 @@ def in_pieces(xml: bytes) -> Iterator[bytes]:
         end = xml.find(b"row>", start + PIECE) + 1 or len(xml)
         yield xml[start:end]
         start = end
-
-
-def _column(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:7])))
-
-
-def _letters(column: int) -> bytes:
-    return _letters((column - 1) // 26) + bytes([65 + (column - 1) % 26]) if column else b""

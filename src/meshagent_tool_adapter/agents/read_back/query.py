@@ -1,7 +1,6 @@
 """Answers the model's SQL about a stored text. The SQL is untrusted, so it runs in a child."""
 
 import pickle
-from pathlib import Path
 from typing import Any
 
 from meshagent.api.messaging import Content
@@ -18,7 +17,7 @@ SECONDS = 4.5
 MAX_LENGTH = 50_000_000  # characters
 STOPPED = "The query was stopped: it must end within 5 seconds and 1 GB of memory. Ask for less."
 
-_SCRIPT = Path(__file__).with_name("query_child.py")
+_CHILD = f"{__name__}_child"
 
 
 async def answer(text: str, sql: str, budget: Budget) -> Content:
@@ -28,7 +27,7 @@ async def answer(text: str, sql: str, budget: Budget) -> Content:
     request = await workers.queries.run(_tables, text)
     request |= {"sql": sendable(sql), "length": budget.length, "lines": budget.lines}
     outcome = await child.run(
-        workers.queries, _SCRIPT, request, seconds_each=SECONDS, seconds=SECONDS
+        workers.queries, _CHILD, request, seconds_each=SECONDS, seconds=SECONDS
     )
     match outcome.answers:
         case [{"rows": rows}]:

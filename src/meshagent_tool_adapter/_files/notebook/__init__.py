@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from .._base.mentions import mention
-from .._base.model import Options, Part
-from .._cutters.terminal import TerminalText
-from .._json.media import decode
-from .._json.parse import parse
-from ..chunks import TextChunk
-from .file import File
-from .kinds import Unusable
+from ..._base.mentions import mention
+from ..._base.model import Options, Part
+from ..._json.media import decode
+from ..._json.parse import parse
+from ...chunks import TextChunk
+from ..file import File
+from ..kinds import Unusable
+from .outputs import WIDGET, error_text, joined, text_of
 
 MAX_PLOTS = 20
 
@@ -31,7 +31,10 @@ def read(file: File, options: Options) -> list[Part] | None:
         return None  # it is sent as the text that it is
     if not sections:
         raise Unusable("the notebook has no cells")
-    note = file.converted(None, "Metadata and widgets are left out.")
+    has_widgets = WIDGET in (file.text or "")
+    note = file.converted(
+        None, [f"Metadata {'and widgets are' if has_widgets else 'is'} left out."]
+    )
     return [TextChunk(text="\n\n".join(sections)), *plots.parts, *file.guess, note]
 
 
@@ -46,7 +49,7 @@ class _Plots:
             return "[A picture was not sent: this model takes no images.]"
         if len(self.parts) >= min(MAX_PLOTS, self.options.slots):
             return f"[A picture was not sent: only the first {len(self.parts)} are.]"
-        from . import images
+        from .. import images
 
         name = f"image {len(self.parts) + 1}"
         try:
@@ -60,7 +63,7 @@ class _Plots:
 
 
 def _cell(number: int, cell: dict[str, Any], language: str, plots: _Plots) -> str:
-    kind, source = cell["cell_type"], _joined(cell.get("source", cell.get("input"))).rstrip()
+    kind, source = cell["cell_type"], joined(cell.get("source", cell.get("input"))).rstrip()
     if kind != "code":
         bundles = (cell.get("attachments") or {}).values()
         pasted = [_output({"data": data}, plots) for data in bundles]
@@ -73,19 +76,8 @@ def _cell(number: int, cell: dict[str, Any], language: str, plots: _Plots) -> st
 
 def _output(output: dict[str, Any], plots: _Plots) -> str:
     data = output.get("data") or {"image/png": output.get("png"), "text/plain": output.get("text")}
-    if "traceback" in output:
-        text = "\n".join(output["traceback"]) or f"{output.get('ename')}: {output.get('evalue')}"
-    elif mime_type := next((kind for kind in _PICTURES if data.get(kind)), None):
-        return plots.add(_joined(data[mime_type]), mime_type)
-    else:
-        text = _joined(data.get("text/markdown") or data.get("text/plain"))
-        # "<IPython.core.display.HTML object>" says nothing.
-        if data.get("text/html") and (not text or re.fullmatch(r"<[^\n]*>", text)):
-            from .html import to_markdown
-
-            text = to_markdown(_joined(data["text/html"])) or text
-    return TerminalText(text).shown.rstrip()
-
-
-def _joined(lines: str | list[str] | None) -> str:
-    return "".join(lines or "")
+    if "traceback" in output or "ename" in output:
+        return error_text(output)
+    if mime_type := next((kind for kind in _PICTURES if data.get(kind)), None):
+        return plots.add(joined(data[mime_type]), mime_type)
+    return text_of(data)

@@ -1,0 +1,68 @@
+"""Writes a chart's saved values as tables. The reader would shift them past a gap."""
+
+import re
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from ..sheets.values import dated, shown
+from .marks import CHART
+
+_PART = re.compile(r"(word|ppt)/charts/chart\d*\.xml")
+# The reader writes a chart's title in the chart's place.
+_STAND_IN = (
+    '<c:chartSpace xmlns:c="http://schemas.openxmlformats.org/drawingml/2006/chart" '
+    'xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main"><c:chart><c:title><c:tx>'
+    "<c:rich><a:p><a:r><a:t>{}</a:t></a:r></a:p></c:rich></c:tx></c:title></c:chart></c:chartSpace>"
+)
+
+type Points = dict[int, str]
+
+
+def take_out(parts: dict[str, bytes]) -> list[str]:
+    """Leaves a numbered mark for each chart, and returns their texts."""
+    texts: list[str] = []
+    for name in filter(_PART.fullmatch, parts):
+        try:
+            texts.append(_written(etree.fromstring(parts[name])))
+        except (etree.XMLSyntaxError, ValueError):
+            texts.append("[A chart is left out: it is damaged.]")
+        parts[name] = _STAND_IN.format(f"{CHART}{len(texts) - 1}{CHART}").encode()
+    return texts
+
+
+def _written(chart: Element) -> str:
+    from_1904 = any(flag.get("val", "1") in ("1", "true") for flag in chart.iter("{*}date1904"))
+    tables: dict[tuple[tuple[int, str], ...], list[tuple[str, Points]]] = {}
+    for series in chart.iter("{*}ser"):
+        labels = _points(series, "cat", from_1904) or _points(series, "xVal", from_1904)
+        name = " ".join(_points(series, "tx", False).values()) or series.findtext("{*}tx/{*}v", "")
+        for tag, suffix in (("val", ""), ("yVal", ""), ("bubbleSize", " (size)")):
+            if values := _points(series, tag, from_1904):
+                tables.setdefault(tuple(labels.items()), []).append((name + suffix, values))
+    titles = ("".join(title.itertext("{*}t", "{*}v")) for title in chart.iter("{*}title"))
+    title = "; ".join(filter(None, (" ".join(words.split()) for words in titles)))
+    heading = f"[chart{f': {title}' if title else ''}{'' if tables else ', without saved values'}]"
+    return "\n\n".join([heading, *(_table(dict(key), series) for key, series in tables.items())])
+
+
+def _points(series: Element, tag: str, from_1904: bool) -> Points:
+    """By their index. Labels in several levels are joined, the widest first."""
+    if (source := series.find(f"{{*}}{tag}")) is None:
+        return {}
+    number_format = source.findtext(".//{*}formatCode", "")
+    points: Points = {}
+    for point in source.iter("{*}pt"):
+        index, text = int(point.get("idx", "")), point.findtext("{*}v", "")
+        is_number = number_format and re.fullmatch(r"-?\d[\d.]*([eE][-+]?\d+)?", text)
+        text = shown(dated(float(text), number_format, from_1904) if is_number else text)
+        points[index] = f"{text} / {points[index]}" if index in points else text
+    return points
+
+
+def _table(labels: Points, series: list[tuple[str, Points]]) -> str:
+    rows = [["", *(name for name, _ in series)], ["---"] * (len(series) + 1)]
+    for index in sorted(set(labels).union(*(values for _, values in series))):
+        label = labels.get(index, "" if labels else str(index + 1))
+        rows.append([label, *(values.get(index, "") for _, values in series)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)

@@ -1,0 +1,72 @@
+"""The most telling text among the forms in which a cell's output was saved."""
+
+import array
+import html
+import re
+from typing import Any
+
+from ..._cutters.terminal import TerminalText
+from ..._json.encode import write
+from ..._json.media import decode
+
+# Such as "<IPython.core.display.JSON object>" and "alt.Chart(...)".
+_SAYS_NOTHING = re.compile(r"|<[^\n]*>|[\w.]+\(\.\.\.\)")
+# Matplotlib draws letters as outlines, and leaves each label in a comment.
+_SVG_TEXT = re.compile(r"<(?:text|tspan|title)\b[^<>]*>([^<]+)|<!-- ([^<>]+) -->")
+_NUMBER_TYPES = dict(zip("i1 u1 i2 u2 i4 u4 f4 f8".split(), "bBhHiIfd", strict=True))
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def error_text(output: dict[str, Any]) -> str:
+    traceback = TerminalText("\n".join(output.get("traceback") or [])).shown.rstrip()
+    name, message = (TerminalText(str(output.get(key) or "")).shown for key in ("ename", "evalue"))
+    is_told = name in traceback and message.strip() in traceback
+    return traceback if is_told else f"{traceback}\n{name}: {message}".strip()
+
+
+def text_of(data: dict[str, Any]) -> str:
+    plain = joined(data.get("text/markdown") or data.get("text/plain"))
+    if "text/markdown" in data or not _SAYS_NOTHING.fullmatch(plain):
+        return TerminalText(plain).shown.rstrip()
+    if data.get("text/html"):
+        from ..html import to_markdown
+
+        if (text := to_markdown(joined(data["text/html"])).strip()) and not _json(data):
+            return text
+    return joined(data.get("text/latex")) or _json(data) or _drawing(data) or plain
+
+
+def joined(lines: str | list[str] | None) -> str:
+    return "".join(lines or "")
+
+
+def _json(data: dict[str, Any]) -> str:
+    for kind, value in data.items():
+        if kind.startswith("application/vnd.plotly"):
+            layout = {key: v for key, v in value.get("layout", {}).items() if key != "template"}
+            return f"[A Plotly chart] {write(_unpacked({'layout': layout, 'data': value['data']}))}"
+        if re.fullmatch(r"application/(json|geo\+json|vnd\.vega.*json)", kind):
+            return write(value)
+    return ""
+
+
+def _unpacked(value: Any) -> Any:
+    """Plotly saves an array of numbers as base64."""
+    match value:
+        case {"bdata": str(payload), "dtype": kind} if kind in _NUMBER_TYPES:
+            numbers = array.array(_NUMBER_TYPES[kind], decode(payload)).tolist()
+            return {"shape": value["shape"], "values": numbers} if "shape" in value else numbers
+        case dict():
+            return {key: _unpacked(item) for key, item in value.items()}
+        case list():
+            return list(map(_unpacked, value))
+    return value
+
+
+def _drawing(data: dict[str, Any]) -> str:
+    if "image/svg+xml" not in data:
+        return ""
+    found = _SVG_TEXT.findall(joined(data["image/svg+xml"]).partition("<svg")[2])
+    labels = filter(None, (html.unescape("".join(label)).strip() for label in found))
+    text = "; ".join(dict.fromkeys(labels))
+    return f"[An SVG drawing is left out. {f'Its text: {text}' if text else 'It has no text.'}]"

@@ -1,0 +1,88 @@
+"""Opens an xls workbook, by xlrd. Calamine sizes its grid from these unchecked, and may abort."""
+
+import functools
+import io
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+import xlrd
+
+from .. import office
+from .model import Extras, Sheet
+from .values import dated
+
+_FORMULA = 0x06
+# By the type of a record that is not empty.
+_LEFT_OUT = {
+    0x14: "headers or footers",
+    0x15: "headers or footers",
+    0x1C: "comments",
+    0x1B8: "link targets",
+    0x1002: "charts",
+}
+_OBJECT, _OBJECTS = 0x5D, {6: "text boxes", 8: "pictures", 11: "form controls"}
+
+
+class Workbook:
+    shows_formulas = False
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._records = office.stream(data, "Workbook") or office.stream(data, "Book")
+        self._formats: set[str] = set()
+
+    def sheets(self) -> Iterator[Sheet]:
+        with xlrd.open_workbook(
+            file_contents=self._data,
+            logfile=io.StringIO(),
+            on_demand=True,
+            ragged_rows=True,
+            formatting_info=True,
+            ignore_workbook_corruption=True,
+        ) as book:
+            for index in range(book.nsheets):
+                sheet = book.sheet_by_index(index)
+                filled = (n for n in range(sheet.nrows, 0, -1) if any(sheet.row_values(n - 1)))
+                yield Sheet(
+                    sheet.name,
+                    bool(sheet.visibility),
+                    next(filled, 0),
+                    functools.partial(self._rows, book, sheet),
+                    range(1, 1 << 16),
+                    {index + 1 for index, row in sheet.rowinfo_map.items() if row.hidden},
+                    {index + 1 for index, column in sheet.colinfo_map.items() if column.hidden},
+                )
+                book.unload_sheet(index)
+
+    def extras(self) -> Extras:
+        missing, has_formulas, position = [], False, 0
+        while position + 10 <= len(self._records):
+            kind, length, shape = struct.unpack_from("<HH4xH", self._records, position)
+            position += 4 + length
+            has_formulas |= kind == _FORMULA
+            if length > 3 and (
+                what := _OBJECTS.get(shape) if kind == _OBJECT else _LEFT_OUT.get(kind)
+            ):
+                missing.append(what)
+        if any(sign in code.replace("[$-", "") for code in self._formats for sign in "%$€"):
+            missing.append("number formats (25% reads 0.25)")
+        return Extras(missing, has_formulas)
+
+    def _rows(self, book: Any, sheet: Any) -> Iterator[tuple[int, list[object]]]:
+        @functools.cache
+        def format_of(style: int) -> str:
+            code: str = book.format_map[book.xf_list[style].format_key].format_str or "yyyy"
+            self._formats.add(code)
+            return code
+
+        def value(cell: Any) -> object:
+            if cell.ctype in (xlrd.XL_CELL_DATE, xlrd.XL_CELL_NUMBER):
+                code = format_of(cell.xf_index)
+                is_dated = cell.ctype == xlrd.XL_CELL_DATE or code.startswith(("[h", "[m", "[s"))
+                return dated(cell.value, code, book.datemode) if is_dated else cell.value
+            if cell.ctype == xlrd.XL_CELL_ERROR:
+                return xlrd.error_text_from_code.get(cell.value, "#ERROR")
+            return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
+
+        return enumerate(([value(cell) for cell in row] for row in sheet.get_rows()), 1)

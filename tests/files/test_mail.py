@@ -1,0 +1,89 @@
+import base64
+import quopri
+from email.message import EmailMessage
+
+import pytest
+from documents import mail, text_of
+
+from samples import file, png
+from support import send
+
+
+@pytest.mark.parametrize(("name", "end"), [("a.eml", b"\n"), ("a", b"\r\n")])
+def test_mail(name, end):
+    assert send(file(mail().replace(b"\n", end), name)).output.startswith(
+        "From: a@b.test\nSubject: Umsätze\n\nSee the **tablé**.\n\n"
+        f"Attachments:\n- chärt.png (image/png, {len(png())} bytes)\n["
+    )
+
+
+def test_a_bounce_keeps_its_report():
+    report = "Action: failed\nDiagnostic-Code: smtp; 552 mailbox full"
+    bounce = (
+        "From: a@b.test\nContent-Type: multipart/report; boundary=x\n\n--x\n"
+        f"Content-Type: message/delivery-status\n\n{report}\n\n--x--\n"
+    )
+    assert report in text_of(bounce.encode(), "a.eml")
+
+
+def raw(headers, body):
+    return text_of(b"From: a@b.test\n%s\n\n%s" % (headers, body), "a.eml")
+
+
+@pytest.mark.parametrize(
+    ("label", "codec"), [("iso-8859-1", "cp1252"), ("gb2312", "gb18030"), ("us-ascii", "utf-8")]
+)
+def test_a_label_is_read_as_browsers_read_it(label, codec):
+    header = f"Content-Type: text/plain; charset={label}".encode()
+    assert "\nIt’s €5\n" in raw(header, "It’s €5".encode(codec))
+
+
+def test_a_headers_label_is_too():
+    assert "Subject: €5" in raw(b"Subject: =?ISO-8859-1?Q?=805?=", b"")
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        b"Content-Type: text/plain; name=body.txt",
+        b"Content-Disposition: attachment; filename=body.txt",
+        b"Content-Type: text/markdown",
+    ],
+)
+def test_the_body_is_found(headers):
+    assert "The total is 4711." in raw(headers, b"The total is 4711.")
+
+
+@pytest.mark.parametrize("page", ['<img src="cid:1" alt="Our offer">', "<img src=a><p>Leave"])
+def test_html_that_is_only_a_picture_gives_way_to_the_plain_text(page):
+    message = EmailMessage()
+    message.set_content("The total is 4711.")
+    message.add_alternative(page, subtype="html")
+    assert "4711" in text_of(bytes(message), "a.eml")
+
+
+def test_an_invitation_gives_its_time_once():
+    zone = "BEGIN:VTIMEZONE\nDTSTART:16010101T030000\nEND:VTIMEZONE"
+    event = "SUMMARY:Re\n view\\, part 2\nDTSTART;TZID=Europe/Berlin:20270102T093000"
+    calendar = f"METHOD:REQUEST\n{zone}\nBEGIN:VEVENT\n{event}\nDTEND:20270102T090000Z\nEND:VEVENT"
+    message = EmailMessage()
+    message.set_content("Please come.")
+    message.add_alternative(calendar, subtype="calendar")
+    message.add_attachment(calendar, subtype="calendar", filename="invite.ics")
+    assert text_of(bytes(message), "a.eml").splitlines()[:-1] == [
+        "Please come.",
+        "",
+        "[Invitation: request]",
+        "Event: Review, part 2",
+        "Starts: 2027-01-02 09:30 (Europe/Berlin)",
+        "Ends: 2027-01-02 09:00 UTC",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "encode"),
+    [(b"base64", base64.encodebytes), (b"quoted-printable", quopri.encodestring)],
+)
+def test_an_encoded_mail_inside_a_mail(name, encode):
+    headers = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: " + name
+    assert "Subject: Umsätze\n\nSee the **tablé**." in raw(headers, encode(mail()))

@@ -1,0 +1,204 @@
+"""A PDF's text, and the child process that reads it."""
+
+import asyncio
+import io
+import subprocess
+import sys
+
+import pytest
+from documents import text_of
+from pypdf import PdfWriter
+from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, TextStringObject
+
+from meshagent_tool_adapter._files import pdf as reader
+from samples import file, flag, pdf, saved
+from support import Adapter, convert, send, until
+
+
+def stream(data, fields=""):
+    return b"<<%s/Length %d>>stream\n%s\nendstream" % (fields.encode(), len(data), data)
+
+
+def drawn(*pages, objects=(), fields="", count=None):
+    """Each page is a content stream. `objects` are numbered from 3, and the first is /X."""
+    first = 3 + len(objects)
+    kids = " ".join(f"{first + 2 * n} 0 R" for n in range(len(pages)))
+    tree = f"<</Type/Pages/Kids[{kids}]/Count {count or len(pages)}>>"
+    parts = [b"<</Type/Catalog/Pages 2 0 R>>", tree.encode(), *objects]
+    font = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
+    for content in pages:
+        page = f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents {len(parts) + 2} 0 R"
+        page += f"/Resources<<{font}/XObject<</X 3 0 R>>>>{fields}>>"
+        parts += [page.encode(), stream(content.encode())]
+    body, table = b"%PDF-1.4\n", b"xref\n0 %d\n0000000000 65535 f \n" % (len(parts) + 1)
+    for number, part in enumerate(parts, 1):
+        table += b"%010d 00000 n \n" % len(body)
+        body += b"%d 0 obj\n%s\nendobj\n" % (number, part)
+    end = b"trailer<</Size %d/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n"
+    return body + table + end % (len(parts) + 1, len(body))
+
+
+def at(x, y, text, size=12):
+    return f"BT /F {size} Tf {x} {y} Td ({text}) Tj ET\n"
+
+
+def lines_of(*pages, **options):
+    return text_of(drawn(*pages, **options)).splitlines()[:-1]
+
+
+CELLS = [
+    *[(72, 700, "Item"), (250, 700, "Debit"), (400, 700, "Credit")],
+    *[(72, 680, "Rent"), (250, 680, "900"), (72, 660, "Sale"), (400, 660, "800")],
+    (400, 640, "700"),
+]
+TURNED = "0 1 -1 0 760 0 cm "
+
+
+@pytest.mark.parametrize("cells", [CELLS, sorted(CELLS, key=lambda cell: cell[0])])
+@pytest.mark.parametrize("turn", ["", "0.75 0 0 0.75 0 0 cm " + TURNED], ids=["upright", "turned"])
+def test_a_figure_stays_under_its_heading_in_any_order_of_drawing(cells, turn):
+    head, rent, sale, total = lines_of(turn + "".join(at(*cell) for cell in cells))
+    assert (rent.split(), sale.split()) == (["Rent", "900"], ["Sale", "800"])
+    assert rent.index("900") == head.index("Debit")
+    assert sale.index("800") == total.index("700") == head.index("Credit")
+
+
+def test_prose_in_two_columns_is_read_one_column_after_the_other():
+    texts = [f"line {n} of a paragraph that runs on" if n % 3 else f"end {n}" for n in range(18)]
+    page = "".join(at(72 + n // 9 * 250, 700 - n % 9 * 14, text) for n, text in enumerate(texts))
+    assert lines_of(page) == texts
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("(10) Tj /F 7 Tf 4 Ts (-6) Tj /F 12 Tf 0 Ts ( g) Tj", ["10^-6^ g"]),
+        ("(H) Tj /F 8 Tf -2 Ts (2) Tj /F 12 Tf 0 Ts (O) Tj", ["H~2~O"]),
+        ("/F 7 Tf 4 Ts (1) Tj /F 12 Tf 0 Ts (2020 figures) Tj", ["^1^2020 figures"]),
+        ("(S) Tj /F 9 Tf (MALL CAPITALS) Tj", ["SMALL CAPITALS"]),
+        ("(to anne-) Tj 0 -14 Td (marie@example.org) Tj", ["to anne-", "marie@example.org"]),
+        ("(shown) Tj 0 900 Td (off the page) Tj", ["shown"]),
+    ],
+)
+def test_a_line(content, expected):
+    assert lines_of(f"BT /F 12 Tf 72 700 Td {content} ET") == expected
+
+
+@pytest.mark.parametrize(
+    ("annotation", "expected"),
+    [
+        ("/FreeText/Contents(Zoe)", "[typed on the page] Zoe"),
+        ("/Text/Contents(Is it?)", "[comment] Is it?"),
+        ("/Link/A<</S/URI/URI(https://a.example)>>", "[link] https://a.example"),
+        ("/StrikeOut", "[some text on this page is struck out]"),
+    ],
+)
+def test_what_lies_on_top_of_a_page(annotation, expected):
+    fields = f"/Annots[<</Rect[9 9 99 99]/Subtype{annotation}>>]"
+    assert lines_of(at(72, 700, "Name:"), fields=fields) == ["Name:", expected]
+
+
+def test_hidden_text_is_named():
+    assert "Hidden text" in text_of(drawn("3 Tr " + at(72, 700, "unseen")))
+
+
+@pytest.mark.parametrize(("size", "pictures"), [("612 0 0 792", 1), ("60 0 0 60", 0)])
+def test_a_stamped_scan_is_drawn_and_a_logo_is_not(size, pictures):
+    fields = "/Subtype/Image/Width 1/Height 1/ColorSpace/DeviceGray/BitsPerComponent 8"
+    data = drawn(
+        f"q {size} 0 0 cm /X Do Q {at(400, 20, 'Received')}", objects=[stream(b"a", fields)]
+    )
+    sent = send(file(data), supports_files=False)
+    assert len(sent.images) == pictures
+    assert sent.text.startswith("Received")
+
+
+def test_a_pdfs_filled_fields():
+    writer = PdfWriter(clone_from=io.BytesIO(pdf("Name:")))
+    field = {
+        "/Subtype": NameObject("/Widget"),
+        "/FT": NameObject("/Tx"),
+        "/T": TextStringObject("name"),
+        "/V": TextStringObject("Zoë"),
+        "/Rect": ArrayObject(map(NumberObject, (0, 0, 90, 20))),
+    }
+    added = writer.add_annotation(0, DictionaryObject({NameObject(k): v for k, v in field.items()}))
+    form = DictionaryObject({NameObject("/Fields"): ArrayObject([added.indirect_reference])})
+    writer.root_object[NameObject("/AcroForm")] = form
+    writer.write(buffer := io.BytesIO())
+    assert text_of(buffer.getvalue()).startswith("Name:\n[form field] name: Zoë\n")
+
+
+def test_a_scan_goes_as_pictures_up_to_a_limit():
+    scan = saved(flag(), "PDF", save_all=True, append_images=[flag()] * 11)
+    sent = send(file(scan), supports_files=False)
+    assert len(sent.images) == 10
+    assert "Scanned pages left out: 2" in sent.text
+    assert "it is a scan" in text_of(scan, supports_images=False)
+
+
+def test_a_page_count_that_is_only_a_claim_is_damage():
+    assert "damaged" in send(file(drawn("", count=5))).output
+
+
+def endless(*pages):
+    """A page that says "/X Do" draws a hundred million lines."""
+    form = "/Subtype/Form/BBox[0 0 612 792]"
+    forms = [
+        stream(b"/X Do\n" * 10, f"{form}/Resources<</XObject<</X {4 + n} 0 R>>>>") for n in range(8)
+    ]
+    return drawn(*pages, objects=[*forms, stream(b"0 0 m 9 9 l S", form)])
+
+
+def test_past_a_limit_the_pages_so_far_are_sent():
+    text = text_of(endless(at(72, 700, "one"), "/X Do", at(72, 700, "three")))
+    assert text.startswith("[page 1]\none\n[This is only")
+    assert "reading stopped after page 1 of 3" in text
+
+
+def test_a_pdf_that_cannot_be_opened_in_time_is_a_note(monkeypatch):
+    monkeypatch.setattr(reader, "SECONDS", 0.001)
+    assert text_of(pdf("a")).startswith("a was not sent: the PDF could not be opened")
+
+
+@pytest.fixture
+def children(monkeypatch):
+    started = []
+
+    class Recorded(subprocess.Popen):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            started.append(self)
+
+    monkeypatch.setattr(subprocess, "Popen", Recorded)
+    return started
+
+
+def test_a_sound_pdf_is_attached_without_a_child(children):
+    assert send(file(pdf("a"))).files
+    assert children == []
+
+
+async def test_few_run_at_once_no_other_file_waits_and_cancelling_ends_them(children):
+    slow, adapter = file(endless("/X Do")), Adapter(supports_files=False)
+    tasks = [asyncio.create_task(convert(adapter, slow)) for _ in range(6)]
+    await until(lambda: len(children) == 4)
+    await convert(adapter, file(b"hello", "a.txt"))
+    await convert(Adapter(), file(pdf("a")))
+    assert not any(task.done() for task in tasks)
+    for task in tasks:
+        task.cancel()
+    await until(lambda: all(child.returncode is not None for child in children))
+    assert len(children) == 4
+
+
+def test_the_agent_never_loads_pdfium():
+    script = """
+import asyncio, sys
+from meshagent_tool_adapter import FileChunk, OpenAIResponsesToolResponseAdapter as Adapter
+result = FileChunk(name="a.pdf", mime_type="application/pdf", data=sys.stdin.buffer.read())
+text, _ = asyncio.run(Adapter(supports_files=False).format_file(response=result))
+print(text.text, "pypdfium2" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], input=pdf("read"))
+    assert printed.split() == [b"read", b"False"]
