@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+from meshagent.openai import OpenAIResponsesAdapter as StockLLM
 from meshagent.openai import OpenAIResponsesToolResponseAdapter as Stock
 from meshagent.tools import Toolkit, tool
 from PIL import Image
@@ -28,6 +29,7 @@ from meshagent_tool_adapter import (
     RawOutputsChunk,
     TextChunk,
 )
+from shell_run import seen_by_the_model
 from stand_ins import Refused, ResponsesServer, running, serving
 from stand_ins.rules import check_items, split_data_url
 
@@ -128,6 +130,10 @@ async def show_samples():
     print_row(*("-" * width for width in WIDTHS))
     for (title, result), (output, summary) in zip(results.items(), seen, strict=True):
         print_row(title, output, summary, await from_stock(result, output))
+    print("\nMeshAgent's real shell runs 3,000 tests, and one fails. The model gets:")
+    for title, llm_class in (("this adapter", OpenAIResponsesAdapter), ("stock", StockLLM)):
+        length, failures = await seen_by_the_model(llm_class)
+        print(f"{title:12}  {length:,} chars: {' | '.join(failures) or 'no word of the failure'}")
     print("\nThe ChatBot and its clients are real; the room and the API are stand-ins on loopback.")
 
 

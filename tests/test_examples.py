@@ -8,9 +8,12 @@ import sys
 import pytest
 from meshagent.openai.tools import responses_adapter
 
+import process_agent
 import quickstart
 from custom_adapter import TidyAdapter
 from processes import ROOT, agent_process
+from samples import lines
+from stand_ins import Call, shell
 from support import send
 
 CAPABILITIES = "ResponsesProviderCapabilities"
@@ -30,14 +33,16 @@ def printed(capsys, *paths):
 
 
 def test_quickstart(capsys):
-    lines = printed(capsys).splitlines()
-    rows = {cells[0]: cells[1:] for cells in (re.split(" {2,}", line) for line in lines[2:-2])}
+    shown = printed(capsys).splitlines()
+    rows = {cells[0]: cells[1:] for cells in (re.split(" {2,}", line) for line in shown[2:-6])}
     assert [len(cells) for cells in rows.values()] == [3] * 14
     assert rows["date in JSON"] == ['{"due":"2027-01-02"}'] * 2 + ["raises TypeError"]
     assert rows["bitmap"][1:] == ["scan.bmp", "the API refuses it"]
-    assert "stand-ins" in lines[-1]
-    assert len(lines) <= 24
-    assert max(map(len, lines)) <= 100
+    assert shown[-4].endswith("AssertionError: 1701 != 1700 | FAILED (failures=1)")
+    assert shown[-3].endswith("no word of the failure")
+    assert "stand-ins" in shown[-1]
+    assert len(shown) <= 24
+    assert max(map(len, shown)) <= 100
 
 
 def test_quickstart_with_files(capsys, tmp_path):
@@ -53,6 +58,18 @@ async def test_live_chatbot(api, tmp_path):
     async with agent_process(command, tmp_path) as room:
         assert await room.chat("call clock") == "done"
     assert json.loads(api.outputs[0])["now"].endswith("+00:00")
+
+
+async def test_process_agent(api, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("OPENAI_API_KEY", "stand-in")
+    (tmp_path / ".env").write_text("DB_PASSWORD=hunter2\n")
+    (tmp_path / "ci.log").write_text(f"{lines(9000)}FAILED test_sum\n{lines(9000)}")
+    calls = [shell("cat .env"), Call("read_file", {"path": "/ci.log", "offset": None})]
+    api.model = lambda history: calls if "role" in history[-1] else "test_sum fails."
+    await process_agent.ask("Why?", str(tmp_path))
+    assert api.outputs[0][0]["stdout"] == "DB_PASSWORD=[hidden]\n"
+    assert "FAILED test_sum" in api.outputs[1]
+    assert capsys.readouterr().out == "test_sum fails.\n"
 
 
 def test_custom_adapter(caplog):

@@ -5,8 +5,10 @@ uv run --with pydantic-ai-slim tests/benchmarks/compare.py [WORD...]    only row
 
 import asyncio
 import contextlib
+import copy
 import gc
 import itertools
+import multiprocessing
 import os
 import random
 import statistics
@@ -18,20 +20,26 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pandas
+from meshagent.api import Participant
 from meshagent.openai import OpenAIResponsesToolResponseAdapter as Stock
+from meshagent.tools import Toolkit, tool
+from openai import AsyncOpenAI
 from PIL import Image, ImageDraw
 from pydantic_ai.messages import ToolReturnPart
 
-from meshagent_tool_adapter import JsonChunk, OutputStore, TextChunk
+from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter, OutputStore, TextChunk
 from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter as Adapter
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[1] / "files"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "examples"))
 from documents import docx, edited, workbook
 
 from samples import file, lines, pdf, records, saved, speckle
+from stand_ins import ResponsesServer, serving
 
 CALL = SimpleNamespace(call_id="c1", name="probe")
+API = SimpleNamespace(client=None)
 IMPORT = """
 import time, meshagent.agents.chat, meshagent.openai
 start = time.perf_counter()
@@ -88,6 +96,23 @@ def rows(scale):
     return JsonChunk(json={"rows": records(82_000 * scale)})
 
 
+def tree(scale):
+    """Nested, with no table in it, as a lock file or an API's description is."""
+    leaves = ({f"part {m}": {"size": m, "tags": ["a", n]} for m in range(40)} for n in range(3500))
+    branch = {f"package {n}": {"parts": leaf} for n, leaf in enumerate(leaves)}
+    return JsonChunk(
+        json={f"root {n}": branch if not n else copy.deepcopy(branch) for n in range(scale)}
+    )
+
+
+def diff(scale):
+    hunk = "@@ -{0},4 +{0},4 @@\n context\n-old = call({0})\n+new = call({0}, 1)\n more\n end\n"
+    body = "".join(hunk.format(10 * n + 1) for n in range(60))
+    names = (f"src/module_{n}.py" for n in range(80 * scale))
+    files = (f"diff --git a/{name} b/{name}\n--- a/{name}\n+++ b/{name}\n{body}" for name in names)
+    return TextChunk(text="".join(files))
+
+
 def screenshot(scale):
     picture = Image.new("RGB", (1920, 1080 * scale), "white")
     ImageDraw.Draw(picture).multiline_text((9, 9), lines(70 * scale), fill="black")
@@ -109,16 +134,18 @@ WORK = {
     "100 B text": lambda n: TextChunk(text="word " * 20 * n),
     "2 KB JSON": lambda n: JsonChunk(json={"rows": records(38 * n)}),
     "40 KB JSON": lambda n: JsonChunk(json={"rows": records(720 * n)}),
-    "5 MB JSON": rows,
-    "5 MB JSON, with a store": rows,
-    "5 MB JSON, with `redact`": rows,
-    "5 MB JSON, integer keys": lambda n: JsonChunk(json=dict(enumerate(records(72_000 * n)))),
+    "5 MB nested JSON": tree,
+    "5 MB JSON table": rows,
+    "5 MB JSON table, with a store": rows,
+    "5 MB JSON table, with `redact`": rows,
     "100,000-row data frame": lambda n: JsonChunk(json={"a": pandas.DataFrame(records(10**5 * n))}),
+    "400 KB diff": diff,
     "1 MB log": lambda n: TextChunk(text=log(1_000_000 * n)),
     "1 MB log, 500 failures": failing_log,
     "50 MB log": lambda n: TextChunk(text=log(50_000_000) * n),
     "5 MB text file": lambda n: file(log(5_000_000 * n).encode(), "a.log"),
     "4.5 MB PDF": lambda n: file(pdf("a", ballast=4_500_000 * n), "a.pdf", "application/pdf"),
+    "20-page PDF, as text": lambda n: file(pdf(*["a line of text"] * 20 * n), "a.pdf"),
     "1080p PNG": screenshot,
     "500 KB HTML": page,
     "12 MP JPEG": photo,
@@ -142,10 +169,27 @@ async def timed(adapter, response, calls=1):
 
 
 async def stall(adapter, response):
-    work, ticks = asyncio.create_task(timed(adapter, response)), [time.perf_counter()]
-    while not work.done():
-        await asyncio.sleep(0.001)
-        ticks.append(time.perf_counter())
+    """Through a whole turn with an event handler, as under a ChatBot."""
+
+    @tool(name="probe")
+    async def probe():
+        return response
+
+    # Without a client, MeshAgent makes one for each request, which itself stalls the loop.
+    llm = OpenAIResponsesAdapter(client=API.client, mode="request", tool_adapter=adapter)
+    async with llm.create_session() as context:
+        context.append_user_message("call probe")
+        turn = llm.create_response(
+            context=context,
+            caller=Participant(id="user", attributes={}),
+            toolkits=[Toolkit(name="tools", tools=[probe])],
+            event_handler=lambda event: None,
+        )
+        work, ticks = asyncio.create_task(turn), [time.perf_counter()]
+        while not work.done():
+            await asyncio.sleep(0.001)
+            ticks.append(time.perf_counter())
+        assert await work == "done"
     return max(after - before for before, after in itertools.pairwise(ticks))
 
 
@@ -181,6 +225,20 @@ def import_time():
     return statistics.median(map(float, runs))
 
 
+async def serve(urls):
+    async with serving(ResponsesServer()) as api:
+        urls.put(api.url)
+        await asyncio.Event().wait()
+
+
+def start_api():
+    """In another process, so that its work is not taken for a stall."""
+    context = multiprocessing.get_context("fork")
+    urls = context.Queue()
+    context.Process(target=lambda: asyncio.run(serve(urls)), daemon=True).start()
+    API.client = AsyncOpenAI(base_url=urls.get(), api_key="stand-in")
+
+
 async def main(words):
     print("| Result | Time | Stock | pydantic-ai | Stall | Memory | At 10x: time, memory, stall |")
     print("|---|--:|--:|--:|--:|--:|--:|")
@@ -198,4 +256,5 @@ async def main(words):
 
 
 if __name__ == "__main__":
+    start_api()
     asyncio.run(main(sys.argv[1:]))

@@ -38,6 +38,10 @@ def test_a_label_is_read_as_browsers_read_it(label, codec):
     assert "\nIt’s €5\n" in raw(header, "It’s €5".encode(codec))
 
 
+def test_a_space_after_a_header_changes_nothing():
+    assert "\nhello\n" in raw(b"Content-Transfer-Encoding: base64 ", b"aGVsbG8=")
+
+
 def test_a_headers_label_is_too():
     assert "Subject: €5" in raw(b"Subject: =?ISO-8859-1?Q?=805?=", b"")
 

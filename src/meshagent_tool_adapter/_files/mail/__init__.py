@@ -5,7 +5,7 @@ import email.policy
 import re
 from collections.abc import Iterator
 from email.message import EmailMessage, Message
-from typing import cast
+from typing import Any, cast
 
 from ..._base.model import Options, Part
 from ...chunks import TextChunk
@@ -30,10 +30,16 @@ class _Message(EmailMessage):
     def get_content_type(self) -> str:
         """The parser would take an enclosed mail's base64 for that mail's body."""
         kind, encoding = super().get_content_type(), str(self["Content-Transfer-Encoding"]).lower()
-        is_encoded = encoding.strip() in ("base64", "quoted-printable")
+        is_encoded = encoding in ("base64", "quoted-printable")
         return (
             _ENCODED_MAIL if is_encoded and kind in ("message/rfc822", "message/global") else kind
         )
+
+
+class _Policy(email.policy.EmailPolicy):
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        """The parser does not know "base64" if a space follows it."""
+        return super().header_fetch_parse(name, value.rstrip())
 
 
 def read(file: File, options: Options) -> list[Part] | None:
@@ -52,7 +58,7 @@ def read(file: File, options: Options) -> list[Part] | None:
 
 
 def _parsed(data: bytes) -> Message:
-    return email.message_from_bytes(data, _Message, policy=email.policy.default)
+    return email.message_from_bytes(data, _Message, policy=_Policy())
 
 
 def _written(message: Message) -> str:
