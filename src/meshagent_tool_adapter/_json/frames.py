@@ -1,8 +1,11 @@
 """Data frames, arrays and database rows. Their libraries are recognised, and never imported."""
 
 import sys
+import time
 from collections.abc import Callable, Iterable
 from typing import Any
+
+MANY = 250  # rows
 
 
 class Rows:
@@ -15,6 +18,9 @@ class Rows:
         return self._length
 
     def __getitem__(self, part: slice) -> list[Any]:
+        if len(range(self._length)[part]) >= MANY:
+            # pandas drops and retakes the GIL so often that the event loop never gets its turn.
+            time.sleep(0.0002)
         try:
             return list(self._take(slice(*part.indices(self._length)[:2])))
         except Exception as error:  # a column may hold what its library cannot convert

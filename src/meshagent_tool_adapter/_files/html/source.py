@@ -73,9 +73,8 @@ def assignable(text: str | None) -> str:
 
 
 def having(root: Element, attribute: str) -> list[Element]:
-    """In libxml2, `//*[@attribute]` is slower, and `@attribute/..` is quadratic."""
-    found: list[Element] = root.xpath(f"/descendant::*[@{attribute}]")
-    return found
+    """In libxml2, `*[@attribute]` is several times as slow, and `@attribute/..` is quadratic."""
+    return [value.getparent() for value in root.xpath(f"/descendant::*/@{attribute}")]
 
 
 def words_of(element: Element) -> str:
