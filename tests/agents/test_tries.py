@@ -93,6 +93,7 @@ async def test_if_nothing_helps_the_history_is_restored_after_six_requests(api, 
         (Refused("No.", param="temperature"), True),
         (Refused("No.", code="insufficient_quota"), True),
         (Refused("No tool output found for function call c9."), True),
+        (Refused("Failed to deserialize the JSON body.", status=422), True),
         (Refused("Wrong region.", code="data_residency_mismatch", event="error"), True),
     ],
 )

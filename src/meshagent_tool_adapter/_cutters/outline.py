@@ -1,7 +1,10 @@
 """Source code and documents: their definitions or headings, and then the start and the end."""
 
+import re
+
 from .ranking import Ranking
 from .source import Source, clipped
+from .terminal import SCAN_LIMIT
 
 ENDS = 0.03  # the share of the budget that each end is sure to get
 MORE_ENDS = 0.2  # if the outline is far from fitting anyway
@@ -56,18 +59,20 @@ _HEADING = (
 
 def rank(source: Source) -> Ranking | None:
     is_hinted = source.hint in SOURCE_FILES or source.hint in DOCUMENTS
-    if not is_hinted and source.kind == "log":
+    if len(source.text) > SCAN_LIMIT or (not is_hinted and source.kind == "log"):
         return None
+    is_doubtful = not is_hinted and source.kind == "unknown"
     headings, definitions = [], []
     if source.hint not in SOURCE_FILES:
         headings = _headings(source)
-    if source.hint not in DOCUMENTS:
+    # The search is slow, so a text that may be a log must show a definition in its sample.
+    if source.hint not in DOCUMENTS and (not is_doubtful or _has_definitions(source.sample)):
         found = source.lines_like(_DEFINITION)
         definitions = [(len(line["indent"].expandtabs(4)), start) for start, line in found]
     # A comment in a script looks like a heading, and a manual quotes definitions.
     is_document = sum(level != 1 for level, _ in headings) > len(definitions) / 4 or not definitions
     outline = headings if is_document else definitions
-    if not is_hinted and source.kind == "unknown" and (len(outline) < 5 or source.failures):
+    if is_doubtful and (len(outline) < 5 or source.failures):
         return None
     best = sorted(outline)[: source.budget.length // 25]  # no more than that can fit
     names = [(clipped(source.line_at(start), LONGEST),) for _, start in best]
@@ -77,6 +82,10 @@ def rank(source: Source) -> Ranking | None:
     ends = MORE_ENDS if is_far else ENDS
     ends = ends if names else 0
     return Ranking((), ends, ends, names=names, name_count=len(outline), noun=noun)
+
+
+def _has_definitions(lines: list[str]) -> bool:
+    return bool(re.search(f"^{_DEFINITION}", "\n".join(lines), re.MULTILINE))
 
 
 def _headings(source: Source) -> list[tuple[int, int]]:

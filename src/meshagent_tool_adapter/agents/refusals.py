@@ -33,7 +33,7 @@ _UNRELATED = re.compile(
 _NOT_THE_OUTPUTS = re.compile(
     r"(invalid|unsupported) (value|type)(?: for|:) '(?!input)|no tool (output|call) found"
     r"|model\b.{0,60}(not.found|not exist)|residency|authenticat|permission|billing"
-    r"|previous.response"
+    r"|previous.response|failed to deserialize"
 )
 _WINDOW_CODE = re.compile(r"context.?(length|size|window)|prompt.too.long|too.many.tokens")
 _WINDOW = re.compile(
