@@ -3,8 +3,6 @@
 import re
 from typing import TYPE_CHECKING
 
-import webencodings
-
 if TYPE_CHECKING:
     from bs4.dammit import UnicodeDammit
 
@@ -40,6 +38,8 @@ def decode(data: bytes, charset: str | None, claimed: str) -> tuple[str, str | N
 
 def codec_for(label: str) -> str:
     """As browsers read a label: what says ISO-8859-1 is Windows-1252, with its € and quotes."""
+    import webencodings
+
     encoding = webencodings.lookup(label)
     # What says ASCII and is not is as often UTF-8.
     if not encoding or encoding.name in ("replacement", "x-user-defined") or "ascii" in label:
