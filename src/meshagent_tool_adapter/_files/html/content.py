@@ -51,16 +51,14 @@ def _landmarks(tags: str, roles: str, names: str) -> Callable[[Element], bool]:
     def step(root: Element) -> bool:
         found = list(root.iter(*tags.split())) if tags else []
         found += [e for e in having(root, "role") if e.get("role") in roles.split()]
-        labelled = [*having(root, "class"), *having(root, "id")]
+        blocks = root.iter("div", "ul", "ol", "section", "table", "header")
+        labelled = [e for e in blocks if named.search(f"{e.get('class')} {e.get('id')}".lower())]
         half = _length(root) / 2 if labelled else 0
         for element in labelled:
-            if element.tag in ("div", "ul", "ol", "section", "table", "header") and named.search(
-                f"{element.get('class')} {element.get('id')}".lower()
-            ):
-                # A wrapper may be named after its neighbour, as in "has-sidebar".
-                is_wrapper = next(element.iter("main", "h1"), None) is not None
-                if not is_wrapper and (_length(element) < half or _is_links(element)):
-                    found.append(element)
+            # A wrapper may be named after its neighbour, as in "has-sidebar".
+            is_wrapper = next(element.iter("main", "h1"), None) is not None
+            if not is_wrapper and (_length(element) < half or _is_links(element)):
+                found.append(element)
         return _drop(root, found)
 
     return step
