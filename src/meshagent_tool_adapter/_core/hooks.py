@@ -81,6 +81,10 @@ def is_overridden(call: Call, hook: str) -> bool:
     return getattr(getattr(call.adapter, hook), "__func__", None) is not _defaults[hook]
 
 
+def want_summary(call: Call) -> bool:
+    return any(is_overridden(call, name) for name in ("summarize", "log_call", "to_plain_text"))
+
+
 def want_whole_json(call: Call) -> bool:
     return any(is_overridden(call, hook) for hook in ("format_json", "to_plain_text", "truncate"))
 

@@ -68,13 +68,15 @@ async def report(
         room = room or turn.room
         if turn.source == "replayed":
             return
+    if (room := room or call.adapter.room) is None and not hooks.want_summary(call):
+        return
     if isinstance(result, FileChunk):
         text = await summary_of_file(call, result)
     try:
         text = await hooks.summarize(call, result, text)
     except Exception:  # the tool has run, and the model must hear of it
         logger.warning("summarize failed, so the default summary is logged", exc_info=True)
-    await hooks.log_call(call, room or call.adapter.room, result, text, messages)
+    await hooks.log_call(call, room, result, text, messages)
 
 
 async def to_plain_text(call: Call, result: Content) -> str:

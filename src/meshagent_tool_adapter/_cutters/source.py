@@ -46,7 +46,7 @@ class Source:
         while start < len(self.text):
             end = self.text.find(self.newline, start + BLOCK) + 1 or len(self.text)
             block = "\n" + self.text[start:end].replace(self.newline, "\n")
-            yield from ((start + found.start(), found) for found in search(block))
+            yield from [(start + found.start(), found) for found in search(block)]
             start = end
 
 
