@@ -51,10 +51,15 @@ async def test_a_shell_is_redacted_and_keeps_its_shape(api, transport, tools):
     ]
 
 
-@pytest.mark.parametrize(("asked", "most"), [(None, 52_000), (4000, 4000)])
-async def test_a_shells_streams_share_one_budget(api, transport, tools, asked, most):
+@pytest.mark.parametrize(
+    ("asked", "options", "most"),
+    [(None, {}, 2 * 102_400), (4000, {}, 2 * 4000), (None, {"max_tool_call_length": 9000}, 9400)],
+)
+async def test_each_stream_has_the_shells_limit_and_all_share_a_hosts_budget(
+    api, transport, tools, asked, options, most
+):
     call = shell("cat test.log", "echo short; cat test.log >&2", max_output_length=asked)
-    async with talking(transport, tools) as talk:
+    async with talking(transport, tools, **options) as talk:
         first, second = await talk.run(api, call)
     assert "FAILED test_sum" in first["stdout"]
     assert "FAILED test_sum" in second["stderr"]

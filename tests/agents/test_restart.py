@@ -159,7 +159,7 @@ async def test_own_tools_are_stored_small_and_restored_as_the_model_got_them(api
     await run(datasets, "find it", tools, llm)
     assert api.outputs[:3] == before
     assert "2 matches in all" in api.outputs[3]
-    assert max(len(row["data"]) for row in datasets.rows if "ended" in row["data"]) < 60_000
+    assert max(len(row["data"]) for row in datasets.rows if "ended" in row["data"]) < 110_000
 
 
 async def test_a_shells_json_keeps_its_order_after_a_restart(api, tmp_path):
@@ -171,7 +171,7 @@ async def test_a_shells_json_keeps_its_order_after_a_restart(api, tmp_path):
     assert api.outputs == before
 
 
-async def test_a_shell_output_that_was_stored_raw_is_restored_redacted_and_cut(api, tmp_path):
+async def test_a_shell_output_that_was_stored_raw_is_restored_redacted(api, tmp_path):
     datasets, tools = Datasets(), own_tools(tmp_path)
     api.model = calling(shell("cat a.txt"))
     await run(datasets, "go", tools, stock.OpenAIResponsesAdapter(mode="request", api_key="k"))
@@ -179,4 +179,4 @@ async def test_a_shell_output_that_was_stored_raw_is_restored_redacted_and_cut(a
     await run(datasets, "hello", tools)
     ((command,),) = api.outputs
     assert command["stdout"].startswith("[key]\n")
-    assert len(command["stdout"]) < 52_000
+    assert command["stdout"].endswith("[output truncated after 102400 characters]")

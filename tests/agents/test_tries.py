@@ -59,7 +59,7 @@ async def test_control_tokens_are_respelled_first_and_from_then_on(api, transpor
         outputs = [await talk.run(api, Call(name)) for name in ("log", "grep", "grep")]
     assert outputs[1].startswith("a < |channel| > b < |assistant to=x| > c\n[Spaces were put")
     assert api.outputs == [LOG, outputs[1], outputs[1]]
-    assert api.refusals == 1
+    assert api.refusals == 2
 
 
 async def test_at_last_the_newest_round_is_withheld_and_the_rest_comes_back(api, transport):
@@ -68,10 +68,10 @@ async def test_at_last_the_newest_round_is_withheld_and_the_rest_comes_back(api,
         outputs = [await talk.run(api, Call(name)) for name in ("log", "log", "bad")]
     note = "[This output was withheld, because the API refused the request: Not allowed here.]"
     assert api.outputs == [*outputs[:2], note]
-    assert api.refusals <= 5
+    assert api.refusals <= 6
 
 
-async def test_if_nothing_helps_the_history_is_restored_after_six_requests(api, transport):
+async def test_if_nothing_helps_the_history_is_restored_after_seven_requests(api, transport):
     def rule(history):
         raise Refused(f"Refusal {len(api.requests)}.")
 
@@ -83,7 +83,7 @@ async def test_if_nothing_helps_the_history_is_restored_after_six_requests(api, 
         with pytest.raises(RoomException, match="Refusal 1"):
             await talk.say("hello")
     assert talk.context.messages[:-1] == before
-    assert len(api.requests) == 6
+    assert len(api.requests) == 7
 
 
 @pytest.mark.parametrize(

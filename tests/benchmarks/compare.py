@@ -22,13 +22,15 @@ from types import SimpleNamespace
 import pandas
 from meshagent.api import Participant
 from meshagent.openai import OpenAIResponsesToolResponseAdapter as Stock
-from meshagent.tools import Toolkit, tool
+from meshagent.openai.tools.responses_adapter import ShellTool
+from meshagent.tools import ToolContext, Toolkit, tool
 from openai import AsyncOpenAI
 from PIL import Image, ImageDraw
 from pydantic_ai.messages import ToolReturnPart
 
 from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter, OutputStore, TextChunk
 from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from meshagent_tool_adapter.agents.own_tools.shells import whole_native_shell
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[1] / "files"))
@@ -219,6 +221,29 @@ async def measured(ours, response):
     return took, pause, await peak(ours, response), calls
 
 
+async def shell_beside_stock():
+    """A command that prints 15 MB: the time until the tool has it all, before any cut."""
+    tool = ShellTool(image=None)
+    context = ToolContext(caller=Participant(id="user", attributes={}), event_handler=len)
+
+    async def seconds(shell):
+        start = time.perf_counter()
+        await shell.execute_shell_command(context, commands=["seq 2000000"], item_id="1")
+        return time.perf_counter() - start
+
+    runs = [(await seconds(whole_native_shell(tool)), await seconds(tool)) for _ in range(7)]
+    return report("15 MB command", "stock's shell", runs)
+
+
+def report(name, peer, runs):
+    took = statistics.median(mine for mine, _ in runs)
+    ratio = statistics.median(mine / theirs for mine, theirs in runs)
+    return f"| {name} | {took:.2f} s | {peer} | {ratio:.2f} |"
+
+
+STEPS = {"command": shell_beside_stock}
+
+
 def import_time():
     cached = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
     runs = (subprocess.check_output([sys.executable, "-c", IMPORT], env=cached) for _ in range(5))
@@ -252,6 +277,10 @@ async def main(words):
         now = [f"{took * 1e3:.{3 if took < 1e-3 else 1}f} ms", *peers, f"{pause * 1e3:.0f} ms"]
         tenfold = f"{larger / took:.1f}x, {more / memory:.1f}x, {longer * 1e3:.0f} ms"
         print(f"| {' | '.join([name, *now])} | {memory / 1e6:.2f} MB | {tenfold} |", flush=True)
+    print("\n| Work | Time | Beside | Our time over theirs |\n|---|--:|---|--:|")
+    for name, measure in STEPS.items():
+        if not words or name in words:
+            print(await measure(), flush=True)
     print(f"\nImporting the package takes {import_time() * 1e3:.0f} ms beyond MeshAgent's own.")
 
 

@@ -1,4 +1,8 @@
-"""Runs a module in a short-lived child of this interpreter, which can be stopped and may crash."""
+"""Runs a module in a short-lived child of this interpreter, which can be stopped and may crash.
+
+The request goes in as a pickle, and the answers come back as lines of JSON. `child_main.py` is the
+other side.
+"""
 
 import contextlib
 import json
@@ -10,14 +14,21 @@ import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from . import child_main
+from .model import logger
 from .workers import Pool
 
-_MAIN = Path(__file__).with_name("child_main.py")
+MAX_LOGGED = 2000  # characters from the end of a child's stderr
+
+COULD_NOT_START = "could not be started on this host"
+BROKE_DOWN = "broke down on this host"
 
 
 class Outcome(NamedTuple):
+    """What a child gave. With too few answers and no fault, it passed a limit."""
+
     answers: list[Any]
-    is_complete: bool  # or else the child passed a limit, or crashed
+    fault: str | None = None  # of ours or the host's, and not of the input; it follows a subject
 
 
 async def run(
@@ -28,20 +39,20 @@ async def run(
     cancelled = threading.Event()
 
     def work() -> Outcome:
-        message = pickle.dumps(request)
-        command = [sys.executable, "-PS", str(_MAIN), module, str(seconds_each), str(seconds)]
-        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-        with subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=nowhere, env=environment
-        ) as child:
+        job = child_main.Job(module, _package_folders(), seconds_each, seconds)
+        try:
+            child = _start(job)
+        except (OSError, TypeError) as error:  # an embedded Python may have no executable
+            logger.warning("could not start a child process for %s: %r", module, error)
+            return Outcome([], COULD_NOT_START)
+        with child:
             children.append(child)
             if cancelled.is_set():
                 child.kill()
-            output, _ = child.communicate(message)
-        return Outcome(
-            [json.loads(line) for line in output.split(b"\n")[:-1]], not child.returncode
-        )
+            output, errors = child.communicate(pickle.dumps(request))
+        if cancelled.is_set():
+            return Outcome([])
+        return _outcome(module, child.returncode, output, errors)
 
     try:
         return await pool.run(work)
@@ -50,3 +61,32 @@ async def run(
         for child in children:
             with contextlib.suppress(OSError):
                 child.kill()
+
+
+def _start(job: child_main.Job) -> "subprocess.Popen[bytes]":
+    # With -P, -S and no PYTHONPATH, the child's path starts as the standard library alone.
+    command = [sys.executable, "-PS", child_main.__file__, json.dumps(job)]
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
+
+
+def _package_folders() -> list[str]:
+    """Lists the folders on our path into which packages were installed.
+
+    The folder of the host's script is none of them. An agent may write a `json.py` there.
+    """
+    folders = [Path(entry) for entry in sys.path if entry]
+    return [str(folder) for folder in folders if any(folder.glob("*.dist-info"))]
+
+
+def _outcome(module: str, status: int, output: bytes, errors: bytes) -> Outcome:
+    lines = output.split(b"\n")[:-1]  # the last is empty, or was cut off
+    ready = child_main.READY.encode()
+    has_started = ready in lines
+    answers = [json.loads(line) for line in lines[lines.index(ready) + 1 :]] if has_started else []
+    if has_started and status != child_main.RAISED:
+        return Outcome(answers)
+    said = errors.decode(errors="replace")[-MAX_LOGGED:]
+    logger.warning("the child process for %s ended with status %s: %s", module, status, said)
+    return Outcome(answers, BROKE_DOWN if has_started else COULD_NOT_START)

@@ -7,34 +7,71 @@ import json
 import pickle
 import sys
 import time
+import traceback
 import types
 from pathlib import Path
+from typing import NamedTuple
 
-MAX_MEMORY = 1 << 30
+MAX_MEMORY = 1 << 30  # bytes
+START_SECONDS = 30  # for the imports and for reading the request
+
+READY = "ready"  # the line that is printed once the module is imported
+PAST_A_LIMIT, RAISED = 1, 70  # exit statuses; the first is also that of faulthandler's timer
 
 
-def main(module: str, seconds_each: float, seconds: float) -> None:
+class Job(NamedTuple):
+    module: str
+    folders: list[str]  # in which installed packages lie
+    seconds_each: float  # for one answer
+    seconds: float  # for all of them
+
+
+def main(job: Job) -> None:
+    deadline = time.monotonic() + job.seconds
+    _limit_memory()
+    _end_in(START_SECONDS)
+    sys.path += job.folders
+    module = _imported(job.module)
+    print(READY, flush=True)
+    try:
+        _print_answers(module, job.seconds_each, deadline)
+    except MemoryError:
+        sys.exit(PAST_A_LIMIT)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(RAISED)
+
+
+def _print_answers(module: types.ModuleType, seconds_each: float, deadline: float) -> None:
+    answers = module.answers(**pickle.load(sys.stdin.buffer))
+    while True:
+        left = deadline - time.monotonic()
+        if left <= 0:
+            sys.exit(PAST_A_LIMIT)
+        _end_in(min(seconds_each, left))
+        answer = next(answers, None)
+        if answer is None:
+            return
+        print(json.dumps(answer), flush=True)
+
+
+def _limit_memory() -> None:
     with contextlib.suppress(ImportError, ValueError, OSError):  # not every system has these
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-    deadline = time.monotonic() + seconds
-    # This timer needs neither the GIL nor the parent, so it also ends native code and orphans.
+
+
+def _end_in(seconds: float) -> None:
+    """Sets the timer anew. It needs neither the GIL nor the parent, so it ends any code."""
     faulthandler.dump_traceback_later(seconds, exit=True)
-    request = pickle.load(sys.stdin.buffer)
-    answers = _imported(module).answers(**request)
-    while (left := deadline - time.monotonic()) > 0:
-        faulthandler.dump_traceback_later(min(seconds_each, left), exit=True)
-        if (answer := next(answers, None)) is None:
-            return
-        print(json.dumps(answer), flush=True)
-    sys.exit(1)
 
 
 def _imported(name: str) -> types.ModuleType:
-    """Its packages are left empty, since their `__init__.py` would import all of MeshAgent."""
-    root, names = Path(__file__).parents[2], name.split(".")
+    """Imports a module, and leaves its packages empty: theirs would import all of MeshAgent."""
+    root = Path(__file__).parents[2]
+    names = name.split(".")
     for depth in range(1, len(names)):
         package = types.ModuleType(".".join(names[:depth]))
         package.__path__ = [str(root.joinpath(*names[:depth]))]
@@ -43,4 +80,4 @@ def _imported(name: str) -> types.ModuleType:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], float(sys.argv[2]), float(sys.argv[3]))
+    main(Job(*json.loads(sys.argv[1])))

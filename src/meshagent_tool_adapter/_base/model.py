@@ -4,6 +4,7 @@ import logging
 import math
 from typing import NamedTuple
 
+from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH, DEFAULT_MAX_TOOL_CALL_LINES
 from meshagent.api.messaging import TextContent
 
 from .wire import MAX_ATTACHED_BYTES, MAX_ATTACHMENTS, MAX_TEXT_LENGTH, Attachment
@@ -19,6 +20,10 @@ class Budget(NamedTuple):
 
     def share(self, share: float) -> "Budget":
         return Budget(int(self.length * share), math.ceil(self.lines * share))
+
+
+DEFAULT_BUDGET = Budget(DEFAULT_MAX_TOOL_CALL_LENGTH, DEFAULT_MAX_TOOL_CALL_LINES)
+UNLIMITED = Budget(MAX_TEXT_LENGTH, MAX_TEXT_LENGTH)  # as much as the API takes
 
 
 class Options(NamedTuple):

@@ -20,7 +20,8 @@ SHEET_ROWS_NOTE = f"Of an attached sheet, the API reads only the first {MAX_SHEE
 
 TEXT, IMAGE, FILE = "input_text", "input_image", "input_file"
 FUNCTION_CALL, FUNCTION_OUTPUT = "function_call", "function_call_output"
-NATIVE_CALLS = frozenset({"shell_call", "local_shell_call", "apply_patch_call"})
+SHELL_CALL, CUSTOM_CALL = "shell_call", "custom_tool_call"
+NATIVE_CALLS = frozenset({SHELL_CALL, CUSTOM_CALL, "local_shell_call", "apply_patch_call"})
 STREAMS = ("stdout", "stderr")
 
 type Attachment = ResponseInputImageContentParam | ResponseInputFileContentParam
@@ -78,6 +79,13 @@ def function_output(call_id: str, output: Output, caller: object = None) -> Item
     return item if caller is None else {**item, "caller": caller}
 
 
+def with_caller(item: Item, call: Mapping[str, Any]) -> Item:
+    """Copies a call's `caller` to its output, as the API asks and MeshAgent does not."""
+    if call.get("caller") is None or item.get("caller") is not None:
+        return item
+    return {**item, "caller": call["caller"]}
+
+
 def text_of(output: str | Sequence[Mapping[str, Any]]) -> str:
     if isinstance(output, str):
         return output
@@ -93,33 +101,66 @@ def is_call(item: object) -> bool:
 
 
 def arguments_of(call: Mapping[str, Any]) -> Any:
-    return call.get("arguments") or call.get("action") or call.get("operation") or ""
+    """Gives what the model passed in a call of any type."""
+    for field in ("arguments", "action", "operation", "input"):
+        if call.get(field):
+            return call[field]
+    return ""
 
 
 def is_native_output(item: Any) -> bool:
-    """A shell's holds a list of commands, and a patch's a string."""
-    name, _, rest = type_of(item).rpartition("_output")
-    return name in NATIVE_CALLS and not rest and isinstance(item.get("output"), str | list)
+    """Whether it is the output of a shell, a patch or a custom tool."""
+    kind = type_of(item)
+    if not kind.endswith("_output") or kind.removesuffix("_output") not in NATIVE_CALLS:
+        return False
+    return isinstance(item.get("output"), str | list)
+
+
+def holds_parts(item: object) -> bool:
+    """Whether the item's output may be a list of texts, images and files."""
+    return type_of(item) in (FUNCTION_OUTPUT, f"{CUSTOM_CALL}_output")
 
 
 def streams_of(item: Item) -> list[str]:
-    """The texts of a native output, in order."""
-    if isinstance(output := item["output"], str):
+    """Gives the texts of a native output, in order."""
+    output = item["output"]
+    if isinstance(output, str):
         return [output]
-    return [str(c.get(name) or "") for c in output if isinstance(c, dict) for name in STREAMS]
+    return [str(entry.get(name) or "") for entry in output for name in _text_fields(item, entry)]
 
 
 def with_streams(item: Item, texts: Sequence[str]) -> Item:
-    """Streams for which there is no text are left empty, and texts beyond them go in the last."""
-    count = len(streams_of(item))
-    rest = iter([*texts[: count - 1], "\n".join(texts[count - 1 :])])
+    """Replaces a native output's texts. Any beyond its streams go into the last of them."""
+    last = len(streams_of(item)) - 1
+    remaining = iter([*texts[:last], "\n".join(texts[last:])])
     if isinstance(item["output"], str):
-        return {**item, "output": next(rest)}
-    commands = [
-        c | {name: next(rest, "") for name in STREAMS} if isinstance(c, dict) else c
-        for c in item["output"]
-    ]
-    return {**item, "output": commands}
+        return {**item, "output": next(remaining)}
+    entries = []
+    for entry in item["output"]:
+        fields = {name: next(remaining, "") for name in _text_fields(item, entry)}
+        entries.append(entry | fields if fields else entry)
+    return {**item, "output": entries}
+
+
+def _text_fields(item: Item, entry: object) -> tuple[str, ...]:
+    """Names the fields that hold text in a shell's command, or in a custom tool's part."""
+    if not isinstance(entry, dict):
+        return ()
+    if not holds_parts(item):
+        return STREAMS
+    return ("text",) if "text" in entry else ()
+
+
+def failed_outcomes(item: Item) -> list[str]:
+    """Says how each of a shell's commands ended, if it did not end well."""
+    failures = []
+    for command in item["output"] if isinstance(item["output"], list) else []:
+        match command:
+            case {"outcome": {"type": "timeout"}}:
+                failures.append("[timed out]")
+            case {"outcome": {"exit_code": code}} if code:
+                failures.append(f"[exit code {code}]")
+    return failures
 
 
 def screenshot_in(item: Any) -> dict[str, Any] | None:

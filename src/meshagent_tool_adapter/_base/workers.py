@@ -38,9 +38,6 @@ class Pool:
         self._jobs.put((future, functools.partial(contextvars.copy_context().run, work, *args)))
         return await asyncio.wrap_future(future)
 
-    def is_current(self) -> bool:
-        return threading.current_thread().name == self.name
-
     def _reset(self) -> None:
         self._jobs: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = queue.SimpleQueue()
         self._running: set[Future[Any]] = set()

@@ -1,7 +1,8 @@
 """Cuts each piece to its share of the budget, through a host's `truncate` if there is one."""
 
 import contextlib
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 from meshagent.api.messaging import Content
 
@@ -22,22 +23,47 @@ from .budget import Share, allot, in_bytes
 from .model import Call, Piece, Text, texts_in
 from .storage import handle_for
 
-MAX_FITS = 4
+MAX_FITS = 4  # tries at a cut that is within a tool's own limit
+FIT_MARGIN = 50  # bytes by which each further try aims lower, so that it does not just miss
 
 
-async def fit(
-    call: Call, pieces: Sequence[Piece], budget: Budget, *, may_join: bool = True
+async def fit(call: Call, pieces: Sequence[Piece], budget: Budget) -> list[Piece]:
+    """Cuts the pieces so that together they are within the budget and the tool's own limit."""
+    divide = functools.partial(allot, pieces, storing=call.store is not None)
+    return await _fit(call, pieces, budget, divide)
+
+
+async def fit_streams(call: Call, streams: Sequence[Piece]) -> list[Piece]:
+    """Cuts a native output's streams. They share the budget; a shell's limit is for each alone."""
+    fitted: list[Piece] = []
+    storing = call.store is not None
+    for share in allot(streams, call.options.budget, storing=storing, may_join=False):
+        resized = functools.partial(_resized, share)
+        fitted += await _fit(call, [share.piece], share.budget or call.options.budget, resized)
+    return fitted
+
+
+def _resized(share: Share, budget: Budget) -> list[Share]:
+    return [share._replace(budget=budget)]
+
+
+async def _fit(
+    call: Call, pieces: Sequence[Piece], budget: Budget, divide: Callable[[Budget], list[Share]]
 ) -> list[Piece]:
+    # A tool's own limit counts characters and the notices too, so the budget in bytes that meets
+    # it is found by trying.
     most = _characters_allowed(call, pieces)
     if most and call.tool_limit:
         budget = in_bytes(budget, min(call.tool_limit.characters, most - NOTICE_SIZE), pieces)
     for _ in range(MAX_FITS):
-        shares = allot(pieces, budget, storing=call.store is not None, may_join=may_join)
+        shares = divide(budget)
         cuts = [await _default_cut(call, share) for share in shares]
-        # A tool's own limit counts characters, and the notices too.
-        if not most or (length := sum(len(text.text) for text in texts_in(cuts))) <= most:
+        length = sum(len(text.text) for text in texts_in(cuts))
+        if not most or length <= most:
             break
-        budget = budget._replace(length=max(1, budget.length * (2 * most - length) // most - 50))
+        excess = length - most
+        smaller = budget.length * (most - excess) // most - FIT_MARGIN
+        budget = budget._replace(length=max(1, smaller))
     return [await _through_truncate(call, *pair) for pair in zip(shares, cuts, strict=True)]
 
 

@@ -19,6 +19,7 @@ from .._base.wire import (
     Item,
     Output,
     attached_bytes,
+    holds_parts,
     is_native_output,
     streams_of,
     text_part,
@@ -91,7 +92,7 @@ def shorten(text: str, limit: int = MAX_TEXT) -> str:
 def _outline(item: Item) -> dict[str, Any]:
     """An output item with its text shortened and its attachments reduced to their size."""
     output = item["output"]
-    if is_native_output(item) and not isinstance(output, str):
+    if not holds_parts(item) and is_native_output(item) and not isinstance(output, str):
         first = {**item, "output": output[: MAX_PARTS // 2]}
         return with_streams(first, [shorten(text, MAX_TEXT // 4) for text in streams_of(first)])
     if isinstance(output, str):

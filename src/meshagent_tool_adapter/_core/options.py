@@ -7,7 +7,7 @@ from typing import Any
 
 from meshagent.agents.context import AgentSessionContext
 
-from .._base.model import Options
+from .._base.model import DEFAULT_BUDGET, UNLIMITED, Budget, Options
 from .._base.wire import MAX_TEXT_LENGTH
 from .._cutters.notices import QUERY_TOOL, READ_TOOL
 from .hooks import Scope, scope_of
@@ -60,10 +60,32 @@ def checked_per_tool(per_tool: PerTool | None) -> dict[str, dict[str, Any]]:
     return result
 
 
-def options_for(adapter: Any, tool_call: Any) -> Options:
-    options = _for_tool(Options(*_ATTRIBUTES(adapter)), adapter._options_per_tool, tool_call)
+def inherited(own: Budget, lent: Budget) -> Budget:
+    """Gives a tool adapter's limits, with the LLM adapter's in the place of each default one."""
+    length = lent.length if own.length == DEFAULT_BUDGET.length else own.length
+    lines = lent.lines if own.lines == DEFAULT_BUDGET.lines else own.lines
+    return Budget(length, lines)
+
+
+def options_for(adapter: Any, tool_call: Any, default: Budget = DEFAULT_BUDGET) -> Options:
+    """Works out the options for one call. `default` holds where the host has set no limit."""
+    options = Options(*_ATTRIBUTES(adapter))
     turn = current_turn.get()
+    budget = Budget(options.max_tool_call_length, options.max_tool_call_lines)
+    if turn and turn.tool_adapter is adapter:
+        budget = inherited(budget, turn.budget)
+    if default is not DEFAULT_BUDGET:
+        budget = inherited(budget, default)
+    options = Options(_whole(budget.length), _whole(budget.lines), *options[2:])
+    options = _for_tool(options, adapter._options_per_tool, tool_call)
     return turn.limits.applied_to(options) if turn else options
+
+
+def _whole(limit: float) -> int:
+    """Stock takes any number as a limit, such as 1e4 or infinity."""
+    if type(limit) is int:
+        return limit
+    return max(1, int(min(MAX_TEXT_LENGTH, limit)))
 
 
 def new_call(
@@ -72,22 +94,30 @@ def new_call(
     context: AgentSessionContext | None = None,
     *,
     for_model: bool = True,
+    default: Budget = DEFAULT_BUDGET,
 ) -> Call:
-    options = options_for(adapter, tool_call)
+    """Gathers what the conversion of one result needs."""
+    options = options_for(adapter, tool_call, default)
     call = Call(adapter, options, tool_call, context, for_model=for_model)
     if adapter.store is None or not for_model:
         return call
-    if field_of(tool_call, "name") in (READ_TOOL, QUERY_TOOL) and not field_of(
-        tool_call, "namespace"
-    ):
+    if _is_read_back(tool_call):
         # The answer was made to fit. If a hook adds to it, a cut would skip text.
         call.is_read_back = True
-        most = MAX_TEXT_LENGTH
-        call.options = Options(most, most, *options[2:])._replace(unwrap_mcp=False)
+        call.options = options._replace(
+            max_tool_call_length=UNLIMITED.length,
+            max_tool_call_lines=UNLIMITED.lines,
+            unwrap_mcp=False,
+        )
     else:
         call.options = options._replace(storing=True)
         call.store = ConversationStore.of(adapter.store, context)
     return call
+
+
+def _is_read_back(tool_call: Any) -> bool:
+    is_named_so = field_of(tool_call, "name") in (READ_TOOL, QUERY_TOOL)
+    return is_named_so and not field_of(tool_call, "namespace")
 
 
 def scope_for(adapter: Any) -> Scope:

@@ -6,11 +6,11 @@ from meshagent.api import RoomClient
 from meshagent.api.messaging import Content
 
 from .._base.model import Budget, logger
-from .._base.wire import Item, Output, streams_of, text_of, with_streams
+from .._base.wire import Item, Output, failed_outcomes, streams_of, text_of, with_streams
 from ..chunks import FileChunk, JsonChunk, RawOutputsChunk, TextChunk
 from . import hooks, log
 from .assemble import assemble, output_item, pieces_of
-from .cutting import as_page, fit
+from .cutting import as_page, fit, fit_streams
 from .formatting import format_all, open_files, summary_of_file
 from .model import Call, Piece, texts_in
 from .storing import store_wholes
@@ -45,19 +45,28 @@ async def create_messages(call: Call, result: Content, room: RoomClient | None) 
 
 
 async def convert_native(call: Call, item: Item) -> Item:
-    """A shell's or a patch's output. Its streams share the budget, and it keeps its shape."""
-    streams, output = streams_of(item), item["output"]
-    result = (
-        TextChunk(text=output) if isinstance(output, str) else JsonChunk(json={"results": output})
-    )
+    """Converts the output of a shell, a patch or a custom tool. The item keeps its shape."""
+    streams = streams_of(item)
     with log.start_span() as span:
         pieces = await format_all(call, [TextChunk(text=text) for text in streams if text])
-        pieces = await fit(call, pieces, call.options.budget, may_join=False)
-        texts = [text_of(assemble([piece])) for piece in await store_wholes(call, pieces)]
-        log.describe(span, call, result, summary := "\n".join(texts))
-    item = with_streams(item, [stream and texts.pop(0) for stream in streams])
+        pieces = await fit_streams(call, pieces)
+        pieces = await store_wholes(call, pieces)
+        texts = [text_of(assemble([piece])) for piece in pieces]
+        result = _as_a_result(item)
+        log.describe(span, call, result, "\n".join(texts))
+    summary = "\n".join([*texts, *failed_outcomes(item)])
+    converted = iter(texts)
+    item = with_streams(item, [next(converted) if stream else "" for stream in streams])
     await report(call, result, [item], summary, None)
     return item
+
+
+def _as_a_result(item: Item) -> Content:
+    """Gives a native output in the form in which a function tool would have returned it."""
+    output = item["output"]
+    if isinstance(output, str):
+        return TextChunk(text=output)
+    return JsonChunk(json={"results": output})
 
 
 async def report(
@@ -76,6 +85,8 @@ async def report(
         text = await hooks.summarize(call, result, text)
     except Exception:  # the tool has run, and the model must hear of it
         logger.warning("summarize failed, so the default summary is logged", exc_info=True)
+    if turn:
+        turn.summary = text
     await hooks.log_call(call, room, result, text, messages)
 
 

@@ -1,9 +1,10 @@
 """One conversation's part of a store. A store that fails costs a handle, and never a result."""
 
 import asyncio
+import contextlib
 import hashlib
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
 from meshagent.agents.context import AgentSessionContext
@@ -23,6 +24,22 @@ def handle_for(text: str) -> str:
     for start in range(0, len(text), 1 << 20):
         digest.update(text[start : start + (1 << 20)].encode(errors="surrogatepass"))
     return digest.hexdigest()[:12]
+
+
+@contextlib.contextmanager
+def _own_cancellation_as_an_error() -> Iterator[None]:
+    """Turns a `CancelledError` into a failure, unless it is our task that is being cancelled.
+
+    A store raises one by itself when it awaits a future that its connection has cancelled.
+    """
+    task = asyncio.current_task()
+    requests = task.cancelling() if task else 0
+    try:
+        yield
+    except asyncio.CancelledError as error:
+        if task is None or task.cancelling() > requests:
+            raise
+        raise RuntimeError("the store's work was cancelled") from error
 
 
 class ConversationStore(NamedTuple):
@@ -51,7 +68,8 @@ class ConversationStore(NamedTuple):
     async def _put_each(self, texts: dict[str, str]) -> AsyncIterator[str]:
         for handle, text in texts.items():
             try:
-                await self.store.put(conversation=self.conversation, handle=handle, text=text)
+                with _own_cancellation_as_an_error():
+                    await self.store.put(conversation=self.conversation, handle=handle, text=text)
             except Exception as error:
                 logger.warning("could not store a tool's output: %r", error)
             else:
@@ -63,7 +81,8 @@ class ConversationStore(NamedTuple):
         for conversation in (self.conversation, *self.earlier):
             try:
                 async with asyncio.timeout(TIMEOUT):
-                    text = await self.store.get(conversation=conversation, handle=handle)
+                    with _own_cancellation_as_an_error():
+                        text = await self.store.get(conversation=conversation, handle=handle)
             except Exception as error:
                 logger.warning("could not fetch a tool's output: %r", error)
                 return None

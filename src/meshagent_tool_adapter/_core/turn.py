@@ -6,9 +6,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.api import RoomClient
 
-from .._base.model import Options
+from .._base.model import Budget, Options
 from .._cutters.notices import Paging
 
 
@@ -49,13 +50,23 @@ class ToolLimit(NamedTuple):
     start: int | None = None  # of the one run of text that the call asked for
 
 
+# A raised error has a log event of its own, and a replayed result was logged when it was new.
+type ResultSource = Literal["tool", "raised", "replayed"]
+
+
 @dataclass
 class Turn:
+    tool_adapter: ToolResponseAdapter
+    budget: Budget  # the LLM adapter's, for each limit that the tool adapter left at its default
     room: RoomClient | None = None
     limits: LearnedLimits = field(default_factory=LearnedLimits)
-    # A raised error has a log event of its own, and a replayed result was logged when it was new.
-    source: Literal["tool", "raised", "replayed"] = "tool"
+    source: ResultSource = "tool"
     converted: list[Any] = field(default_factory=list)  # the items that the adapter has made
+    summary: str | None = None  # of the newest result, if anything was to read it
+
+    def for_replay(self, source: ResultSource = "replayed") -> "Turn":
+        """Makes a turn in which to convert one result that does not come straight from a tool."""
+        return Turn(self.tool_adapter, self.budget, self.room, self.limits, source)
 
 
 # Not an attribute of the adapter, which several rooms may be using at once.

@@ -7,9 +7,10 @@ from .._base import workers
 from .._base.model import Options, Part, logger
 from .._base.signatures import image_type
 from ..chunks import FileChunk
-from . import kinds, office, reader_warnings
+from . import kinds, office
 from .file import UNNAMED, File, Later, describe, name_of
 from .kinds import Unusable
+from .quiet import quiet_readers
 
 __all__ = ["UNNAMED", "convert"]
 
@@ -37,11 +38,11 @@ async def convert(chunk: FileChunk, options: Options) -> list[Part]:
 
 
 def _convert(chunk: FileChunk, options: Options) -> list[Part] | Later:
-    reader_warnings.silence_readers()
     name = UNNAMED
     try:
         name = name_of(chunk)
-        return _read(describe(chunk), options)
+        with quiet_readers():
+            return _read(describe(chunk), options)
     except BaseException as error:  # parsers raise all sorts of things, and Rust's panics are these
         return [_not_sent(name, error)]
 

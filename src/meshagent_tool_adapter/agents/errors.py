@@ -14,6 +14,11 @@ _PASSING = re.compile(r"rate.?limit|server.?error|internal|overload|time.?out|un
 # In a stream, where there is no status to go by.
 _PASSING_IN_A_STREAM = re.compile(r"slow|stream|unknown|api_error|busy|temporar|connect")
 _ABOUT_THE_REQUEST = re.compile(r"invalid|exceed|length|token|too (long|large)|blocked|unsupported")
+# Codes such as "bio_policy" and "misalignment_policy_violation".
+_POLICY_CODE = re.compile(r"[._-]policy(?:[._-]violation)?$|safety[._-](?:stop|violation)")
+# Codes such as "content_filter", "image_content_policy_violation" and Azure's inner
+# "ResponsibleAIPolicyViolation". These refuse one input, and do not stop the work.
+_FILTER_CODE = re.compile(r"content.?(?:filter|policy)|responsibleai|moderation|data.?inspection")
 
 
 class BrokenStream(RoomException):
@@ -27,6 +32,17 @@ class ServerError(NamedTuple):
     param: str
     message: str
     fields: dict[str, Any]  # all of them, from any depth
+
+    @property
+    def is_safety_stop(self) -> bool:
+        """Whether the provider has stopped the work itself. OpenAI's guide forbids a retry."""
+        codes = self.codes.split()
+        return any(_POLICY_CODE.search(code) and not _FILTER_CODE.search(code) for code in codes)
+
+    @property
+    def has_filter_code(self) -> bool:
+        """Whether its code is that of a content filter."""
+        return bool(_FILTER_CODE.search(self.codes))
 
     @property
     def is_passing(self) -> bool:

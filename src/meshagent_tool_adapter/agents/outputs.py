@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from .._base import wire
-from .._base.wire import type_of
 
 TEXTS, IMAGES, FILES = (wire.TEXT,), (wire.IMAGE,), (wire.FILE,)
 MEDIA = IMAGES + FILES
@@ -23,7 +22,7 @@ class OutputSlot(NamedTuple):
 
 
 def is_tool_output(item: Any) -> bool:
-    if type_of(item) == wire.FUNCTION_OUTPUT:
+    if wire.holds_parts(item):
         return "output" in item
     return wire.is_native_output(item) or wire.screenshot_in(item) is not None
 
@@ -51,8 +50,12 @@ def call_of(messages: list[Any], call_id: str | None) -> dict[str, Any]:
     return {}
 
 
+def _has_streams(item: Any) -> bool:
+    return wire.is_native_output(item) and not wire.holds_parts(item)
+
+
 def parts_of(item: Any) -> Parts:
-    if wire.is_native_output(item):
+    if _has_streams(item):
         return [wire.text_part(text) for text in wire.streams_of(item)]
     if (screenshot := wire.screenshot_in(item)) is not None:
         return [] if screenshot == _placeholder() else [screenshot]
@@ -64,7 +67,7 @@ def parts_of(item: Any) -> Parts:
 
 def with_parts(item: wire.Item, parts: Parts) -> wire.Item:
     """The item keeps its shape: a shell its commands, and a computer's output a picture."""
-    if wire.is_native_output(item):
+    if _has_streams(item):
         return wire.with_streams(item, [str(part["text"]) for part in parts])
     if wire.screenshot_in(item) is not None:
         return item if parts == parts_of(item) else wire.with_screenshot(item, _placeholder())

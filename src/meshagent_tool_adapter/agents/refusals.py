@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from openai import APIStatusError
+
 from .._core.log import shorten
 from .errors import ServerError, read_error
 
@@ -20,6 +22,7 @@ type Complaint = Literal[
     "attachment",
     "strings",
     "pdf only",
+    "filter",
     "unknown",
 ]
 
@@ -34,6 +37,11 @@ _NOT_THE_OUTPUTS = re.compile(
     r"(invalid|unsupported) (value|type)(?: for|:) '(?!input)|no tool (output|call) found"
     r"|model\b.{0,60}(not.found|not exist)|residency|authenticat|permission|billing"
     r"|previous.response|failed to deserialize"
+)
+# "Your prompt was flagged as potentially violating our usage policy."
+_FILTER = re.compile(
+    r"content[ _-](filter|moderation|(management |safety )?polic)|usage polic|safety system"
+    r"|for safety reasons|requires moderation"
 )
 _WINDOW_CODE = re.compile(r"context.?(length|size|window)|prompt.too.long|too.many.tokens")
 _WINDOW = re.compile(
@@ -106,7 +114,8 @@ class Refusal:
 
 
 def read_refusal(error: BaseException) -> Refusal | None:
-    if (failure := read_error(error)) is None:
+    failure = read_error(error)
+    if failure is None or failure.is_safety_stop:
         return None
     words = failure.message[:4000].lower()
     path = _PATH.search(failure.param) or _PATH.search(words)
@@ -124,7 +133,9 @@ def read_refusal(error: BaseException) -> Refusal | None:
 def read_unexplained(error: BaseException) -> Refusal | None:
     """For a refusal whose cause cannot be read, and which a tool's output may have caused."""
     failure = read_error(error)
-    if failure is None or failure.status not in _REFUSED or not failure.is_lasting:
+    if failure is None or failure.is_safety_stop:
+        return None
+    if failure.status not in _REFUSED or not failure.is_lasting:
         return None
     words = failure.message[:4000].lower()
     said = f"{words} {failure.codes} {failure.param}"
@@ -133,6 +144,19 @@ def read_unexplained(error: BaseException) -> Refusal | None:
     if _is_elsewhere(failure, _PATH.search(failure.param) or _PATH.search(words)):
         return None
     return Refusal("unknown", reason=" ".join(shorten(failure.message, 300).split()))
+
+
+def will_recur(error: Exception) -> bool:
+    """Whether waiting and sending the same request again is pointless, or forbidden."""
+    failure = read_error(error)
+    if failure is None:
+        return False
+    if failure.is_safety_stop or read_refusal(error) is not None:
+        return True
+    if isinstance(error, APIStatusError):  # stock goes by the status
+        return False
+    # These concern the websocket, which stock opens anew for its next try.
+    return failure.is_lasting and not re.search("previous_response|connection", failure.codes)
 
 
 def _is_elsewhere(failure: ServerError, path: re.Match[str] | None) -> bool:
@@ -155,6 +179,8 @@ def _complaint(
         if failure.status in (404, 500, None) and not unrelated:
             return "window" if is_full else not_taken, True
         return None, False
+    if failure.has_filter_code or _FILTER.search(words):
+        return "filter", False
     if is_full:
         return "window", True
     if unrelated or (_is_elsewhere(failure, path) and not _COUNT.search(words)):

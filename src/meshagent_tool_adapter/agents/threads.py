@@ -3,14 +3,14 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 from meshagent.agents.messages import AgentMessage, AgentToolCallEnded, AgentToolCallStarted
 from meshagent.api.messaging import Content
 
 from .._base import wire
-from .._core.turn import LearnedLimits, Turn, during
+from .._core.turn import Turn, during
 from .._json.encode import write
+from .._json.parse import parse
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import EmptyChunk, ErrorChunk, JsonChunk, TextChunk
 from . import native
@@ -33,7 +33,7 @@ class Restored(list[dict[str, Any]]):
 
 async def restore(
     messages: list[AgentMessage],
-    tool_adapter: ToolResponseAdapter,
+    turn: Turn,
     project: Callable[[list[AgentMessage]], Awaitable[list[dict[str, Any]]]],
 ) -> Restored:
     """A result that was stored raw goes through the adapter again."""
@@ -52,9 +52,7 @@ async def restore(
             natives[call["call_id"]] = None if converted_in else call
         elif result := _result_of(message):
             output = (
-                _as_stored(result)
-                if converted_in
-                else await _again(tool_adapter, context, call, result)
+                _as_stored(result) if converted_in else await _again(turn, context, call, result)
             )
             outputs[call["call_id"], text := wire.text_of(output)] = output
             converted[index] = message.model_copy(
@@ -70,21 +68,31 @@ async def restore(
         elif (
             wire.is_native_output(item)
             and (raw := natives.get(call_id))
-            and isinstance(tool_adapter, Adapter)
+            and isinstance(turn.tool_adapter, Adapter)
         ):
-            with during(Turn(source="replayed")):
-                restored[index] = await native.convert(tool_adapter, context, raw, item)
+            with during(turn):
+                restored[index] = await native.convert(
+                    turn.tool_adapter, context, raw, item, _limit_of(raw, item)
+                )
     restored.conversations = tuple(conversations)
     return restored
 
 
+def _limit_of(call: dict[str, Any], item: wire.Item) -> int | None:
+    """Gives the limit for a native output that stock stored, if it is a shell's."""
+    if wire.type_of(item) != f"{wire.SHELL_CALL}_output":
+        return None
+    arguments = parse(call["arguments"])
+    return native.limit_after_own_cut(arguments.get("action") or arguments)
+
+
 async def _again(
-    adapter: ToolResponseAdapter,
+    turn: Turn,
     context: AgentSessionContext,
     call: dict[str, Any],
     result: Content,
 ) -> Any:
-    output = await replay(adapter, context, call, result, LearnedLimits())
+    output = await replay(turn, context, call, result)
     return f"{wire.text_of(output)}\n{NOT_STORED}" if isinstance(result, EmptyChunk) else output
 
 

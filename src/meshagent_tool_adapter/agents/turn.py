@@ -1,16 +1,21 @@
-"""Runs one turn of the LLM adapter, and readies the history before each of its requests."""
+"""Runs one turn of the LLM adapter, and readies the history before each of its requests.
 
-from collections.abc import Awaitable, Callable
-from typing import Any
+MeshAgent's `create_response` holds the loop of requests and tool calls. We call it once, and again
+after each failure that a pause or a repair may cure. While it runs, it reports to the turn through
+the hooks in `private.py` and `bindings.py`.
+"""
+
+from collections.abc import Awaitable, Callable, Iterator
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import httpx
 from meshagent.agents.adapter import SteeringCallback, ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomClient, RoomException
-from meshagent.tools import Toolkit
 from openai import APIError, AsyncOpenAI
 
+from .._base.model import Budget
 from .._core import log
 from .._core.turn import LearnedLimits, Turn, current_turn, during
 from .errors import BrokenStream, is_from_the_stream
@@ -18,10 +23,14 @@ from .events import Events
 from .raised import RaisedErrors
 from .recovery import Recovery
 
+if TYPE_CHECKING:
+    from .toolkits import TurnToolkits
+
 # Waits before the retry with this number, or returns False if there are to be no more.
 type Pause = Callable[[Exception, int], Awaitable[bool]]
 
-# For each conversation, what the server of each model that it has used refuses.
+# For each conversation, what the server of each model that it has used refuses. A turn writes its
+# entry as it ends, and the entry goes when the host lets go of the conversation.
 _learnt: WeakKeyDictionary[AgentSessionContext, dict[str, LearnedLimits]] = WeakKeyDictionary()
 
 
@@ -32,24 +41,32 @@ class AgentTurn(Turn):
         room: RoomClient | None,
         tool_adapter: ToolResponseAdapter,
         *,
+        budget: Budget,
         model: str,
         max_images: int | None,
+        pause: Pause,
     ) -> None:
-        super().__init__(room, _learnt.setdefault(context, {}).get(model, LearnedLimits()))
-        self.context, self.tool_adapter = context, tool_adapter
+        limits = _learnt.setdefault(context, {}).get(model, LearnedLimits())
+        super().__init__(tool_adapter, budget, room, limits)
+        self.context = context
+        self.toolkits: TurnToolkits | None = None  # a compaction has none
         self.events: Events | None = None
-        self._model, self._max_images = model, max_images
-        self._recovery = Recovery(self, context, tool_adapter, self._emit)
-        self._raised = RaisedErrors(self, context, tool_adapter, self._emit)
+        self.raised = RaisedErrors(self, context, self.emit)
+        self._recovery = Recovery(self, context, self.emit)
+        self._model = model
+        self._max_images = max_images
+        self._pause = pause
         # The history with the calls that have run in a response which has not ended yet.
         self._finished: list[Any] | None = None
-        self._is_unanswered = self._wants_retry = False
+        self._is_unanswered = False  # a request has gone out, and its response has not ended
+        self._is_steerable = False
+        self._needs_client = False  # for the request that is starting
+        self._wants_retry = False  # stock would have retried, and left that to us
         self._retries = 0
         self._clients: list[AsyncOpenAI] = []
 
-    async def run(
-        self, ask: Callable[[], Awaitable[Any]], toolkits: list[Toolkit], pause: Pause
-    ) -> Any:
+    async def run(self, ask: Callable[[], Awaitable[Any]]) -> Any:
+        """Calls `ask` until it succeeds, or fails in a way that nothing here can cure."""
         turn_count = self.context.turn_count
         try:
             with during(self):
@@ -58,7 +75,7 @@ class AgentTurn(Turn):
                     try:
                         return await ask()
                     except Exception as error:
-                        await self._after_failure(error, toolkits, pause)
+                        await self._after_failure(error)
                         self.context.turn_count = turn_count  # it is still the same turn
         except BaseException:
             self._recovery.undo()
@@ -75,76 +92,96 @@ class AgentTurn(Turn):
         await self._recovery.keep_limits(self._max_images)
 
     def steering(self, steer: SteeringCallback | None) -> SteeringCallback:
-        """MeshAgent calls this after each tool, with the call and its output in the history.
+        """Wraps the host's callback, which MeshAgent calls after each tool.
 
-        A steered turn sends without any other check.
+        At that moment the call and its output are in the history. A steered turn then sends its
+        next request without any other check.
         """
+        self._is_steerable = steer is not None
 
         async def callback() -> bool:
             await self._after_tool()
             self._finished = list(self.context.messages)
-            if steered := steer is not None and await steer():
-                await self.before_request()
-                self._finished = list(self.context.messages)
-            return steered
+            if steer is None or not await steer():
+                return False
+            await self.before_request()
+            self._finished = list(self.context.messages)
+            return True
 
         return callback
 
     def starting_request(self) -> None:
-        """After a stream that just stops, MeshAgent would ask again without limit or pause."""
-        if self._is_unanswered:
+        """Notes that a request is about to go out, and raises if the last one got no answer."""
+        if self._is_unanswered:  # MeshAgent would ask again, without limit or pause
             raise BrokenStream("the stream ended before the response did")
-        self._is_unanswered, self._finished = True, None
+        self._is_unanswered = True
+        self._needs_client = True
+        self._finished = None
+
+    def takes_steerable_request(self) -> bool:
+        """Whether the client that is being fetched is for a request which the user may steer."""
+        is_for_the_request = self._needs_client
+        self._needs_client = False
+        return is_for_the_request and self._is_steerable
 
     def close_afterwards(self, client: AsyncOpenAI) -> None:
         self._clients.append(client)
 
     def answered(self) -> None:
-        self._is_unanswered, self._retries = False, 0
+        self._is_unanswered = False
+        self._retries = 0
 
     def leaves_retry_to_stock(self) -> bool:
-        """Its own retry would drop the calls that have run, and the model would make them again."""
+        """Whether stock may retry. That drops the calls that have run, so then we do it instead."""
         self._wants_retry = self._finished is not None
         return not self._wants_retry
+
+    def emit(self, type: str, **fields: object) -> None:
+        """Sends a developer log event, if there is a room."""
+        room = self.room or getattr(self.tool_adapter, "room", None)
+        log.emit(room, type, self.context, **fields)
 
     async def _after_tool(self) -> None:
         if self.events:
             await self.events.flush()
-        await self._raised.convert()
+        await self.raised.convert()
 
-    async def _after_failure(self, error: Exception, toolkits: list[Toolkit], pause: Pause) -> None:
-        """Returns if the request is to be sent again."""
+    async def _after_failure(self, error: Exception) -> None:
+        """Readies the history for the request to be sent again, or raises."""
+        has_finished_calls = self._finished is not None
         if self._finished is not None:
             self.context.messages[:] = self._finished
             await self._recovery.resend_in_full()
         if isinstance(error, httpx.TransportError) and is_from_the_stream(error):
             error = BrokenStream(f"the stream broke off ({error!r})")
         wants_retry = self._wants_retry or isinstance(error, BrokenStream)
-        has_finished_calls = self._finished is not None
-        self._finished, self._is_unanswered, self._wants_retry = None, False, False
+        self._finished = None
+        self._is_unanswered = False
+        self._wants_retry = False
         await self._after_tool()
+
         if wants_retry:
             self._retries += 1
             await self._recovery.resend_in_full()
-            if not await pause(error, self._retries):
+            if not await self._pause(error, self._retries):
                 raise error
             if has_finished_calls:
                 await self.before_request()
         elif isinstance(error, RoomException | APIError):
-            await self._recovery.repair(error, self._fixed_weight(toolkits))
+            await self._recovery.repair(error, sum(map(len, self._sent_with_every_request())))
         else:
             raise error
 
-    def _fixed_weight(self, toolkits: list[Toolkit]) -> int:
-        tools = (tool for toolkit in toolkits for tool in toolkit.tools)
-        described = (f"{t.name} {t.description} {getattr(t, 'input_schema', '')}" for t in tools)
-        return len(self.context.instructions or "") + sum(map(len, described))
-
-    def _emit(self, type: str, **fields: object) -> None:
-        room = self.room or getattr(self.tool_adapter, "room", None)
-        log.emit(room, type, self.context, **fields)
+    def _sent_with_every_request(self) -> Iterator[str]:
+        yield self.context.instructions or ""
+        for toolkit in self.toolkits or ():
+            for tool in toolkit.tools:
+                yield f"{tool.name} {tool.description} {getattr(tool, 'input_schema', '')}"
 
 
 def running_turn(context: AgentSessionContext | None = None) -> AgentTurn | None:
+    """Gives the turn that this task is part of; with a context, only if it is that context's."""
     turn = current_turn.get()
-    return turn if isinstance(turn, AgentTurn) and context in (None, turn.context) else None
+    if isinstance(turn, AgentTurn) and context in (None, turn.context):
+        return turn
+    return None

@@ -4,7 +4,7 @@ PDFium cannot be stopped and may abort, so only a child process loads it, throug
 """
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import pybase64
 
@@ -32,20 +32,37 @@ def read(file: File, options: Options) -> list[Part] | Later:
     return functools.partial(_read_in_a_child, file, options)
 
 
+class _Reading(NamedTuple):
+    """What a child found out about a PDF."""
+
+    page_count: int
+    is_cut_off: bool
+    pages: list[dict[str, Any]]  # those that were read, as `pages.py` gives them
+    fault: str | None  # of the child, if that is why the reading stopped
+
+
+class _NoReader(Unusable):
+    """The child failed, so nothing is known about the PDF."""
+
+
 async def _read_in_a_child(file: File, options: Options) -> list[Part]:
-    if not (obstacle := file.obstacle(options)):
-        about, _ = await _ask(workers.pdf_checks, file, options, max_pages=0)
-        if not about["is_cut_off"]:
-            return [await workers.files.run(file.attached, "pdf", "application/pdf")]
-    about, pages = await _ask(workers.pdfs, file, options, MAX_PAGES)
-    obstacle = _CUT_OFF if about["is_cut_off"] else str(obstacle)
-    return await workers.files.run(_as_text, file, options, obstacle, about["count"], pages)
+    obstacle = file.obstacle(options)
+    if not obstacle and await _may_be_attached(file, options):
+        return [await workers.files.run(file.attached, "pdf", "application/pdf")]
+    reading = await _ask(workers.pdfs, file, options, MAX_PAGES)
+    why = _CUT_OFF if reading.is_cut_off else str(obstacle)
+    return await workers.files.run(_as_text, file, options, why, reading)
 
 
-async def _ask(
-    pool: workers.Pool, file: File, options: Options, max_pages: int
-) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """What is known of the whole document, and each page that could be read in time."""
+async def _may_be_attached(file: File, options: Options) -> bool:
+    try:
+        reading = await _ask(workers.pdf_checks, file, options, max_pages=0)
+    except _NoReader:  # it goes unchecked, as in stock
+        return True
+    return not reading.is_cut_off
+
+
+async def _ask(pool: workers.Pool, file: File, options: Options, max_pages: int) -> _Reading:
     request = {
         "data": file.data,
         "max_pages": max_pages,
@@ -53,51 +70,62 @@ async def _ask(
         "max_patches": options.max_image_patches,
         "space": options.space,
     }
-    answers, _ = await child.run(pool, _PAGES, request, seconds_each=PAGE_SECONDS, seconds=SECONDS)
-    if not answers:
+    outcome = await child.run(pool, _PAGES, request, seconds_each=PAGE_SECONDS, seconds=SECONDS)
+    if outcome.fault and not outcome.answers:
+        raise _NoReader(f"the process that reads PDFs {outcome.fault}")
+    if not outcome.answers:
         raise Unusable(f"the PDF could not be opened within the limits ({_LIMITS})")
-    if "fault" in answers[0]:
-        raise Unusable(answers[0]["fault"])
-    return answers[0], answers[1:]
+    about, *pages = outcome.answers
+    if "fault" in about:
+        raise Unusable(about["fault"])
+    return _Reading(about["count"], about["is_cut_off"], pages, outcome.fault)
 
 
-def _as_text(
-    file: File, options: Options, obstacle: str, count: int, pages: list[dict[str, Any]]
-) -> list[Part]:
-    texts: list[str] = []
-    pictures: list[Part] = []
-    for page in pages:
-        lines = [page["text"]] if page["text"] else []
-        if page["picture"]:
-            pictures.append(image_part("image/jpeg", pybase64.b64decode(page["picture"])))
-            lines.append(f"[{mention('image', len(pictures))}.]")
-        if lines:
-            texts.append("\n".join([f"[page {page['number']}]"] * (count > 1) + lines))
-    unseen = sum(page["is_scan"] for page in pages) - len(pictures)
-    stop = _stop(count, pages)
+def _as_text(file: File, options: Options, obstacle: str, reading: _Reading) -> list[Part]:
+    """Gives the pages' text, the pictures of the scanned ones, and a note."""
+    texts, pictures = _texts_and_pictures(reading)
+    unseen = sum(page["is_scan"] for page in reading.pages) - len(pictures)
+    stop = _why_it_stopped(reading)
     if not texts:
-        nothing = f"{'it is a scan with' if unseen else 'it holds'} no text to extract"
-        raise Unusable(f"{obstacle}, and {stop or nothing}")
-    if count > MAX_PAGES and len(pages) > MAX_PAGES // 2:
-        texts.append(f"[Pages {MAX_PAGES // 2 + 1} to {count - MAX_PAGES // 2} were not read.]")
+        nothing = "it is a scan with no text" if unseen else "it holds no text"
+        raise Unusable(f"{obstacle}, and {stop or f'{nothing} to extract'}")
+    half = MAX_PAGES // 2
+    if reading.page_count > MAX_PAGES and len(reading.pages) > half:
+        texts.append(f"[Pages {half + 1} to {reading.page_count - half} were not read.]")
 
     what = "the text, and pictures of the scanned pages, of" if pictures else "the text of"
     notes = [f"This is only {what} {file.name}: {obstacle}."]
     if stop:
         notes.append(f"The rest is missing: {stop}.")
-    if unseen:
-        why = f"at most {len(pictures)} go as pictures"
-        why = why if options.supports_images else "this model takes no images"
-        notes.append(f"Scanned pages left out: {unseen}; {why}.")
-    if any(page["has_hidden_text"] for page in pages):
+    if unseen and options.supports_images:
+        notes.append(f"Scanned pages left out: {unseen}; at most {len(pictures)} go as pictures.")
+    elif unseen:
+        notes.append(f"Scanned pages left out: {unseen}; this model takes no images.")
+    if any(page["has_hidden_text"] for page in reading.pages):
         notes.append("Hidden text, such as what was recognised in a scan, reads like the rest.")
     return [TextChunk(text="\n\n".join(texts)), *pictures, f"[{' '.join(notes)}]"]
 
 
-def _stop(count: int, pages: list[dict[str, Any]]) -> str | None:
-    """Why the reading ended early, if it did."""
-    last = pages[-1]["number"] if pages else 0
+def _texts_and_pictures(reading: _Reading) -> tuple[list[str], list[Part]]:
+    texts: list[str] = []
+    pictures: list[Part] = []
+    for page in reading.pages:
+        lines = [page["text"]] if page["text"] else []
+        if page["picture"]:
+            pictures.append(image_part("image/jpeg", pybase64.b64decode(page["picture"])))
+            lines.append(f"[{mention('image', len(pictures))}.]")
+        if lines and reading.page_count > 1:
+            lines.insert(0, f"[page {page['number']}]")
+        if lines:
+            texts.append("\n".join(lines))
+    return texts, pictures
+
+
+def _why_it_stopped(reading: _Reading) -> str | None:
+    """Says where and why the reading ended early, if it did."""
+    last = reading.pages[-1]["number"] if reading.pages else 0
+    if last >= reading.page_count:
+        return None
     where = f"after page {last}" if last else "at the first page"
-    return (
-        f"reading stopped {where} of {count} (the limits are {_LIMITS})" if last < count else None
-    )
+    why = f"the reader {reading.fault}" if reading.fault else f"the limits are {_LIMITS}"
+    return f"reading stopped {where} of {reading.page_count} ({why})"

@@ -1,6 +1,5 @@
 """`read_file` and `grep_file`."""
 
-import sys
 from typing import Any
 
 from meshagent.tools import ToolContext
@@ -12,12 +11,15 @@ from ..._core.turn import ToolLimit, hand_over
 from ..._cutters.notices import Paging
 from ..._files.kinds import hint_for
 from ...chunks import FileChunk, TextChunk
-from .support import Execute, Internals, count_in, hand_over_matches
+from .. import private
+from .ownership import is_meshagents
+from .support import Execute, count_in, hand_over_matches
 
 
-def read_whole(tool: ReadFileTool, internals: Internals) -> Execute:
-    mounts, limit = internals.storage_settings(tool)
-    reader = ReadFileTool(mounts=mounts, max_length=sys.maxsize)
+def read_whole(tool: ReadFileTool) -> Execute:
+    """Makes the `execute` of `read_file`."""
+    limit = private.storage_limit(tool)
+    reader = private.unlimited_storage_tool(ReadFileTool, like=tool)
 
     async def execute(context: ToolContext, **arguments: Any) -> Any:
         # From the start, so that an offset neither splits a secret nor counts what was redacted.
@@ -31,10 +33,13 @@ def read_whole(tool: ReadFileTool, internals: Internals) -> Execute:
     return execute
 
 
-def grep_whole(tool: GrepFileTool, internals: Internals) -> Execute:
-    mounts, limit = internals.storage_settings(tool)
-    searcher = GrepFileTool(mounts=mounts, max_length=sys.maxsize)
-    reader = ReadFileTool(mounts=mounts, max_length=sys.maxsize)
+def grep_whole(tool: GrepFileTool) -> Execute:
+    """Makes the `execute` of `grep_file`."""
+    limit = private.storage_limit(tool)
+    searcher = private.unlimited_storage_tool(GrepFileTool, like=tool)
+    reader = private.unlimited_storage_tool(ReadFileTool, like=tool)
+    if not is_meshagents(reader):  # a host's check on reading must not run for a search
+        return tool.execute
 
     async def execute(context: ToolContext, **arguments: Any) -> Any:
         matches = await searcher.execute(context, **arguments)

@@ -4,7 +4,7 @@ import itertools
 import re
 from array import array
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from meshagent.api import RoomException
 from meshagent.api.messaging import Content
@@ -18,22 +18,14 @@ from ..._cutters.notices import Paging
 type Execute = Callable[..., Awaitable[Any]]
 
 _NUMBERED = re.compile(r"(\d+)[:-] ")
-_warned: set[type] = set()
 
 
-class Internals(NamedTuple):
-    """What has only a private name in MeshAgent."""
+CHANGED = (AttributeError, KeyError, TypeError)  # what a release that changed a tool raises in us
 
-    storage_settings: Callable[[Any], tuple[Any, int]]  # a storage tool's mounts and its limit
-    grep: Callable[[], Callable[..., str]]  # gives its search of a text
+_warned: set[type] = set()  # `warn_once` adds to it, and it lasts as long as the process
 
 
-def is_meshagents(tool: object) -> bool:
-    """A host's subclass, or an instance that it has patched, keeps its behaviour and limit."""
-    return type(tool).__module__.startswith("meshagent.") and "execute" not in vars(tool)
-
-
-def warn_once(cls: type, why: str) -> None:
+def warn_once(cls: type, why: Exception) -> None:
     if cls not in _warned:
         _warned.add(cls)
         logger.warning(

@@ -17,7 +17,10 @@ from ..._files.kinds import hint_for, text_chunk
 from ..._json.direct import indented
 from ..._json.parse import parse
 from ...chunks import FileChunk, TextChunk
-from .support import Execute, Internals, count_in, hand_over_matches
+from .. import private
+from .support import Execute, count_in, hand_over_matches
+
+MAX_DOWNLOAD = 200_000_000  # bytes
 
 _TEXT_TYPE = re.compile(
     r"text/.*|.*\+json|application/(?:x-)?(?:json|xml|xhtml\+xml|javascript|ya?ml)"
@@ -58,7 +61,8 @@ class _Download(NamedTuple):
         return to_markdown(self.text()) if self.mime_type == "text/html" else self.text()
 
 
-def fetch_whole(tool: WebFetchTool, internals: Internals) -> Execute:
+def fetch_whole(tool: WebFetchTool) -> Execute:
+    """Makes the `execute` of `web_fetch`."""
     limit, agent = tool.max_length, tool.user_agent
 
     async def execute(context: ToolContext, **arguments: Any) -> Any:
@@ -78,8 +82,9 @@ def fetch_whole(tool: WebFetchTool, internals: Internals) -> Execute:
     return execute
 
 
-def grep_whole(tool: WebGrepTool, internals: Internals) -> Execute:
-    limit, agent, grep = tool.max_length, tool.user_agent, internals.grep()
+def grep_whole(tool: WebGrepTool) -> Execute:
+    """Makes the `execute` of `web_grep`."""
+    limit, agent, grep = tool.max_length, tool.user_agent, private.text_search()
 
     async def execute(context: ToolContext, **arguments: Any) -> Any:
         offset, before, after = (
@@ -114,4 +119,16 @@ async def _get(arguments: dict[str, Any], user_agent: str | None) -> _Download:
         mime_type = (response.content_type or "").lower()
         name = urlparse(url).path.rpartition("/")[2]
         name = name or f"downloaded-content{mimetypes.guess_extension(mime_type) or ''}"
-        return _Download(name, mime_type, response.charset or "", await response.read())
+        return _Download(name, mime_type, response.charset or "", await _body_of(response))
+
+
+async def _body_of(response: Any) -> bytes:
+    """Reads a response, and stops as soon as it is past the limit."""
+    pieces, length = [], 0
+    async for piece in response.content.iter_any():  # which has been decompressed
+        pieces.append(piece)
+        length += len(piece)
+        if length > MAX_DOWNLOAD:
+            limit = f"{MAX_DOWNLOAD // 10**6} MB"
+            raise ValueError(f"the download was stopped: it is too large (the limit is {limit})")
+    return b"".join(pieces)

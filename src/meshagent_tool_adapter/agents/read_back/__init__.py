@@ -5,6 +5,7 @@ from typing import Any
 
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api.messaging import Content
+from meshagent.openai.tools.responses_adapter import OpenAIResponsesTool
 from meshagent.tools import FunctionTool, ToolContext, Toolkit
 
 from ..._base import workers
@@ -30,6 +31,7 @@ _UNKNOWN = (
 def with_read_tool(
     toolkits: list[Toolkit], adapter: object, context: AgentSessionContext
 ) -> list[Toolkit]:
+    """Adds a toolkit with the two tools for one conversation, if the adapter has a store."""
     if not isinstance(adapter, Adapter) or adapter.store is None:
         return toolkits
     store = ConversationStore.of(adapter.store, context)
@@ -37,7 +39,9 @@ def with_read_tool(
     return [*toolkits, Toolkit(name="", tools=[_Read(adapter, store), _Query(adapter, store)])]
 
 
-class _StoreTool(FunctionTool):
+class _StoreTool(FunctionTool, OpenAIResponsesTool):
+    """It writes its own definition, or under `tool_search` MeshAgent would hide it until sought."""
+
     NAME: str
     DESCRIPTION: str
     ARGUMENTS: tuple[tuple[str, Any, str], ...]  # beside the handle: name, type and description
@@ -51,6 +55,16 @@ class _StoreTool(FunctionTool):
             name=self.NAME, description=self.DESCRIPTION, input_schema=schema, rules=[]
         )
         self.adapter, self.store = adapter, store
+
+    def get_open_ai_tool_definitions(self) -> list[dict[str, Any]]:
+        definition = {
+            "type": "function",
+            "name": self.name,
+            "description": self.description,
+            "parameters": self.input_schema,
+            "strict": True,
+        }
+        return [definition]
 
     @property
     def budget(self) -> Budget:

@@ -8,6 +8,7 @@ from meshagent.api.messaging import Content
 from ..._base import child, workers
 from ..._base.measure import head, newline_of, sendable
 from ..._base.model import Budget
+from ..._cutters.notices import READ_TOOL
 from ..._json.encode import write
 from ..._tables.largest import largest_table
 from ..._tables.table import Table, finite, with_numbers
@@ -29,6 +30,8 @@ async def answer(text: str, sql: str, budget: Budget) -> Content:
     outcome = await child.run(
         workers.queries, _CHILD, request, seconds_each=SECONDS, seconds=SECONDS
     )
+    if outcome.fault:
+        return ErrorChunk(text=f"The process that runs queries {outcome.fault}. Use {READ_TOOL}.")
     match outcome.answers:
         case [{"rows": rows}]:
             return TextChunk(text=rows)

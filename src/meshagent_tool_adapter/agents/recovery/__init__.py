@@ -7,13 +7,12 @@ import dataclasses
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 from meshagent.openai.tools.responses_adapter import OpenAIResponsesSessionContext
 
 from ..._core.log import MAX_PARTS
 from ..._core.turn import LearnedLimits, Turn
-from ..outputs import call_of, is_tool_output, tool_parts
+from ..outputs import call_of, is_tool_output, outputs_in, tool_parts
 from ..refusals import Refusal, read_refusal, read_unexplained
 from . import plans, window
 from .limits import over, surplus_images
@@ -41,6 +40,7 @@ class _Episode:
     candidates: Iterator[Repair] = dataclasses.field(default_factory=lambda: iter(()))
     attempts: int = 0
     shortenings: int = 0
+    has_repeated: bool = False  # whether a refused request was sent again as it was
 
 
 class Recovery:
@@ -48,11 +48,10 @@ class Recovery:
         self,
         turn: Turn,
         context: AgentSessionContext,
-        tool_adapter: ToolResponseAdapter,
         emit: Callable[..., None],
     ) -> None:
         self._turn, self._context, self._emit = turn, context, emit
-        self._rewriter = Rewriter(tool_adapter, context)
+        self._rewriter = Rewriter(turn, context)
         self._episode: _Episode | None = None
 
     async def keep_limits(self, max_images: int | None) -> None:
@@ -77,6 +76,11 @@ class Recovery:
             await self.resend_in_full()  # the next error's index then has one meaning
             return
         (refusal,) = readings
+        if refusal.complaint == "unknown" and outputs_in(now.messages) and not episode.has_repeated:
+            # The fault may have passed. Any change would then seem to have cured it, and stay.
+            episode.has_repeated = True
+            await self.resend_in_full()
+            return
         why = f"the API refused the request: {refusal.reason}"
         for _ in range(MAX_ATTEMPTS):  # a `truncate` override may cut nothing
             if (repair := self._next(episode, refusal, fixed_weight)) is None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
-from ..._base.wire import FUNCTION_OUTPUT, MAX_TEXT_LENGTH, attached_bytes, is_pdf
+from ..._base.wire import MAX_TEXT_LENGTH, attached_bytes, holds_parts, is_pdf
 from ..._core.turn import LearnedLimits
 from ..outputs import FILES, IMAGES, MEDIA, TEXTS, OutputSlot, last_call, parts_of, tool_parts
 from .repair import Change, reducing
@@ -85,4 +85,4 @@ def _texts(messages: list[Any], limits: LearnedLimits) -> list[Change]:
 
 
 def _is_a_list(item: dict[str, Any]) -> bool:
-    return item["type"] == FUNCTION_OUTPUT and isinstance(item["output"], list)
+    return holds_parts(item) and isinstance(item["output"], list)

@@ -26,6 +26,8 @@ def candidates(messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> 
             found = _lengths(messages, refusal, limits)
         case "unknown":
             found = tries.candidates(messages, limits)
+        case "filter":  # trimming an output until it passes would be a way around the filter
+            found = iter([tries.withholding(messages, limits)])
         case "window":
             found = iter(())
         case _:

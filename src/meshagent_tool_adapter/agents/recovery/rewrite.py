@@ -3,19 +3,18 @@
 import re
 from typing import Any
 
-from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 
 from ..._base import workers
 from ..._base.mentions import mention, mentions_in
 from ..._base.model import Budget
-from ..._base.wire import SHEET_ROWS_NOTE, file_in, noun_for, text_of, text_part
+from ..._base.wire import SHEET_ROWS_NOTE, file_in, noun_for, text_of, text_part, with_caller
 from ..._core import pipeline
 from ..._core.assemble import pieces_of
 from ..._core.model import Text
-from ..._core.options import new_call
+from ..._core.options import new_call, options_for
 from ..._core.storage import handle_for
-from ..._core.turn import LearnedLimits
+from ..._core.turn import LearnedLimits, Turn
 from ..._cutters.notices import with_handle
 from ..._json.media import decode
 from ...adapter import OpenAIResponsesToolResponseAdapter as Adapter
@@ -32,8 +31,8 @@ _ROWS_NOTE = re.compile(rf"\A\[{SHEET_ROWS_NOTE}.*\]\n?")
 
 
 class Rewriter:
-    def __init__(self, tool_adapter: ToolResponseAdapter, context: AgentSessionContext) -> None:
-        self._context = context
+    def __init__(self, turn: Turn, context: AgentSessionContext) -> None:
+        self._context, self._budget, tool_adapter = context, turn.budget, turn.tool_adapter
         if not isinstance(tool_adapter, Adapter):  # it would attach the same file again
             length, lines = tool_adapter.max_tool_call_length, tool_adapter.max_tool_call_lines
             tool_adapter = Adapter(max_tool_call_length=length, max_tool_call_lines=lines)
@@ -54,7 +53,8 @@ class Rewriter:
                 parts = [text_part(await self._note_on(parts, call))]
             elif reduced := {change.part: change for change in changes if change.how == "reduce"}:
                 parts = await self._changed(parts, reduced, call, repair.limits, why)
-            repaired[index] = with_parts(item, _respelled(parts) if "respelled" in hows else parts)
+            item = with_parts(item, _respelled(parts) if "respelled" in hows else parts)
+            repaired[index] = with_caller(item, call)
         return repaired
 
     async def _changed(
@@ -67,7 +67,7 @@ class Rewriter:
     ) -> Parts:
         files = sum(parts[number].get("type") in FILES for number in places)
         if files > 1:  # they share one output's budget
-            share = self._adapter.max_tool_call_length // files + 1024
+            share = options_for(self._adapter, None).max_tool_call_length // files + 1024
             limits = limits._replace(length=min(share, limits.length or share))
         changed: Parts = []
         after_file = False
@@ -104,7 +104,8 @@ class Rewriter:
         # Pictures of its pages would add to what must shrink.
         by_size = limits.attached_bytes is not None
         limits = limits._replace(no_files=True, no_images=limits.no_images or by_size)
-        output = data and await replay(self._adapter, self._context, call, file, limits)
+        turn = Turn(self._adapter, self._budget, limits=limits, source="replayed")
+        output = data and await replay(turn, self._context, call, file)
         parts = parts_of({"output": output}) if output else []
         return [] if any(part.get("type") in FILES for part in parts) else parts
 

@@ -9,7 +9,7 @@ from ..outputs import TEXTS, last_round, outputs_in, tool_parts
 from . import window
 from .repair import Change, Repair
 
-MAX_TRIES = 5  # so six requests are refused at most
+MAX_TRIES = 5  # with the first request and its plain repeat, seven are refused at most
 
 CONTROL_TOKEN = re.compile(r"<([|｜])([^\s|｜<>][^|｜<>\n]{0,80})\1>")
 
@@ -32,8 +32,13 @@ def candidates(messages: list[Any], limits: LearnedLimits) -> Iterator[Repair]:
         tries.append(
             Repair(older + window.shorten(messages, newest, weights, int(held / divisor)), limits)
         )
-    tries.append(Repair([Change(index, how="withheld") for index in newest], limits))
+    tries.append(withholding(messages, limits))
     return iter(tries)
+
+
+def withholding(messages: list[Any], limits: LearnedLimits) -> Repair:
+    """Replaces every output of the newest round with a note that gives the server's reason."""
+    return Repair([Change(index, how="withheld") for index in last_round(messages)], limits)
 
 
 def with_control_tokens(messages: list[Any]) -> list[Change]:
