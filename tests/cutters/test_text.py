@@ -18,7 +18,7 @@ NOTICE = re.compile(rf"\[{TRUNCATED} (?:(\d+) characters|lines (\d+)-(\d+)) omit
 def test_both_ends_are_kept_in_whole_lines(end, limit):
     text = lines(1000, end)
     kept = text.splitlines(keepends=True)
-    notice = f"[{TRUNCATED} lines 3-998 omitted.]\n"
+    notice = f"[{TRUNCATED} lines 3-998 omitted. Line numbers count this output's lines.]\n"
     assert send(text, **limit).output == "".join([*kept[:2], notice, *kept[-2:]])
 
 

@@ -40,7 +40,6 @@ class Options(NamedTuple):
     storing: bool = False  # whether what is left out can be read back
     slots: int = MAX_ATTACHMENTS  # how many more attachments the output holds
     space: int = MAX_ATTACHED_BYTES  # and how many more bytes of them
-    characters: int | None = None  # the tool's own limit, if it left the cutting to us
 
     @property
     def budget(self) -> Budget:
@@ -56,10 +55,30 @@ class Note(TextContent):
         self.whole = whole  # a longer form of the result, to be offered for read-back
 
 
+class Surrounding(NamedTuple):
+    """Lines of a web page's Markdown that are not its content."""
+
+    name: str  # such as "navigation"
+    lines: frozenset[int]  # counted from 0
+
+
+class PageLayout(NamedTuple):
+    """What a web page's HTML says about its Markdown."""
+
+    name: str  # of the file
+    surroundings: list[Surrounding]  # the first to go comes first
+    hidden: Surrounding  # goes next; a line of the content may hold some too
+    link_lists: Surrounding  # inside the content; they go last
+    targets: frozenset[str]  # of its links and images
+
+
+type Hint = str | PageLayout  # a str is the extension that a text has as a file
+
+
 class HintedText(TextContent):
     """Text of which more is known than its words, such as a file's."""
 
-    def __init__(self, *, text: str, hint: str = "", may_be_json: bool = False) -> None:
+    def __init__(self, *, text: str, hint: Hint = "", may_be_json: bool = False) -> None:
         super().__init__(text=text)
-        self.hint = hint  # the extension that it has as a file
+        self.hint = hint
         self.may_be_json = may_be_json

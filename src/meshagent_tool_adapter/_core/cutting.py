@@ -58,10 +58,11 @@ async def _fit(
     for _ in range(MAX_FITS):
         shares = divide(budget)
         cuts = [await _default_cut(call, share) for share in shares]
-        length = sum(len(text.text) for text in texts_in(cuts))
-        if not most or length <= most:
+        if not most:
             break
-        excess = length - most
+        excess = sum(len(text.text) for text in texts_in(cuts)) - most
+        if excess <= 0:
+            break
         smaller = budget.length * (most - excess) // most - FIT_MARGIN
         budget = budget._replace(length=max(1, smaller))
     return [await _through_truncate(call, *pair) for pair in zip(shares, cuts, strict=True)]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from meshagent.agents.context import AgentSessionContext
 
-from .._base.model import Options
+from .._base.model import Hint, Options
 from .._base.wire import Attachment, attached_bytes
 from .._cutters.excerpt import Excerpt
 from .._json.media import Embedded
@@ -20,7 +20,7 @@ class Text(NamedTuple):
     text: str
     is_json: bool = False  # over budget, `truncate` gets it as a JsonChunk
     is_note: bool = False
-    hint: str = ""  # the extension that it has as a file
+    hint: Hint = ""
     excerpt: Excerpt | None = None  # from which `text` was rendered, if it was cut
     handle: str | None = None
     whole: str | None = None  # what is still to be stored under the handle

@@ -69,14 +69,13 @@ def inherited(own: Budget, lent: Budget) -> Budget:
 
 def options_for(adapter: Any, tool_call: Any, default: Budget = DEFAULT_BUDGET) -> Options:
     """Works out the options for one call. `default` holds where the host has set no limit."""
-    options = Options(*_ATTRIBUTES(adapter))
+    length, lines, *others = _ATTRIBUTES(adapter)
     turn = current_turn.get()
-    budget = Budget(options.max_tool_call_length, options.max_tool_call_lines)
     if turn and turn.tool_adapter is adapter:
-        budget = inherited(budget, turn.budget)
+        length, lines = inherited(Budget(length, lines), turn.budget)
     if default is not DEFAULT_BUDGET:
-        budget = inherited(budget, default)
-    options = Options(_whole(budget.length), _whole(budget.lines), *options[2:])
+        length, lines = inherited(Budget(length, lines), default)
+    options = Options(_whole(length), _whole(lines), *others)
     options = _for_tool(options, adapter._options_per_tool, tool_call)
     return turn.limits.applied_to(options) if turn else options
 

@@ -30,7 +30,7 @@ async def convert(call: Call, result: Content) -> list[Piece]:
 async def create_messages(call: Call, result: Content, room: RoomClient | None) -> list[Any]:
     if limit := take_handover():
         call.tool_limit = limit
-        call.options = call.options._replace(characters=limit.characters, unwrap_mcp=False)
+        call.options = call.options._replace(unwrap_mcp=False)
     with log.start_span() as span:
         if isinstance(result, RawOutputsChunk):
             messages = raw_outputs(result)

@@ -1,22 +1,25 @@
 """Cuts a text to a budget: JSON by its structure, and anything else by its lines."""
 
-from .._base.model import Budget
+from .._base.model import Budget, Hint, PageLayout
 from .._json.parse import label_of, parse, resembles_json
 from .excerpt import Excerpt
 from .lines import cut_lines
 from .notices import Offer
 from .shrink import shrink
+from .web_page import cut_page
 
 
 def cut(
     text: str,
     budget: Budget,
     offer: Offer,
-    hint: str = "",
+    hint: Hint = "",
     is_json: bool = False,
     stored: str | None = None,
 ) -> Excerpt:
-    """`stored` is the text into which offsets point, if it is not this one."""
+    """Cuts a text. `stored` is the one into which offsets point, if it is not this one."""
+    if isinstance(hint, PageLayout):
+        return cut_page(text, hint, budget, offer)
     label = label_of(text)
     looks_so = text[-99:].rstrip().endswith(("}", "]")) and resembles_json(text, len(label))
     if (is_json or looks_so) and not (offer.paging and offer.paging.as_written):

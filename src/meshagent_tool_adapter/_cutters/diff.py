@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
 from .ranking import Pick, Ranking, Span
+from .selection import LAST_STRAYS
 from .source import Source, clipped
 
 LONGEST = 500  # characters of one line
@@ -55,7 +56,13 @@ def rank(source: Source) -> Ranking | None:
         return None
     names = [section.name for section in sorted(sections, key=lambda s: not s.is_commit)]
     noun = "files" if len(files) == len(sections) else "commits and files"
-    return Ranking(_picks(source, sections), rest_to_start=None, names=names, noun=noun)
+    strays = [
+        (start, end)
+        for start, end in source.last_lines(LAST_STRAYS)
+        if start >= sections[-1].end or not _DIFF_LINE.match(source.text, start)
+    ]
+    picks = _picks(source, sections)
+    return Ranking(strays=strays, names=names, picks=picks, rest_to_start=None, noun=noun)
 
 
 def _sections(source: Source) -> list[_Section]:

@@ -51,7 +51,7 @@ _DOUBTFUL = re.compile(
     rf"{_START}(?:errors?|fail(?:ed|ure|ing)|fatal|exception|aborted|crashed|denied|refused|killed"
     r"|not found|no such|no \w+ found|cannot|can't|could not|couldn't|unable to|timed out|deadlock"
     rf"|unresolved|non-zero|exit(?:ed)? (?:with )?(?:code|status):? [1-9]\d*){_END}"
-    r"|\.\w+:\d+:\d+:? [-A-Za-z]",
+    r"|\.\w+:\d+:\d+:? [-A-Za-z]|--> \S+:\d+:\d+",
     re.IGNORECASE,
 )
 _WARNING = re.compile(r"warn(?:ing)?\b", re.IGNORECASE)

@@ -1,55 +1,115 @@
-"""Lists of paths, as find, ls -R, du and tree print them: the top level, then deeper in turn."""
+"""Lists of paths, as find, ls -R, du and tree print them: the top level, then deeper in turn.
+
+This holds only for a walk through folders. A list that is ordered by size or by time has what
+matters at its start, and is left to the other cutters.
+"""
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from .._base.measure import lines_in
 from .._base.ordering import in_turn
-from .ranking import Pick, Ranking
-from .source import Source, clipped
+from .ranking import FAIR_START, Pick, Ranking, Span
+from .source import LONGEST_STRAY, Source, stray
 
-LONGEST = 400  # characters of one line
-MAX_STRAYS = 20  # other lines, such as "Permission denied", that come before the second level
+# The shares of the lines by which each form is known.
+BRANCHES, PATHS, DEEP_PATHS, NAMES = 0.8, 0.85, 0.5, 0.9
+STRAYS, STRAYS_IN_A_LOG = 0.5, 0.002  # other lines for each entry, in what is still a listing
+MAX_RETURNS = 0.02  # of the entries go back into a folder that was left, in a walk
+FEW_RETURNS = 5  # as when two commands' lists are joined
+MAX_DEPTH = 50  # folders
+TREE_INDENT = 4  # characters for each level
+LONG_FORM = 4  # words; a line of `ls -l` has at least so many, and its name is the last
 
-# A size, a status or a long listing's columns may stand before a path.
+# A size, a status or a long listing's columns may stand before a path:
+# "4.0K\t", " M ", "-rw-r--r-- 1 root root 93 Dec 26 16:48 "
 _COLUMNS = r"(?:[\d.,]+[KMGTB]?\t|[ MADRU?!]{1,2}[ \t]|[ \d]*[-dl][-rwxsStT]{9}.{9,80}?\d:?\d\d +)?"
 _PATH = re.compile(rf"{_COLUMNS}((?:\w:|\w+://)?[^\s:\"<>|;](?:[^\s:\"<>|;]| (?=[^\s/]))*)\s*$")
-_DEEP_PATH = re.compile(rf"{_COLUMNS}(?=[^\s,]*[/\\]){_PATH.pattern}")
-_BRANCH = re.compile(r"((?:[│| ][ \xa0]{3})*)(?:[├└]──|[|`]--)[ \xa0](.+)")
-_FOLDER = re.compile(r"(\.|\S*[/\\].*|[\w.-]+):\s*$")
+_DEEP_PATH = re.compile(rf"{_COLUMNS}(?=[^\s,]*[/\\]){_PATH.pattern}")  # src/a.py
+_BRANCH = re.compile(r"((?:[│| ][ \xa0]{3})*)(?:[├└]──|[|`]--)[ \xa0](.+)")  # "│   ├── a.py"
+_FOLDER = re.compile(r"(\.|\S*[/\\].*|[\w.-]+):\s*$")  # "./src:", as `ls -R` heads a folder
 _NAME = re.compile(rf"{_FOLDER.pattern}|total \d|{_COLUMNS}[^\s:]+(?: [^\s:]+){{0,2}}\s*$")
+# "845832\t.", "  4.0K src", "1706627438.25 ./a.py"
+_LEADING_NUMBER = re.compile(r"\s*(\d+(?:\.\d+)?)([KMGT]?)\s")
 
 
 class _Entry(NamedTuple):
     path: list[str]
-    pick: Pick
+    pick: Pick  # its line, after those of the folders that it stands under
+
+
+class _Listing(NamedTuple):
+    entries: list[_Entry]
+    strays: list[Span]
 
 
 def rank(source: Source) -> Ranking | None:
-    strays: list[Pick] = []
-    if source.share_like(_BRANCH) > 0.8:
-        entries = list(_tree(source.text, strays))
-    elif source.share_like(_PATH) > 0.85 and source.share_like(_DEEP_PATH) > 0.5:
-        entries = list(_paths(source.text, strays))
-    elif source.share_like(_NAME) > 0.9 and _FOLDER.match(source.sample[0]):
-        entries = list(_folders(source.text))
-    else:
+    listing = _read(source)
+    if listing is None or not listing.entries:
         return None
-    if not entries or 2 * len(strays) > len(entries) or (source.kind == "log" and strays):
+    entries, strays = listing
+    most_strays = STRAYS_IN_A_LOG if source.kind == "log" else STRAYS
+    if len(strays) > most_strays * len(entries):
         return None
-    depth = 0
-    while len(top := _grouped(entries, depth)) == 1 and len(top[0]) > 1:
-        depth += 1  # past the common root
+    if _is_sorted_by_a_number(source.sample) or not _is_a_walk(entries):
+        return None
+    depth, top = _top_level(entries)
     groups = [_in_turn(group, depth + 1) for group in top]
-    names = [next(group) for group in groups]
-    picks = chain([(clipped(source.line_at(0), LONGEST),)], strays[:MAX_STRAYS], in_turn(groups))
-    return Ranking(picks, rest_to_start=None, names=names, noun="top-level entries")
+    return Ranking(
+        strays=strays,
+        names=[next(group) for group in groups],
+        crowded_start=FAIR_START,
+        picks=chain([(stray(source.line_at(0)),), entries[-1].pick], in_turn(groups)),
+        rest_to_start=None,
+        noun="top-level entries",
+    )
+
+
+def _read(source: Source) -> _Listing | None:
+    if source.share_like(_BRANCH) > BRANCHES:
+        return _tree(source.text)
+    if source.share_like(_PATH) > PATHS and source.share_like(_DEEP_PATH) > DEEP_PATHS:
+        return _paths(source.text)
+    if source.share_like(_NAME) > NAMES and _FOLDER.match(source.sample[0]):
+        return _folders(source.text)
+    return None
+
+
+def _is_sorted_by_a_number(lines: list[str]) -> bool:
+    """Whether the lines start with sizes or times that only fall, or only rise."""
+    found = [number for number in map(_LEADING_NUMBER.match, lines) if number]
+    if 2 * len(found) < len(lines):
+        return False
+    values = [(" KMGT".index(number[2] or " "), float(number[1])) for number in found]
+    return len(set(values)) > 2 and values in (sorted(values), sorted(values, reverse=True))
+
+
+def _is_a_walk(entries: list[_Entry]) -> bool:
+    """Whether the list is done with each folder once it has left it."""
+    seen: set[tuple[str, ...]] = set()
+    returns = 0
+    for before, entry in pairwise(entries):
+        folder = entry.path[:-1]
+        if before.path[: len(folder)] != folder:
+            returns += tuple(folder) in seen
+            seen.add(tuple(folder))
+    return returns <= max(FEW_RETURNS, MAX_RETURNS * len(entries))
+
+
+def _top_level(entries: list[_Entry]) -> tuple[int, list[list[_Entry]]]:
+    """Finds the first depth at which the paths differ, and groups them by their name there."""
+    depth = 0
+    groups = _grouped(entries, depth)
+    while len(groups) == 1 and len(groups[0]) > 1:
+        depth += 1
+        groups = _grouped(entries, depth)
+    return depth, groups
 
 
 def _grouped(entries: list[_Entry], depth: int) -> list[list[_Entry]]:
-    """By their name at this depth. A folder's own line has none."""
+    """Groups entries by their name at this depth. A folder's own line has none."""
     groups: dict[str, list[_Entry]] = {}
     for entry in entries:
         if len(entry.path) > depth:
@@ -58,41 +118,60 @@ def _grouped(entries: list[_Entry], depth: int) -> list[list[_Entry]]:
 
 
 def _in_turn(entries: list[_Entry], depth: int) -> Iterator[Pick]:
-    """The shallowest line stands for a folder, and then its parts take turns."""
-    yield (first := min(entries, key=lambda entry: len(entry.path))).pick
-    rest = [entry for entry in entries if entry is not first]
-    if depth < 50:
+    """Gives the shallowest line, which stands for the folder, and then its parts in turn."""
+    first = min(entries, key=lambda entry: len(entry.path))
+    yield first.pick
+    if depth < MAX_DEPTH:
+        rest = [entry for entry in entries if entry is not first]
         yield from in_turn(_in_turn(group, depth + 1) for group in _grouped(rest, depth))
 
 
-def _paths(text: str, strays: list[Pick]) -> Iterator[_Entry]:
+def _spans_and_lines(text: str) -> Iterator[tuple[Span, str]]:
     for start, line in lines_in(text):
-        pick = (clipped((start, start + len(line)), LONGEST),)
-        if found := _PATH.match(line, 0, 2 * LONGEST):
-            yield _Entry(found[1].replace("\\", "/").rstrip("/").split("/"), pick)
-        elif line.strip():
-            strays.append(pick)
+        if line.strip():
+            yield stray((start, start + len(line))), line[: 2 * LONGEST_STRAY]
 
 
-def _tree(text: str, strays: list[Pick]) -> Iterator[_Entry]:
+def _paths(text: str) -> _Listing:
+    """Reads one path on each line, as find and du print them."""
+    listing = _Listing([], [])
+    for span, line in _spans_and_lines(text):
+        if found := _PATH.match(line):
+            path = found[1].replace("\\", "/").rstrip("/").split("/")
+            listing.entries.append(_Entry(path, (span,)))
+        else:
+            listing.strays.append(span)
+    return listing
+
+
+def _tree(text: str) -> _Listing:
+    """Reads the branches that tree draws."""
+    listing = _Listing([], [])
     path: list[str] = []
     above: Pick = ()
-    for start, line in lines_in(text):
-        span = clipped((start, start + len(line)), LONGEST)
+    for span, line in _spans_and_lines(text):
         if found := _BRANCH.match(line):
-            depth = len(found[1]) // 4
-            path, above = [*path[:depth], found[2]], (*above[:depth], span)
-            yield _Entry(path, above)
-        elif line.strip():
-            strays.append((span,))
+            depth = len(found[1]) // TREE_INDENT
+            path = [*path[:depth], found[2]]
+            above = (*above[:depth], span)
+            listing.entries.append(_Entry(path, above))
+        else:
+            listing.strays.append(span)
+    return listing
 
 
-def _folders(text: str) -> Iterator[_Entry]:
+def _folders(text: str) -> _Listing:
+    """Reads the names under each folder's heading, as ls -R prints them."""
+    listing = _Listing([], [])
     folder: list[str] = []
     heading: Pick = ()
-    for start, line in lines_in(text):
-        span = clipped((start, start + len(line)), LONGEST)
+    for span, line in _spans_and_lines(text):
+        words = line.split()
         if found := _FOLDER.match(line):
             folder, heading = found[1].rstrip("/").split("/"), (span,)
-        elif (words := line.split()) and words[0] != "total":
-            yield _Entry([*folder, words[-1] if words[3:] else line.strip()], (*heading, span))
+        elif ": " in line:  # "ls: cannot open directory"
+            listing.strays.append(span)
+        elif words and words[0] != "total":
+            name = words[-1] if len(words) >= LONG_FORM else line.strip()
+            listing.entries.append(_Entry([*folder, name], (*heading, span)))
+    return listing

@@ -8,6 +8,8 @@ from .._base.measure import size
 READ_TOOL, QUERY_TOOL = "read_tool_output", "query_tool_output"
 TRUNCATED = "The tool call returned too much data and was truncated."
 CLEANED = "Colour codes and redrawn lines were removed."
+# After `sed -n 200,700p`, they would otherwise read as the file's.
+OWN_LINES = "Line numbers count this output's lines."
 CALL_AGAIN = " To read on from an offset, call the same tool with it."
 NOTICE_SIZE = 240  # bytes that are left for one
 
@@ -32,16 +34,25 @@ class Markers:
     """Writes the markers of one excerpt. The first carries the notice."""
 
     def __init__(self, offer: Offer) -> None:
-        self.offer, self.is_first = offer, True
+        self.offer = offer
+        self.is_first = True
+
+    @property
+    def has_full_notice(self) -> bool:
+        """Whether the next marker opens with stock's sentence."""
+        return self.is_first and not self.offer.is_brief
 
     def write(self, omitted: str, offset: int | None = None, remarks: Sequence[str] = ()) -> str:
+        """Writes one marker, such as "[lines 4-899 omitted from offset 63]"."""
         if self.offer.offsets and offset is not None:
             omitted += f" from offset {offset}"
-        opening, more = "", "".join(f" {remark}" for remark in remarks)
+        opening = f"{TRUNCATED} " if self.has_full_notice else ""
+        more = "".join(f" {remark}" for remark in remarks)
         if self.is_first:
-            opening = "" if self.offer.is_brief else f"{TRUNCATED} "
-            more, self.is_first = more + how_to_read(self.offer.handle), False
-            more += CALL_AGAIN if self.offer.paging and offset is not None else ""
+            more += how_to_read(self.offer.handle)
+            if self.offer.paging and offset is not None:
+                more += CALL_AGAIN
+        self.is_first = False
         return f"[{opening}{omitted}.{more}]" if opening or more else f"[{omitted}]"
 
 

@@ -1,14 +1,24 @@
 """Source code and documents: their definitions or headings, and then the start and the end."""
 
+import bisect
 import re
+from itertools import pairwise
+from typing import NamedTuple
 
-from .ranking import Ranking
+from .._base.measure import lines_in
+from .ranking import FAIR_START, Ranking
 from .source import Source, clipped
 from .terminal import SCAN_LIMIT
 
 ENDS = 0.03  # the share of the budget that each end is sure to get
-MORE_ENDS = 0.2  # if the outline is far from fitting anyway
+CROWDED_END = 0.15  # and the end's share, if the outline is far too long anyway
+LAST_LINES = 3  # a command may have failed after it printed the text
 LONGEST = 200  # characters of one line
+LEAST = 25  # bytes that a name and its marker take, at the least
+FEW = 5  # fewer names prove nothing about a text that may be a log
+DEFINITIONS_PER_HEADING = 4  # a manual quotes no more, and a script's comments look like headings
+NUMBERED_SHARE = 0.9  # of the lines have a number before them
+IN_SEQUENCE = 0.6  # and of those follow the one before, although the sample has gaps
 
 SOURCE_FILES = frozenset(
     "bash c cc cjs cpp cs css cxx dart ex exs go h hpp hs java jl js jsx kt kts lua m mjs mm php "
@@ -51,49 +61,109 @@ _DEFINITION = r"(?P<indent>[ \t]*+)(?:{})".format(
         ]
     )
 )
+# A code fence, "## Title", "<h2>", or a line that is underlined.
 _HEADING = (
     r"(?P<fence> {0,3}(?:```|~~~))|(?P<indent>#{1,6}) +\S|[ \t]*<h[1-6]\b"
     r"|\w.{0,100}+\n(?:={3,}|-{3,}|~{3,}|\^{3,})\r?$"
 )
+# What `cat -n`, `nl` and `grep -n` put before a line: "    12\t", "12:", "src/a.py:12:", "12: "
+_LINE_NUMBER = re.compile(r"(?:[^\s:]+:(?=\d+:))? *(\d{1,9})(?:\t|:|→| ?\| ?| |$)")
+
+
+class Name(NamedTuple):
+    """A heading or a definition. As tuples, the outermost sort first."""
+
+    level: int
+    start: int
+
+
+class _Outline(NamedTuple):
+    names: list[Name]
+    noun: str
 
 
 def rank(source: Source) -> Ranking | None:
+    outline = _outline_of(source)
+    return None if outline is None else ranking_of(source, *outline)
+
+
+def rank_numbered(source: Source) -> Ranking | None:
+    """Ranks a text with a number before each line as it would be ranked without them."""
+    if len(source.text) > SCAN_LIMIT or not _is_numbered(source.sample):
+        return None
+    starts, bare_starts, bare_lines = [], [0], []
+    for start, line in lines_in(source.text):
+        number = _LINE_NUMBER.match(line)
+        starts.append(start)
+        bare_lines.append(line[number.end() :] if number else line)
+        bare_starts.append(bare_starts[-1] + len(bare_lines[-1]))
+    outline = _outline_of(Source("".join(bare_lines), source.hint, source.budget))
+    if outline is None or len(outline.names) < FEW:
+        return None
+    names = [
+        Name(level, starts[bisect.bisect_right(bare_starts, start) - 1])
+        for level, start in outline.names
+    ]
+    return ranking_of(source, names, outline.noun)
+
+
+def ranking_of(source: Source, names: list[Name], noun: str) -> Ranking:
+    """Ranks an outline first, and then the two ends."""
+    if not names:
+        return Ranking()
+    most = source.budget.length // LEAST
+    lines = [(clipped(source.line_at(start), LONGEST),) for _, start in sorted(names)[:most]]
+    return Ranking(
+        start=ENDS,
+        end=CROWDED_END if len(names) > most else ENDS,
+        strays=source.last_lines(LAST_LINES),
+        names=lines,
+        crowded_start=FAIR_START,
+        name_count=len(names),
+        noun=noun,
+    )
+
+
+def headings_of(source: Source) -> list[Name]:
+    """Finds a document's headings, apart from what only looks like one inside fenced code."""
+    headings, is_fenced = [], False
+    for start, line in source.lines_like(_HEADING):
+        if line["fence"]:
+            is_fenced = not is_fenced
+        elif not is_fenced:
+            headings.append(Name(len(line["indent"] or "##"), start))
+    return headings
+
+
+def _outline_of(source: Source) -> _Outline | None:
+    """Finds a text's headings or its definitions. None if it is neither a document nor source."""
     is_hinted = source.hint in SOURCE_FILES or source.hint in DOCUMENTS
     if len(source.text) > SCAN_LIMIT or (not is_hinted and source.kind == "log"):
         return None
     is_doubtful = not is_hinted and source.kind == "unknown"
-    headings, definitions = [], []
-    if source.hint not in SOURCE_FILES:
-        headings = _headings(source)
+    headings = [] if source.hint in SOURCE_FILES else headings_of(source)
+    definitions = []
     # The search is slow, so a text that may be a log must show a definition in its sample.
     if source.hint not in DOCUMENTS and (not is_doubtful or _has_definitions(source.sample)):
-        found = source.lines_like(_DEFINITION)
-        definitions = [(len(line["indent"].expandtabs(4)), start) for start, line in found]
-    # A comment in a script looks like a heading, and a manual quotes definitions.
-    is_document = sum(level != 1 for level, _ in headings) > len(definitions) / 4 or not definitions
-    outline = headings if is_document else definitions
-    if is_doubtful and (len(outline) < 5 or source.failures):
+        for start, line in source.lines_like(_DEFINITION):
+            definitions.append(Name(len(line["indent"].expandtabs(4)), start))
+    subheadings = sum(heading.level != 1 for heading in headings)
+    if not definitions or DEFINITIONS_PER_HEADING * subheadings > len(definitions):
+        outline = _Outline(headings, "headings")
+    else:
+        outline = _Outline(definitions, "definitions")
+    if is_doubtful and (len(outline.names) < FEW or source.failures):
         return None
-    best = sorted(outline)[: source.budget.length // 25]  # no more than that can fit
-    names = [(clipped(source.line_at(start), LONGEST),) for _, start in best]
-    noun = "headings" if is_document else "definitions"
-    needed = sum(end - start + 25 for ((start, end),) in names)
-    is_far = needed > 1.25 * source.budget.length or len(names) > source.budget.lines
-    ends = MORE_ENDS if is_far else ENDS
-    ends = ends if names else 0
-    return Ranking((), ends, ends, names=names, name_count=len(outline), noun=noun)
+    return outline
 
 
 def _has_definitions(lines: list[str]) -> bool:
     return bool(re.search(f"^{_DEFINITION}", "\n".join(lines), re.MULTILINE))
 
 
-def _headings(source: Source) -> list[tuple[int, int]]:
-    """The level and the start of each."""
-    headings, is_fenced = [], False
-    for start, line in source.lines_like(_HEADING):
-        if line["fence"]:
-            is_fenced = not is_fenced
-        elif not is_fenced:
-            headings.append((len(line["indent"] or "##"), start))
-    return headings
+def _is_numbered(lines: list[str]) -> bool:
+    numbers = [int(found[1]) for found in map(_LINE_NUMBER.match, lines) if found]
+    if len(numbers) < max(FEW, NUMBERED_SHARE * len(lines)):
+        return False
+    in_sequence = sum(after == before + 1 for before, after in pairwise(numbers))
+    return in_sequence >= IN_SEQUENCE * len(numbers)

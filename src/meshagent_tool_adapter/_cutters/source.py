@@ -11,18 +11,22 @@ from .ranking import Span
 from .text_kind import TextKind, kind_of_lines, sample_of
 
 BLOCK = 1 << 18  # one regular expression over more would keep the event loop from the GIL
+MATCHED = 64  # lines of the sample that a pattern is tried on
+LONGEST_STRAY = 400  # characters of a line that is not of the text's kind
+CLIP_MARKER = 60  # characters that the marker after a clipped line takes
 
 
 class Source:
     def __init__(self, text: str, hint: str, budget: Budget) -> None:
-        self.text, self.budget = text, budget
+        self.text = text
         self.hint = hint  # the extension that the text has as a file, if one is known
+        self.budget = budget
         self.newline = newline_of(text)
 
     @cached_property
     def sample(self) -> list[str]:
         """The starts of some lines from all over the text."""
-        return sample_of(self.text)
+        return sample_of(self.text, self.newline)
 
     @cached_property
     def kind(self) -> TextKind:
@@ -33,16 +37,28 @@ class Source:
         return find_failures(self.text, self.kind)
 
     def share_like(self, pattern: re.Pattern[str]) -> float:
-        lines = self.sample[:: 1 + len(self.sample) // 64]
+        """Estimates the share of the lines that begin with a pattern."""
+        lines = self.sample[:: 1 + len(self.sample) // MATCHED]
         return sum(map(bool, map(pattern.match, lines))) / max(1, len(lines))
 
     def line_at(self, position: int) -> Span:
         end = self.text.find(self.newline, position) + 1 or len(self.text)
         return self.text.rfind(self.newline, 0, position) + 1, end
 
+    def last_lines(self, count: int) -> list[Span]:
+        """Lists the text's last lines in order, each clipped as a stray is."""
+        lines: list[Span] = []
+        position = len(self.text)
+        while position > 0 and len(lines) < count:
+            line = self.line_at(position - 1)
+            lines.insert(0, stray(line))
+            position = line[0]
+        return lines
+
     def lines_like(self, pattern: str) -> Iterator[tuple[int, re.Match[str]]]:
-        """The start of each line that begins with the pattern, and the match."""
-        search, start = re.compile(rf"\n(?={pattern})", re.MULTILINE).finditer, 0
+        """Gives the start of each line that begins with the pattern, and the match."""
+        search = re.compile(rf"\n(?={pattern})", re.MULTILINE).finditer
+        start = 0
         while start < len(self.text):
             end = self.text.find(self.newline, start + BLOCK) + 1 or len(self.text)
             block = "\n" + self.text[start:end].replace(self.newline, "\n")
@@ -50,6 +66,12 @@ class Source:
             start = end
 
 
-def clipped(span: Span, length: int) -> Span:
-    """A line's start, if that saves more than the gap costs."""
-    return span if span[1] - span[0] <= length + 60 else (span[0], span[0] + length)
+def clipped(line: Span, length: int) -> Span:
+    """Gives only the start of a line, if that saves more than the marker costs."""
+    start, end = line
+    return line if end - start <= length + CLIP_MARKER else (start, start + length)
+
+
+def stray(line: Span) -> Span:
+    """Gives what is kept of a line that is not of the text's kind."""
+    return clipped(line, LONGEST_STRAY)

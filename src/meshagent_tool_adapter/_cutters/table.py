@@ -1,5 +1,6 @@
 """Tables in text: the header, both ends, the rows that stand out, and a description of all."""
 
+import bisect
 import re
 from itertools import chain
 
@@ -7,12 +8,10 @@ from .._base.ordering import in_turn, notable_first
 from .._tables.describe import describe
 from .._tables.from_text import TextTable, find_table
 from .._tables.table import MIN_ROWS
-from .failures import SEVERE, find_failures
+from .failures import WARNING, find_failures
 from .outline import SOURCE_FILES
-from .ranking import Ranking
-from .source import Source, clipped
-
-MAX_STRAYS = 20  # lines that are no rows, such as a title or a total
+from .ranking import FAIR_START, Ranking
+from .source import Source, clipped, stray
 
 _HAS_CELLS = re.compile(r".*?[\t;|,]|\s*\{")
 
@@ -24,20 +23,24 @@ def rank(source: Source) -> Ranking | None:
     if not found or found.table.length < MIN_ROWS or not _is_all_of(source, found):
         return None
     sentences, notable = describe(found.table)
-    rows = notable_first(found.table.length, notable)
-    spans = in_turn(
-        [((found.starts[row], found.ends[row]) for row in rows), found.strays[:MAX_STRAYS]]
-    )
-    if not found.header:  # it may be a log too
-        failures = sorted(find_failures(source.text, "unknown"), key=lambda f: -f.weight)
-        severe = (source.line_at(f.position) for f in failures if f.weight > SEVERE / 4)
-        spans = in_turn([spans, severe])
+    rows = in_turn([notable_first(found.table.length, notable), _failed_rows(source, found)])
+    spans = ((found.starts[row], found.ends[row]) for row in rows)
     first = found.header or (found.starts[0], found.ends[0])
-    around = [source.line_at(0), first, source.line_at(len(source.text) - 1)]
-    picks = (
-        (clipped(span, max(300, source.budget.length // 10)),) for span in chain(around, spans)
+    longest = max(300, source.budget.length // 10)
+    return Ranking(
+        start=FAIR_START,
+        strays=list(map(stray, found.strays)),
+        picks=((clipped(span, longest),) for span in chain([first], spans)),
+        rest_to_start=None,
+        description=sentences,
     )
-    return Ranking(picks, rest_to_start=None, description=sentences)
+
+
+def _failed_rows(source: Source, found: TextTable) -> list[int]:
+    """Lists the rows that report a failure, the gravest first. A log may be written as a table."""
+    failures = sorted(find_failures(source.text, "log"), key=lambda failure: -failure.weight)
+    places = (failure.position for failure in failures if failure.weight > WARNING)
+    return [max(0, bisect.bisect_right(found.starts, place) - 1) for place in places]
 
 
 def _is_all_of(source: Source, found: TextTable) -> bool:

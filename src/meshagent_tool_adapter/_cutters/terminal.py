@@ -1,10 +1,10 @@
 """A text as a terminal would show it: without colour codes, or the lines that were drawn over."""
 
-import bisect
-import io
 import re
-from array import array
 from collections.abc import Iterator
+
+from .ranking import Span
+from .shown import Shown, without
 
 SCAN_LIMIT = 17_000_000  # characters; of a longer text, half of this from each end is looked at
 BLOCK = 1 << 16  # one regular expression over more would keep the event loop from the GIL
@@ -40,29 +40,17 @@ def without_codes(text: str) -> str:
     return _CODES.sub("", text) if "\x1b" in text or "^[[" in text else text
 
 
-class TerminalText:
-    def __init__(self, raw: str) -> None:
-        self.shown = self.raw = raw
-        self._places = array("q", [-1])  # where in `shown` something was removed
-        self._removed = array("q", [0])  # and how much, up to each such place
-        redraws = raw.find("\n", 0, SCAN_LIMIT) >= 0
-        shown, done = io.StringIO(newline=""), 0
-        for start, end in blocks(raw):
-            if pattern := _noise_in(raw[start:end], redraws):
-                for noise in pattern.finditer(raw, start, end):
-                    shown.write(raw[done : noise.start()])
-                    self._places.append(noise.start() - self._removed[-1])
-                    self._removed.append(self._removed[-1] + len(noise[0]))
-                    done = noise.end()
-        self.was_cleaned = done > 0
-        if self.was_cleaned:
-            self.shown = shown.getvalue() + raw[done:]
+def as_on_a_terminal(text: str) -> Shown:
+    """Removes a text's colour codes, and the lines that were drawn over."""
+    return without(text, _noise(text))
 
-    def offset(self, position: int) -> int:
-        """Where a position in the shown text lies in the raw one."""
-        if position and position == len(self.shown):
-            return len(self.raw)
-        return position + self._removed[bisect.bisect_left(self._places, position) - 1]
+
+def _noise(text: str) -> Iterator[Span]:
+    # Without a line feed, its carriage returns are the ends of its lines.
+    redraws = text.find("\n", 0, SCAN_LIMIT) >= 0
+    for start, end in blocks(text):
+        if pattern := _noise_in(text[start:end], redraws):
+            yield from (noise.span() for noise in pattern.finditer(text, start, end))
 
 
 def _noise_in(block: str, redraws: bool) -> re.Pattern[str] | None:

@@ -1,25 +1,21 @@
-"""Turns a web page into Markdown. Over budget, what surrounds its content goes first.
+"""Turns a web page into Markdown, and notes which of its lines only surround the content.
 
 The converter kills the process on omitted end tags and on deep nesting, so it only ever gets a
 tree that lxml has repaired, and lxml stops at a depth of 256.
 """
 
-import copy
 import io
 
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from lxml.etree import _Element as Element
 
-from ..._base.measure import fits
-from ..._base.model import Budget, HintedText, Note, Options, Part
+from ..._base.model import HintedText, Options, PageLayout, Part, Surrounding
 from ..file import File
 from ..kinds import Unusable
 from ..text import notes_on
 from . import content, source, visibility
 from .plain import plain_text
 from .tables import break_rows, flatten_tables
-
-NOTE = 300  # characters that a tool's own limit must leave for the note on what was dropped
 
 # Without these symbols the converter drops the text, and ten to the sixth reads as ten.
 _OPTIONS = ConversionOptions(sub_symbol="~", sup_symbol="^")
@@ -28,52 +24,52 @@ _KEEP_ALL = PreprocessingOptions(enabled=False)  # or navigation, headers and fo
 
 
 def read(file: File, options: Options) -> list[Part]:
-    page, notes = source.trimmed(file.text or ""), notes_on(file)
+    page, notes = page_of(file), notes_on(file)
+    if not page.text.strip():
+        raise Unusable("the page holds no text; scripts may be needed to fill it")
+    if not isinstance(page.hint, PageLayout):
+        notes.append(f"[Plain text only: {file.name} is too large or nested too deeply to format.]")
+    return [page, *notes]
+
+
+def page_of(file: File) -> HintedText:
+    """Gives a page's one text, which is the same whatever the budget is."""
+    page = source.trimmed(file.text or "")
     root = source.parsed(page)
     if root is None:
-        text = plain_text(page)
-        notes.append(f"[Plain text only: {file.name} is too large or nested too deeply to format.]")
-    else:
-        visibility.write_out_controls(root)
-        whole = _markdown(copy.deepcopy(root)) if options.storing else None
-        text, dropped = _within(root, options.budget, options.characters)
-        if dropped:
-            words = f"[Left out of {file.name}, to fit: {', '.join(dropped)}.]"
-            notes.append(Note(text=words, is_cut=True, whole=whole))
-    if not text.strip():
-        raise Unusable("the page holds no text; scripts may be needed to fill it")
-    return [HintedText(text=text, hint="md"), *notes]
+        return HintedText(text=plain_text(page), hint="md")
+    visibility.write_out_controls(root)
+    having = source.by_attribute(root)
+    targets = {element.get(name, "") for name in ("href", "src") for element in having[name]}
+    hidden_elements = visibility.hidden(root, having)
+    content.mark_surroundings(root, having, hidden_elements)
+    visibility.mark_hidden(hidden_elements)
+    text, (*surroundings, hidden, link_lists) = content.read_marks(_markdown(root))
+    surroundings.append(_metadata(text))
+    layout = PageLayout(file.name, surroundings, hidden, link_lists, frozenset(targets))
+    return HintedText(text=text, hint=layout)
 
 
 def to_markdown(page: str) -> str:
-    """For HTML inside another file."""
+    """Converts HTML that is inside another file."""
     page = source.trimmed(page)
-    if (root := source.parsed(page)) is None:
+    root = source.parsed(page)
+    if root is None:
         return plain_text(page)
     visibility.write_out_controls(root)
+    visibility.mark_hidden(visibility.hidden(root, source.by_attribute(root)))
     return _markdown(root)
 
 
-def _within(root: Element, budget: Budget, characters: int | None) -> tuple[str, list[str]]:
-    """The Markdown, and what was dropped for it to fit. It may still be too long."""
-    dropped: list[str] = []
-    text, stale = None, True
-    most = min(budget.length, characters - NOTE if characters else budget.length)
-    for name, drop in content.STEPS:
-        # Markdown is longer than the words in it, so most steps need no conversion to be sure.
-        if stale and content.has_at_most(root, most):
-            text = _markdown(copy.deepcopy(root))
-            if fits(text, budget) and len(text) <= most:
-                break
-        if stale := drop(root):
-            dropped.append(name)
-            text = None
-    return _markdown(root) if text is None else text, dropped
+def _metadata(markdown: str) -> Surrounding:
+    """Finds the lines in which the converter lists the meta tags. A news page has dozens."""
+    front_matter = markdown.partition("\n---\n")[0] if markdown.startswith("---\n") else ""
+    lines = enumerate(front_matter.split("\n"))
+    return Surrounding("metadata", frozenset(n for n, line in lines if line.startswith("meta-")))
 
 
 def _markdown(root: Element) -> str:
-    """Uses up the tree."""
-    visibility.mark_hidden(root)
+    """Converts a tree, and uses it up."""
     flatten_tables(root)
     for section in root.iter(*_SECTIONS):
         # The converter runs their last word into the next one's first.

@@ -1,6 +1,7 @@
 """Parses a page into a tree, within limits."""
 
 import re
+from collections import defaultdict
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -10,6 +11,8 @@ from ..kinds import Unusable
 MAX_LENGTH = 25_000_000  # characters, not counting inline base64
 MAX_TAGS = 600_000  # each costs up to 1 KB of memory on its way to Markdown
 MAX_ATTRIBUTES = 200  # lxml's time grows with the square of an element's attributes
+
+type Attributes = defaultdict[str, list[Element]]
 
 _RAW_TEXT = ("iframe", "noembed", "noframes", "plaintext", "xmp")
 _BASE64 = re.compile(r";base64,[A-Za-z0-9+/=%]{60,}+(?:\r?\n[A-Za-z0-9+/=]{60,}+)*+")
@@ -72,9 +75,13 @@ def assignable(text: str | None) -> str:
     return _NOT_XML.sub(" ", text) if text else ""
 
 
-def having(root: Element, attribute: str) -> list[Element]:
-    """In libxml2, `*[@attribute]` is several times as slow, and `@attribute/..` is quadratic."""
-    return [value.getparent() for value in root.xpath(f"/descendant::*/@{attribute}")]
+def by_attribute(root: Element) -> Attributes:
+    """Lists the elements that have each attribute. One pass is quicker than a search for each."""
+    found: Attributes = defaultdict(list)
+    for element in root.iter():
+        for name in element.keys():  # noqa: SIM118  (going through an element gives its children)
+            found[name].append(element)
+    return found
 
 
 def words_of(element: Element) -> str:

@@ -1,11 +1,12 @@
 """Makes the tree's text say what a browser would show: form controls, icons, and what is hidden."""
 
 import re
+from collections.abc import Callable
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from .source import assignable, having, words_of
+from .source import Attributes, assignable, words_of
 
 NOT_DISPLAYED = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _WHOLE_PAGE = ("html", "body")
@@ -13,24 +14,24 @@ _CONTAINERS = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol", "dl")
 
 
 def write_out_controls(root: Element) -> None:
+    """Replaces each control, icon and formula with the words that it stands for."""
     for template in list(root.iter("template")):
         if template.get("shadowrootmode"):  # the one kind that is shown
             template.tag = "div"
     etree.strip_elements(root, "template", "datalist", with_tail=False)
-    for element in list(root.iter("svg", "select", "input")):
-        words = {"svg": _title, "select": _chosen, "input": _value}[str(element.tag)](element)
+    for element in list(root.iter(*_WORDS_FOR)):
+        words = _WORDS_FOR[str(element.tag)](element)
         if words is not None:
             del element[:]
             element.tag, element.text = "span", assignable(words and f" {words} ")
 
 
-def hidden(root: Element) -> list[Element]:
-    """The outermost elements with text that is not shown."""
+def hidden(root: Element, having: Attributes) -> list[Element]:
+    """Finds the outermost elements with text that is not shown."""
     found: dict[Element, None] = {}
-    styled = having(root, "style[contains(., ':')]")
-    candidates = {element for element in styled if NOT_DISPLAYED.search(element.get("style", ""))}
+    candidates = {each for each in having["style"] if NOT_DISPLAYED.search(each.get("style", ""))}
     closed = (dialog for dialog in root.iter("dialog") if dialog.get("open") is None)
-    candidates.update(having(root, "hidden"), closed)
+    candidates.update(having["hidden"], closed)
     for element in candidates:
         # A page may hide all of itself until a script has run.
         outer = [e for e in element.iterancestors() if e in candidates and e.tag not in _WHOLE_PAGE]
@@ -39,9 +40,9 @@ def hidden(root: Element) -> list[Element]:
     return list(found)
 
 
-def mark_hidden(root: Element) -> None:
-    """It may be a tab's or a menu's content, so it is kept while there is room."""
-    pending = hidden(root)
+def mark_hidden(elements: list[Element]) -> None:
+    """Puts "[hidden: ...]" around their text. It may be a tab's content, so it stays."""
+    pending = list(elements)
     for element in pending:
         if element.tag in _CONTAINERS:  # which hold no text of their own
             pending += [child for child in element if words_of(child)]
@@ -73,3 +74,18 @@ def _value(field: Element) -> str | None:
     if kind in ("checkbox", "radio"):
         return "[ ]" if field.get("checked") is None else "[x]"
     return "" if kind in ("hidden", "password", "image") else field.get("value", "")
+
+
+def _formula(math: Element) -> str | None:
+    """The converter would write out its markup, a hundred lines for one formula."""
+    words = math.get("alttext")
+    return None if words is None else " ".join(words.split())
+
+
+# Each gives None for an element that is to stay as it is.
+_WORDS_FOR: dict[str, Callable[[Element], str | None]] = {
+    "svg": _title,
+    "select": _chosen,
+    "input": _value,
+    "math": _formula,
+}

@@ -5,7 +5,7 @@ import html
 import re
 from typing import Any
 
-from ..._cutters.terminal import TerminalText
+from ..._cutters.terminal import as_on_a_terminal
 from ..._json.encode import write
 from ..._json.media import decode
 
@@ -18,8 +18,10 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def error_text(output: dict[str, Any]) -> str:
-    traceback = TerminalText("\n".join(output.get("traceback") or [])).shown.rstrip()
-    name, message = (TerminalText(str(output.get(key) or "")).shown for key in ("ename", "evalue"))
+    traceback = as_on_a_terminal("\n".join(output.get("traceback") or [])).text.rstrip()
+    name, message = (
+        as_on_a_terminal(str(output.get(key) or "")).text for key in ("ename", "evalue")
+    )
     is_told = name in traceback and message.strip() in traceback
     return traceback if is_told else f"{traceback}\n{name}: {message}".strip()
 
@@ -27,7 +29,7 @@ def error_text(output: dict[str, Any]) -> str:
 def text_of(data: dict[str, Any]) -> str:
     plain = joined(data.get("text/markdown") or data.get("text/plain"))
     if "text/markdown" in data or not _SAYS_NOTHING.fullmatch(plain):
-        return TerminalText(plain).shown.rstrip()
+        return as_on_a_terminal(plain).text.rstrip()
     if data.get("text/html"):
         from ..html import to_markdown
 

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 from urllib.parse import urlparse
 
 from meshagent.api.http import new_client_session
+from meshagent.api.messaging import Content
 from meshagent.tools import ToolContext
 from meshagent.tools.web_toolkit import WebFetchTool, WebGrepTool
 
 from ..._base import workers
 from ..._core.turn import ToolLimit, hand_over
 from ..._cutters.notices import Paging
-from ..._files.kinds import hint_for, text_chunk
+from ..._files.file import describe
+from ..._files.kinds import hint_for, is_html, text_chunk
 from ..._json.direct import indented
 from ..._json.parse import parse
 from ...chunks import FileChunk, TextChunk
@@ -25,14 +27,8 @@ MAX_DOWNLOAD = 200_000_000  # bytes
 _TEXT_TYPE = re.compile(
     r"text/.*|.*\+json|application/(?:x-)?(?:json|xml|xhtml\+xml|javascript|ya?ml)"
 )
-_TEXT_FILES = (
-    "yaml",
-    "yml",
-    "json",
-    "jsonl",
-    "ndjson",
-    "geojson",
-)  # which servers leave unlabelled
+_UNLABELLED = ("", "application/octet-stream", "binary/octet-stream")
+_OFTEN_UNLABELLED = ("yaml", "yml", "json", "jsonl", "ndjson", "geojson")
 
 
 class _Download(NamedTuple):
@@ -43,10 +39,19 @@ class _Download(NamedTuple):
 
     @property
     def is_text(self) -> bool:
-        is_unlabelled = self.mime_type in ("", "application/octet-stream", "binary/octet-stream")
-        return bool(_TEXT_TYPE.fullmatch(self.mime_type)) or (
-            is_unlabelled and hint_for(self.name) in _TEXT_FILES
-        )
+        if self.mime_type in _UNLABELLED:
+            return hint_for(self.name) in _OFTEN_UNLABELLED
+        return bool(_TEXT_TYPE.fullmatch(self.mime_type))
+
+    @property
+    def is_page(self) -> bool:
+        return self.mime_type == "text/html"
+
+    def as_file(self) -> FileChunk:
+        label = self.mime_type or "application/octet-stream"
+        if self.charset and self.is_text:
+            label += f"; charset={self.charset}"
+        return FileChunk(name=self.name, mime_type=label, data=self.data)
 
     def text(self) -> str:
         text = self.data.decode(self.charset or "utf-8", "replace")
@@ -56,9 +61,15 @@ class _Download(NamedTuple):
         return text
 
     def searchable(self) -> str:
-        from ..._files.html import to_markdown
+        """Gives the same text that `web_fetch` cuts, so that their offsets and lines agree."""
+        if not self.is_page:
+            return self.text()
+        from ..._files.html import page_of
 
-        return to_markdown(self.text()) if self.mime_type == "text/html" else self.text()
+        file = describe(self.as_file())
+        if file.text and is_html(file.text, file.claimed):
+            return page_of(file).text
+        return file.text or ""
 
 
 def fetch_whole(tool: WebFetchTool) -> Execute:
@@ -68,15 +79,13 @@ def fetch_whole(tool: WebFetchTool) -> Execute:
     async def execute(context: ToolContext, **arguments: Any) -> Any:
         offset = count_in(arguments, "offset")
         download = await _get(arguments, agent)
-        name, mime_type, charset, data = download
-        if download.is_text and mime_type != "text/html":
-            text = await workers.by_size(len(data), download.text)
-            result: Any = text_chunk(text, name, mime_type)
-        else:
-            label = f"{mime_type}; charset={charset}" if charset and download.is_text else mime_type
-            result = FileChunk(name=name, mime_type=label or "application/octet-stream", data=data)
-        if download.is_text:
-            hand_over(ToolLimit(limit, Paging(), start=offset or None))
+        if not download.is_text:
+            return download.as_file()
+        result: Content = download.as_file()
+        if not download.is_page:
+            text = await workers.by_size(len(download.data), download.text)
+            result = text_chunk(text, download.name, download.mime_type)
+        hand_over(ToolLimit(limit, Paging(), start=offset or None))
         return result
 
     return execute
