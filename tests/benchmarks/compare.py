@@ -6,15 +6,20 @@ uv run --with pydantic-ai-slim tests/benchmarks/compare.py [WORD...]    only row
 import asyncio
 import contextlib
 import copy
+import csv
 import gc
+import io
 import itertools
 import multiprocessing
 import os
 import random
+import resource
+import sqlite3
 import statistics
 import subprocess
 import sys
 import time
+import timeit
 import tracemalloc
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,7 +35,9 @@ from pydantic_ai.messages import ToolReturnPart
 
 from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter, OutputStore, TextChunk
 from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from meshagent_tool_adapter._base.model import DEFAULT_BUDGET
 from meshagent_tool_adapter.agents.own_tools.shells import whole_native_shell
+from meshagent_tool_adapter.agents.read_back import query
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[1] / "files"))
@@ -235,13 +242,34 @@ async def shell_beside_stock():
     return report("15 MB command", "stock's shell", runs)
 
 
+async def query_beside_a_plain_load():
+    """One query of 700,000 rows, beside `csv.reader` feeding `sqlite3` in this process."""
+    rows = (f"{n},{'NSEW'[n % 4]},shop {n % 5000},{n % 977}.5\n" for n in range(700_000))
+    text, sql = "id,region,shop,amount\n" + "".join(rows), "SELECT sum(amount) FROM rows"
+
+    def plain():
+        with contextlib.closing(sqlite3.connect(":memory:")) as database:
+            database.execute("CREATE TABLE rows (id, region, shop, amount)")
+            cells = csv.reader(io.StringIO(text))
+            database.executemany("INSERT INTO rows VALUES (?, ?, ?, ?)", cells)
+            database.execute(sql).fetchall()
+
+    runs = []
+    for _ in range(5):
+        start = time.perf_counter()
+        assert (await query.answer(text, sql, DEFAULT_BUDGET)).text.endswith("[1 row]")
+        runs.append((time.perf_counter() - start, timeit.timeit(plain, number=1)))
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1000
+    return report(f"Query of 700,000 rows, in {peak} MB", "`csv.reader` into `sqlite3`", runs)
+
+
 def report(name, peer, runs):
     took = statistics.median(mine for mine, _ in runs)
     ratio = statistics.median(mine / theirs for mine, theirs in runs)
     return f"| {name} | {took:.2f} s | {peer} | {ratio:.2f} |"
 
 
-STEPS = {"command": shell_beside_stock}
+STEPS = {"command": shell_beside_stock, "query": query_beside_a_plain_load}
 
 
 def import_time():

@@ -32,14 +32,14 @@ class Outcome(NamedTuple):
 
 
 async def run(
-    pool: Pool, module: str, request: dict[str, Any], *, seconds_each: float, seconds: float
+    pool: Pool, module: str, request: dict[str, Any], limits: child_main.Limits
 ) -> Outcome:
     """Gives what the module's `answers(**request)` yields. Cancelling ends the child."""
     children: list[subprocess.Popen[bytes]] = []
     cancelled = threading.Event()
 
     def work() -> Outcome:
-        job = child_main.Job(module, _package_folders(), seconds_each, seconds)
+        job = child_main.Job(module, _package_folders(), limits)
         try:
             child = _start(job)
         except (OSError, TypeError) as error:  # an embedded Python may have no executable

@@ -12,29 +12,35 @@ import types
 from pathlib import Path
 from typing import NamedTuple
 
-MAX_MEMORY = 1 << 30  # bytes
+GIGABYTE = 1 << 30
 START_SECONDS = 30  # for the imports and for reading the request
 
 READY = "ready"  # the line that is printed once the module is imported
 PAST_A_LIMIT, RAISED = 1, 70  # exit statuses; the first is also that of faulthandler's timer
 
 
+class Limits(NamedTuple):
+    seconds_first: float  # for the first answer
+    seconds_each: float  # for each later one
+    seconds: float  # for all of them
+    memory: int = GIGABYTE
+
+
 class Job(NamedTuple):
     module: str
     folders: list[str]  # in which installed packages lie
-    seconds_each: float  # for one answer
-    seconds: float  # for all of them
+    limits: Limits
 
 
 def main(job: Job) -> None:
-    deadline = time.monotonic() + job.seconds
-    _limit_memory()
+    deadline = time.monotonic() + job.limits.seconds
+    _limit_memory(job.limits.memory)
     _end_in(START_SECONDS)
     sys.path += job.folders
     module = _imported(job.module)
     print(READY, flush=True)
     try:
-        _print_answers(module, job.seconds_each, deadline)
+        _print_answers(module, job.limits, deadline)
     except MemoryError:
         sys.exit(PAST_A_LIMIT)
     except Exception:
@@ -42,25 +48,27 @@ def main(job: Job) -> None:
         sys.exit(RAISED)
 
 
-def _print_answers(module: types.ModuleType, seconds_each: float, deadline: float) -> None:
+def _print_answers(module: types.ModuleType, limits: Limits, deadline: float) -> None:
     answers = module.answers(**pickle.load(sys.stdin.buffer))
+    allowed = limits.seconds_first
     while True:
         left = deadline - time.monotonic()
         if left <= 0:
             sys.exit(PAST_A_LIMIT)
-        _end_in(min(seconds_each, left))
+        _end_in(min(allowed, left))
         answer = next(answers, None)
         if answer is None:
             return
         print(json.dumps(answer), flush=True)
+        allowed = limits.seconds_each
 
 
-def _limit_memory() -> None:
+def _limit_memory(most: int) -> None:
     with contextlib.suppress(ImportError, ValueError, OSError):  # not every system has these
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+        resource.setrlimit(resource.RLIMIT_AS, (most, most))
 
 
 def _end_in(seconds: float) -> None:
@@ -80,4 +88,5 @@ def _imported(name: str) -> types.ModuleType:
 
 
 if __name__ == "__main__":
-    main(Job(*json.loads(sys.argv[1])))
+    module, folders, limits = json.loads(sys.argv[1])
+    main(Job(module, folders, Limits(*limits)))

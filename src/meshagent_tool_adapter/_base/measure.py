@@ -1,9 +1,13 @@
 """Measures text, and takes its ends."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from .model import Budget
+if TYPE_CHECKING:  # a child process imports this module, and must not load MeshAgent
+    from .model import Budget
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")

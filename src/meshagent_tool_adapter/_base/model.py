@@ -49,10 +49,9 @@ class Options(NamedTuple):
 class Note(TextContent):
     """The adapter's own words about a result."""
 
-    def __init__(self, *, text: str, is_cut: bool = False, whole: str | None = None) -> None:
+    def __init__(self, *, text: str, whole: str | None = None) -> None:
         super().__init__(text=text)
-        self.is_cut = is_cut  # it tells of what was left out to fit the budget
-        self.whole = whole  # a longer form of the result, to be offered for read-back
+        self.whole = whole  # the text of what the note is about, to be offered for read-back
 
 
 class Surrounding(NamedTuple):

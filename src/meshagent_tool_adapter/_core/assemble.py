@@ -45,7 +45,7 @@ def output_item(tool_call: Any, output: Output) -> Item:
 
 def remember(text: str, pieces: list[Text]) -> None:
     with _lock:
-        _remembered[text] = [p._replace(whole=None, files=(), is_settled=False) for p in pieces]
+        _remembered[text] = [p._replace(wholes={}, files=(), is_settled=False) for p in pieces]
         _remembered.move_to_end(text)
         size = sum(len(known) + 5000 for known in _remembered)
         while size > MAX_REMEMBERED:

@@ -21,7 +21,6 @@ from . import embedded, hooks
 from .assemble import pieces_of, remember
 from .budget import Share, allot, in_bytes
 from .model import Call, Piece, Text, texts_in
-from .storage import handle_for
 
 MAX_FITS = 4  # tries at a cut that is within a tool's own limit
 FIT_MARGIN = 50  # bytes by which each further try aims lower, so that it does not just miss
@@ -88,10 +87,13 @@ async def cut_value(call: Call, value: object) -> Text:
         encoder = Encoder(tokens.add)
         if (data := encoder.measure(value, budget.length)) is not None:
             return Text(data.decode(), is_json=True, files=tokens)
-        whole = Encoder(embedded.left_out).write(value) if call.store else None
-        handle = whole and handle_for(whole)
-        excerpt = shrink(value, budget, Offer(handle, bool(handle)), encoder=encoder, stored=whole)
-        return Text("", is_json=True, handle=handle, whole=whole, files=tokens).cut_to(excerpt)
+        piece = Text("", is_json=True, files=tokens)
+        whole = None
+        if call.store:
+            whole = Encoder(embedded.left_out).write(value)
+            piece = piece.offering(whole)
+        offer = Offer(piece.handle, offsets=whole is not None)
+        return piece.cut_to(shrink(value, budget, offer, encoder=encoder, stored=whole))
 
     text = write_if_small(value, budget.length)
     return Text(text, is_json=True) if text else await workers.texts.run(work)
@@ -131,8 +133,7 @@ async def _default_cut(call: Call, share: Share) -> Piece:
 
     def work(piece: Text) -> Text:
         if call.store and not piece.excerpt and not piece.handle:
-            whole = embedded.as_stored(piece)
-            piece = piece._replace(handle=handle_for(whole), whole=whole)
+            piece = piece.offering(embedded.as_stored(piece))
         paging = call.tool_limit.paging if call.tool_limit else None
         return _cut(
             piece, budget, Offer(piece.handle, bool(piece.handle or paging), is_brief, paging)
@@ -161,7 +162,8 @@ def _cut(piece: Text, share: Budget, offer: Offer) -> Text:
         return piece if excerpt is piece.excerpt else piece.cut_to(excerpt)
     if fits(piece.text, share):
         return piece
-    return piece.cut_to(cut(piece.text, share, offer, piece.hint, piece.is_json, piece.whole))
+    stored = piece.wholes.get(piece.handle or "")
+    return piece.cut_to(cut(piece.text, share, offer, piece.hint, piece.is_json, stored))
 
 
 def _for_truncate(piece: Text, default: Text) -> tuple[Content, Text]:

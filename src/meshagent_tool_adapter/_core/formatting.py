@@ -18,7 +18,6 @@ from .budget import NO_ROOM_FOR_IMAGE
 from .cutting import cut_value
 from .mcp import may_be_json
 from .model import Call, Media, Piece, Text, texts_in
-from .storage import handle_for
 from .unpack import file_parts
 
 
@@ -94,10 +93,9 @@ async def _format_text(call: Call, chunk: Content) -> Text:
             return piece._replace(excerpt=excerpt)
         uncut = hooks.Scope(call, budget=None, is_formatting=True)  # the store needs all of it
         piece = piece._replace(text=await hooks.format_chunk(uncut, chunk))
-    call.was_cut |= isinstance(chunk, Note) and chunk.is_cut
     if call.store and isinstance(chunk, Note) and chunk.whole:
         redacted = await hooks.redact(call, TextChunk(text=chunk.whole))
         whole = (await _format_text(call, redacted)).text
-        handle = await workers.by_size(len(whole), handle_for, whole)
-        return piece._replace(text=with_handle(piece.text, handle), handle=handle, whole=whole)
+        piece = await workers.by_size(len(whole), piece.offering, whole)
+        return piece._replace(text=with_handle(piece.text, piece.handle))
     return piece

@@ -1,14 +1,17 @@
 """The values that pass between the steps."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from meshagent.agents.context import AgentSessionContext
 
+from .._base.digest import handle_for
 from .._base.model import Hint, Options
 from .._base.wire import Attachment, attached_bytes
 from .._cutters.excerpt import Excerpt
+from .._cutters.shrink import JsonExcerpt
 from .._json.media import Embedded
 from .storage import ConversationStore
 from .turn import ToolLimit
@@ -23,12 +26,24 @@ class Text(NamedTuple):
     hint: Hint = ""
     excerpt: Excerpt | None = None  # from which `text` was rendered, if it was cut
     handle: str | None = None
-    whole: str | None = None  # what is still to be stored under the handle
+    wholes: Mapping[str, str] = MappingProxyType({})  # what is still to be stored, by handle
+    has_streams: bool = False  # its handles are those of texts inside it, and none is its own
     files: Sequence[Embedded] = ()  # for which `text` has tokens
     is_settled: bool = False  # it has been through `truncate`
 
     def cut_to(self, excerpt: Excerpt) -> "Text":
-        return self._replace(text=excerpt.render(), excerpt=excerpt)
+        """Gives this piece with the text of an excerpt of it."""
+        piece = self
+        if isinstance(excerpt, JsonExcerpt) and excerpt.streams:
+            handle = excerpt.offer.handle
+            piece = self._replace(handle=handle, wholes=excerpt.streams, has_streams=True)
+            excerpt = replace(excerpt, streams={})
+        return piece._replace(text=excerpt.render(), excerpt=excerpt)
+
+    def offering(self, whole: str) -> "Text":
+        """Gives this piece with a handle, under which a text is to be stored."""
+        handle = handle_for(whole)
+        return self._replace(handle=handle, wholes={handle: whole})
 
 
 class Media(NamedTuple):

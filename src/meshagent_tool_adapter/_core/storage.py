@@ -2,28 +2,20 @@
 
 import asyncio
 import contextlib
-import hashlib
 import re
 from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
 from meshagent.agents.context import AgentSessionContext
 
+from .._base.digest import HANDLE_LENGTH
 from .._base.model import logger
 from ..store import OutputStore
 
 TIMEOUT = 30  # seconds
 RESTORED_FROM = "_tool_outputs_restored_from"  # an attribute of a restored thread's context
 
-_HANDLE = re.compile("[0-9a-f]{12}")
-
-
-def handle_for(text: str) -> str:
-    """The same for the same text, so that a restored thread gets the handles that it had."""
-    digest = hashlib.sha256()
-    for start in range(0, len(text), 1 << 20):
-        digest.update(text[start : start + (1 << 20)].encode(errors="surrogatepass"))
-    return digest.hexdigest()[:12]
+_HANDLE = re.compile(f"[0-9a-f]{{{HANDLE_LENGTH}}}")
 
 
 @contextlib.contextmanager

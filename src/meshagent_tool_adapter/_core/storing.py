@@ -9,17 +9,27 @@ from .model import Call, Piece, Text, texts_in
 async def store_wholes(call: Call, pieces: list[Piece]) -> list[Piece]:
     if not call.store:
         return pieces
-    wholes = {text.handle: text.whole for text in texts_in(pieces) if text.handle and text.whole}
-    said = "".join(text.text for text in texts_in(pieces) if text.whole)
-    # A `truncate` override may have written a notice of its own.
-    call.handles += await call.store.put({h: text for h, text in wholes.items() if h in said})
-    failed = wholes.keys() - call.handles
-    return [_withdrawn(p) if isinstance(p, Text) and p.handle in failed else p for p in pieces]
+    offered = {
+        handle: whole
+        for text in texts_in(pieces)
+        for handle, whole in text.wholes.items()
+        if handle in text.text  # a `truncate` override may have written a notice of its own
+    }
+    call.handles += await call.store.put(offered)
+    return [_checked(piece, call.handles) if isinstance(piece, Text) else piece for piece in pieces]
 
 
-def _withdrawn(piece: Text) -> Text:
-    handle, piece = str(piece.handle), piece._replace(handle=None, whole=None)
-    if not piece.excerpt or handle not in piece.text:
-        return piece._replace(text=without_handle(piece.text, handle), excerpt=None)
-    offer = piece.excerpt.offer._replace(handle=None, offsets=bool(piece.excerpt.offer.paging))
-    return piece.cut_to(replace(piece.excerpt, offer=offer))
+def _checked(piece: Text, stored: list[str]) -> Text:
+    """Gives the piece, or one that offers no handle if any of its texts was not stored."""
+    failed = [handle for handle in piece.wholes if handle not in stored]
+    if not failed:
+        return piece
+    piece = piece._replace(handle=None, wholes={})
+    if piece.excerpt and any(handle in piece.text for handle in failed):
+        offer = piece.excerpt.offer
+        offer = offer._replace(handle=None, offsets=offer.paging is not None)
+        return piece.cut_to(replace(piece.excerpt, offer=offer))
+    text = piece.text
+    for handle in failed:
+        text = without_handle(text, handle)
+    return piece._replace(text=text, excerpt=None)

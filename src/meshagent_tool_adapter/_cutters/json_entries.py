@@ -10,9 +10,10 @@ from .._base.ordering import notable_first
 from .._json.direct import dumps
 from .._json.encode import Encoder
 from .._json.frames import unused_key
-from .._json.values import ARRAYS, SCALARS
+from .._json.types import ARRAYS, SCALARS
 from .._tables.describe import describe
 from .._tables.from_json import read_table
+from .._tables.reading import read
 from .._tables.table import MIN_ROWS
 from .json_excerpt import Entry
 
@@ -30,7 +31,7 @@ def rank(
     """The entries, the best first; and the description of a table, whose columns may be named."""
     is_worth_it = len(value) >= MIN_ROWS and room >= MIN_DESCRIBED
     table = read_table(value, encoder, names) if is_worth_it else None
-    sentences, notable = describe(table, encoder.open) if table else ([], [])
+    sentences, notable = describe(read(table, encoder.open)) if table else ([], [])
     if type(value) in ARRAYS:
         return _items(value, notable), sentences
     if table:

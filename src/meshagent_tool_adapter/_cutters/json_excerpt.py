@@ -26,7 +26,9 @@ class Container(NamedTuple):
 
 class String(NamedTuple):
     excerpt: TextExcerpt
-    offsets: Mapping[int, int]  # where each gap starts in the stored JSON
+    offsets: Mapping[int, int] | None  # where each gap starts in the stored JSON
+    whole: str = ""  # only until it is known whether the string gets a handle
+    handle: str | None = None  # if the string is stored by itself, and its offsets are its own
 
 
 class Quoted(NamedTuple):
@@ -44,7 +46,9 @@ def write_node(node: Node, markers: Markers) -> bytes:
         case bytes():
             return node
         case String():
-            return quoted(node.excerpt.write(markers, node.offsets))
+            if node.handle and markers.offer.handle:
+                markers.announce(node.handle)
+            return quoted(node.excerpt.write(markers, node.offsets, is_in_json=True))
         case Quoted():
             return quoted(write_node(node.node, markers).decode())
         case Container(is_array=True):

@@ -17,6 +17,7 @@ from .text_excerpt import TextExcerpt
 #   the lines that are not of its kind as `strays`, and puts a line's headers in the same pick.
 CUTTERS: tuple[Callable[[Source], Ranking | None], ...] = (
     diff.rank,
+    table.rank_sure,
     search.rank,
     listing.rank,
     outline.rank_numbered,

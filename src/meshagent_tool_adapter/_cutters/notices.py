@@ -36,6 +36,11 @@ class Markers:
     def __init__(self, offer: Offer) -> None:
         self.offer = offer
         self.is_first = True
+        self._handle = offer.handle  # which the next marker is to give
+
+    def announce(self, handle: str) -> None:
+        """Has the next marker give this handle, for a text that is stored by itself."""
+        self._handle = handle
 
     @property
     def has_full_notice(self) -> bool:
@@ -48,22 +53,25 @@ class Markers:
             omitted += f" from offset {offset}"
         opening = f"{TRUNCATED} " if self.has_full_notice else ""
         more = "".join(f" {remark}" for remark in remarks)
-        if self.is_first:
-            more += how_to_read(self.offer.handle)
-            if self.offer.paging and offset is not None:
-                more += CALL_AGAIN
+        more += how_to_read(self._handle)
+        if self.is_first and self.offer.paging and offset is not None:
+            more += CALL_AGAIN
         self.is_first = False
+        self._handle = None
         return f"[{opening}{omitted}.{more}]" if opening or more else f"[{omitted}]"
 
 
 def within(sentences: Sequence[str], length: int) -> list[str]:
-    """As much of a table's description as takes no more than a third of the budget."""
+    """Gives as much of a table's description as takes no more than a third of the budget."""
     kept, room = [], length // 3
     for sentence in sentences:
-        if (cost := size(sentence) + 1) <= room:
+        cost = size(sentence) + 1
+        if cost <= room:
             kept.append(sentence)
             room -= cost
-    if kept and len(kept) < len(sentences):
+        elif not kept:  # the first has the notes without which a figure could mislead
+            return []
+    if len(kept) < len(sentences):
         kept.append(f"{len(sentences) - len(kept)} more columns are not described.")
     return kept
 

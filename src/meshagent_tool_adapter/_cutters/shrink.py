@@ -12,13 +12,14 @@ from .._base.model import Budget
 from .._json.encode import Encoder
 from .._json.media import replace_tokens
 from .._json.parse import parse, resembles_json
-from .._json.values import ARRAYS, OBJECTS, SCALARS
+from .._json.types import ARRAYS, OBJECTS, SCALARS
 from .._tables.from_json import column_names
 from .excerpt import Excerpt
 from .json_entries import rank
 from .json_excerpt import Container, Entry, Node, Quoted, String, quoted, with_offset, write_node
 from .lines import cut_lines
 from .notices import Markers, Offer, within
+from .streams import with_handles, with_own_handles
 from .text_excerpt import TextExcerpt
 
 MAX_DEPTH = 100
@@ -37,6 +38,7 @@ class JsonExcerpt(Excerpt):
     used: int
     label: str = ""  # what stands before the JSON
     references: Mapping[int, str] = field(default_factory=dict)  # for the tokens of files
+    streams: Mapping[str, str] = field(default_factory=dict)  # to store in its place, by handle
 
     def render(self) -> str:
         text = self._with_tokens()
@@ -72,7 +74,11 @@ def shrink(
     root, used = shrinker.fit(value, max(1, budget.length - len(label)))
     if offer.paging and stored:
         root = with_offset(root, stored, len(label))
-    return JsonExcerpt(offer, root, used, label)
+    if not (offer.handle and offer.offsets) or offer.paging:
+        return JsonExcerpt(offer, with_handles(root, {}), used, label)
+    root, streams = with_own_handles(root)
+    offer = offer._replace(handle=next(iter(streams), offer.handle))
+    return JsonExcerpt(offer, root, used, label, streams=streams)
 
 
 class _Shrinker:
@@ -122,7 +128,7 @@ class _Shrinker:
             with contextlib.suppress(ValueError):
                 return self._quoted(*self.fit(parse(text), room), room)
         excerpt = cut_lines(text, _for_a_string(room), self.offer, size_of=_escaped_size)
-        return String(excerpt, self._offsets(text, excerpt)), _string_size(excerpt)
+        return String(excerpt, self._offsets(text, excerpt), text), _string_size(excerpt)
 
     def _quoted(self, node: Node, used: int, room: int) -> tuple[Node, int]:
         while True:

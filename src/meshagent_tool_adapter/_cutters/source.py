@@ -6,6 +6,7 @@ from functools import cached_property
 
 from .._base.measure import newline_of
 from .._base.model import Budget
+from .._tables.from_text import TextTable, find_table
 from .failures import Failure, find_failures
 from .ranking import Span
 from .text_kind import TextKind, kind_of_lines, sample_of
@@ -35,6 +36,10 @@ class Source:
     @cached_property
     def failures(self) -> list[Failure]:
         return find_failures(self.text, self.kind)
+
+    @cached_property
+    def table(self) -> TextTable | None:
+        return find_table(self.text)
 
     def share_like(self, pattern: re.Pattern[str]) -> float:
         """Estimates the share of the lines that begin with a pattern."""

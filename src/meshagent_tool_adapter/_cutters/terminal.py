@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from .._tables.from_text import find_table
 from .ranking import Span
 from .shown import Shown, without
 
@@ -47,10 +48,22 @@ def as_on_a_terminal(text: str) -> Shown:
 
 def _noise(text: str) -> Iterator[Span]:
     # Without a line feed, its carriage returns are the ends of its lines.
-    redraws = text.find("\n", 0, SCAN_LIMIT) >= 0
+    redraws = text.find("\n", 0, SCAN_LIMIT) >= 0 and not _has_returns_in_cells(text)
     for start, end in blocks(text):
         if pattern := _noise_in(text[start:end], redraws):
             yield from (noise.span() for noise in pattern.finditer(text, start, end))
+
+
+def _has_returns_in_cells(text: str) -> bool:
+    """Whether it is a table that has a carriage return inside a quoted cell."""
+    if "\r" not in text or '"' not in text:
+        return False
+    if not any(_BARE_RETURN.search(text, start, end + 1) for start, end in blocks(text)):
+        return False
+    found = find_table(text)
+    if found is None or not found.table.separator:
+        return False
+    return any("\r" in cell for cells in found.table.columns for cell in cells)
 
 
 def _noise_in(block: str, redraws: bool) -> re.Pattern[str] | None:

@@ -88,8 +88,14 @@ class TextExcerpt(Excerpt):
             return f"{text}{_line_break(text)}[{CLEANED}]"
         return self.write(Markers(self.offer))
 
-    def write(self, markers: Markers, offsets: Mapping[int, int] | None = None) -> str:
-        """Writes the runs and the gaps. Inside JSON, `offsets` places each gap in the store."""
+    def write(
+        self,
+        markers: Markers,
+        offsets: Mapping[int, int] | None = None,
+        *,
+        is_in_json: bool = False,
+    ) -> str:
+        """Writes the runs and the gaps. `offsets` places each gap in stored JSON."""
         written = [self.runs[0].text]
         remarks = self._remarks(markers)
         has_one_gap = len(self.runs) == 2
@@ -98,7 +104,7 @@ class TextExcerpt(Excerpt):
             marker = markers.write(self._omitted(before, after), offset, remarks)
             remarks = []
             # In a JSON string that is cut in mid-line, a line break would be one that it never had.
-            if offsets is None or after.starts_line or not has_one_gap:
+            if not is_in_json or after.starts_line or not has_one_gap:
                 ending = "\n" if after.text or has_one_gap else ""
                 marker = f"{_line_break(before.text)}{marker}{ending}"
             written += [marker, after.text]

@@ -11,7 +11,8 @@ from .direct import TooLarge, dumps, dumps_if_ordinary
 from .frames import unused_key
 from .media import Embedded, may_hold_files, replace_files
 from .parse import parse
-from .values import ARRAYS, OBJECTS, SCALARS, simplify
+from .types import ARRAYS, OBJECTS, SCALARS
+from .values import simplify
 
 MAX_DEPTH = 200  # orjson stops at 255
 MAX_REPEATED = 20_000_000  # bytes written again because a large container is referred to twice

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import datetime
 import enum
-from collections import Counter, defaultdict, deque
+from collections import deque
 from collections.abc import AsyncIterator, Iterator, Mapping, MappingView, Set
 from typing import Any
 
@@ -12,16 +12,11 @@ import pybase64
 from meshagent.api.messaging import BinaryContent, Content
 from pydantic import BaseModel
 
-from .frames import Rows, from_library
+from .frames import from_library
 from .media import as_file
 from .models import fields_of
-from .parse import Digits
 
 MAX_SORTED = 100_000  # a larger set keeps its own order
-
-OBJECTS = frozenset({dict, defaultdict, Counter})
-ARRAYS = frozenset({list, tuple, Rows})
-SCALARS = frozenset({int, float, bool, type(None), Digits})
 
 
 def simplify(value: Any) -> Any:

@@ -1,86 +1,51 @@
-"""A table's cells, with numbers as numbers."""
+"""A table's cells, as they were written."""
 
-import math
-import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
-
-from .._json.parse import Digits
 
 MIN_ROWS = 20  # fewer need no description
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 MAX_CELLS = 10_000_000
 
-NUMBERS = frozenset({int, float, Digits})
-
-_BLANKS = frozenset({None, "", "-", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None"})
-# A leading zero marks a code, and more than 18 digits an id.
-_WHOLE = r"[-+]?(?:0|[1-9]\d{0,17})"
-_GROUPS = r"[-+]?[1-9]\d{{0,2}}(?:{}\d{{3}}){{1,5}}"
-_SPACE = "[ '\u00a0\u202f]"
-NUMBER = re.compile(rf"(?:{_WHOLE}(?:\.\d*)?|[-+]?\.\d+)(?:[eE][-+]?\d{{1,2}})?", re.ASCII)
-# Each way to write numbers, and the translation that makes it the plain way.
-_SPELLINGS: tuple[tuple[re.Pattern[str], dict[int, Any]], ...] = (
-    (NUMBER, {}),
-    (
-        re.compile(rf"(?:{_GROUPS.format(f'(?:,|{_SPACE})')}|{_WHOLE})(?:\.\d+)?", re.ASCII),
-        str.maketrans("", "", ", '\u00a0\u202f"),
-    ),
-    (
-        re.compile(rf"(?:{_GROUPS.format(rf'(?:\.|{_SPACE})')}|{_WHOLE})(?:,\d+)?", re.ASCII),
-        str.maketrans(",", ".", ". '\u00a0\u202f"),
-    ),
-)
-_CODE = re.compile(r"0\d")
-_EITHER_WAY = re.compile(r"[-+]?\d{1,3},\d{3}|[-+]?\d+")  # 1,234 is a thousand or one
+LISTED = 5  # places that a note names
 
 
 class Table(NamedTuple):
     names: list[str]
-    columns: list[list[Any]]  # of equal length; None is a cell that is missing
+    columns: list[list[Any]]  # of equal length; None or "" is a cell that is missing
+    separator: str = ""  # of its file, which says something about how its numbers are written
+    notes: Sequence[str] = ()  # sentences on what could not be read, or was guessed
+    lines: Sequence[int] = ()  # in a text, the number of the line on which each row starts
 
     @property
     def length(self) -> int:
         return len(self.columns[0])
+
+    def place_of(self, rows: Sequence[int]) -> str:
+        """Says where some rows are: "line 602" in a text, and "items 7, 9" in JSON."""
+        if self.lines:
+            return places("line", [self.lines[row] for row in rows[: LISTED + 1]])
+        return places("item", [row + 1 for row in rows[: LISTED + 1]])
 
 
 def is_too_large(rows: int, columns: int) -> bool:
     return rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS
 
 
-def with_numbers(cells: list[Any]) -> list[Any]:
-    """A column of text as numbers, if nearly all of it spells them in one way."""
-    step = max(1, len(cells) // 100)
-    sample = [cell.strip() for cell in cells[::step] if _is_filled(cell)]
-    if any(map(_CODE.match, sample)):
-        return cells
-    counts = [sum(map(bool, map(pattern.fullmatch, sample))) for pattern, _ in _SPELLINGS]
-    best = counts.index(max(counts))
-    if max(counts) < 0.95 * len(sample) or (best and all(map(_EITHER_WAY.fullmatch, sample))):
-        return cells
-    if not sample:  # its few values lie between those of the sample
-        filled = [cell for cell in cells if _is_filled(cell)]
-        if not filled or with_numbers(filled) is filled:
-            return cells
-    return list(map(_reader(*_SPELLINGS[best]), cells))
+def places(noun: str, numbers: Sequence[int]) -> str:
+    """Writes "line 7", or "lines 7, 9, 12, 40, 41 and more"."""
+    listed = ", ".join(map(str, numbers[:LISTED]))
+    if len(numbers) > LISTED:
+        listed += " and more"
+    return f"{noun} {listed}" if len(numbers) == 1 else f"{noun}s {listed}"
 
 
-def finite(cells: list[Any]) -> list[Any]:
-    return [None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in cells]
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def _is_filled(cell: Any) -> bool:
-    return type(cell) is str and cell not in _BLANKS
-
-
-def _reader(pattern: re.Pattern[str], plain: dict[int, Any]) -> Callable[[Any], Any]:
-    def read(cell: Any) -> Any:
-        if type(cell) is not str:
-            return cell
-        if not pattern.fullmatch(word := cell.strip()):
-            return None if word in _BLANKS else cell
-        word = word.translate(plain) if plain else word
-        return int(word) if word.lstrip("+-").isdigit() else float(word)
-
-    return read
+def sample_of[T](cells: Sequence[T], count: int) -> Sequence[T]:
+    """Takes about so many cells from all over a column."""
+    step = len(cells) // count + 1
+    return cells[:: step | 1]  # an odd step does not fall in with rows that alternate

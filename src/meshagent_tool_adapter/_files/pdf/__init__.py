@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pybase64
 
 from ..._base import child, workers
+from ..._base.child_main import Limits
 from ..._base.mentions import mention
 from ..._base.model import Options, Part
 from ..._base.wire import image_part
@@ -70,7 +71,7 @@ async def _ask(pool: workers.Pool, file: File, options: Options, max_pages: int)
         "max_patches": options.max_image_patches,
         "space": options.space,
     }
-    outcome = await child.run(pool, _PAGES, request, seconds_each=PAGE_SECONDS, seconds=SECONDS)
+    outcome = await child.run(pool, _PAGES, request, Limits(PAGE_SECONDS, PAGE_SECONDS, SECONDS))
     if outcome.fault and not outcome.answers:
         raise _NoReader(f"the process that reads PDFs {outcome.fault}")
     if not outcome.answers:

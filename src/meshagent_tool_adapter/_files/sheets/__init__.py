@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from ..._base.model import Options, Part
+from ..._base.model import Note, Options, Part
 from ..._base.wire import MAX_SHEET_ROWS, SHEET_ROWS_NOTE
 from ...chunks import TextChunk
 from .. import office, omissions
@@ -12,6 +12,8 @@ from ..kinds import Unusable
 from .model import Workbook
 from .tables import Table
 
+MAX_NAMED = 8  # long sheets in a note, and as many with a handle
+
 
 def read(file: File, options: Options) -> list[Part]:
     extension, obstacle = str(file.office), None
@@ -19,7 +21,8 @@ def read(file: File, options: Options) -> list[Part]:
     if extension not in office.NOT_TAKEN:
         obstacle = file.obstacle(options) or (None if sound else "its layout is unusual")
         if not obstacle:
-            return [file.attached(extension, office.TYPES[extension]), *_skipped(file, extension)]
+            notes = _notes_on_long_sheets(file, extension, options)
+            return [file.attached(extension, office.TYPES[extension]), *notes]
     try:
         with _opened(file.data, extension) as book:
             tables = [Table(sheet, book.shows_formulas) for sheet in book.sheets()]
@@ -69,10 +72,24 @@ def _remarks(book: Workbook, tables: list[Table]) -> list[str]:
     return [remark for remark, is_true in remarks.items() if is_true]
 
 
-def _skipped(file: File, extension: str) -> list[Part]:
-    long: list[str] = []
+def _notes_on_long_sheets(file: File, extension: str, options: Options) -> list[Part]:
+    """Names the sheets that the API reads only in part. With a store, each gets a handle."""
+    heights: list[str] = []
+    texts: list[str] = []
     # The API may open what our reader does not.
     with contextlib.suppress(Unusable), _opened(file.data, extension) as book:
-        long = [f"{s.name} has {s.height}" for s in book.sheets() if s.height > MAX_SHEET_ROWS]
-    more = f", and {len(long) - 8} more sheets are as long" if long[8:] else ""
-    return [f"[{SHEET_ROWS_NOTE}: {', '.join(long[:8])}{more}.]"] if long else []
+        for sheet in book.sheets():
+            if sheet.height <= MAX_SHEET_ROWS:
+                continue
+            heights.append(f"{sheet.name} has {sheet.height}")
+            if options.storing and len(heights) <= MAX_NAMED:
+                texts.append(str(Table(sheet, book.shows_formulas)))
+    notes: list[Part] = [
+        Note(text=f"[{SHEET_ROWS_NOTE}: {height}.]", whole=text)
+        for height, text in zip(heights, texts, strict=False)
+    ]
+    rest = heights[len(texts) :]
+    if rest:
+        more = f", and {len(rest) - MAX_NAMED} more sheets are as long" if rest[MAX_NAMED:] else ""
+        notes.append(f"[{SHEET_ROWS_NOTE}: {', '.join(rest[:MAX_NAMED])}{more}.]")
+    return notes

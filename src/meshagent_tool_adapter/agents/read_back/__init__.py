@@ -1,6 +1,5 @@
 """The two tools with which the model gets at a stored output."""
 
-import asyncio
 from typing import Any
 
 from meshagent.agents.context import AgentSessionContext
@@ -106,10 +105,7 @@ class _Query(_StoreTool):
     ARGUMENTS = (("sql", "string", "One SELECT statement."),)
 
     async def execute(self, context: ToolContext, *, handle: str, sql: str) -> Content:  # type: ignore[override]
-        try:
-            async with asyncio.timeout(query.SECONDS):
-                if (text := await self.store.get(handle)) is None:
-                    return ErrorChunk(text=_UNKNOWN)
-                return await query.answer(text, sql, self.budget)
-        except TimeoutError:
-            return ErrorChunk(text=query.STOPPED)
+        text = await self.store.get(handle)
+        if text is None:
+            return ErrorChunk(text=_UNKNOWN)
+        return await query.answer(text, sql, self.budget)

@@ -1,5 +1,6 @@
 """Lists the lines of a stored text that hold some words."""
 
+import json
 from collections.abc import Iterator
 
 from ..._base.measure import newline_of, sendable, size
@@ -11,6 +12,9 @@ FOOTER = 160  # bytes
 
 
 def matches(text: str, offset: int, find: str, budget: Budget) -> str:
+    if find not in text:  # in stored JSON, a quote or a tab is an escape
+        escaped = json.dumps(find, ensure_ascii=False)[1:-1]
+        find = escaped if escaped in text else find
     total, how = text.count(find), ""
     spans = _exact(text, offset, find)
     if not total and find.strip():

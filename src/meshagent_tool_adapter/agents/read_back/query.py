@@ -1,72 +1,48 @@
 """Answers the model's SQL about a stored text. The SQL is untrusted, so it runs in a child."""
 
-import pickle
-from typing import Any
-
 from meshagent.api.messaging import Content
 
 from ..._base import child, workers
-from ..._base.measure import head, newline_of, sendable
+from ..._base.child_main import GIGABYTE, Limits
+from ..._base.measure import head, sendable
 from ..._base.model import Budget
 from ..._cutters.notices import READ_TOOL
-from ..._json.encode import write
-from ..._tables.largest import largest_table
-from ..._tables.table import Table, finite, with_numbers
+from ..._cutters.terminal import as_on_a_terminal
 from ...chunks import ErrorChunk, TextChunk
 
-SECONDS = 4.5
+SECONDS = 5  # for the model's statement alone
+LOAD_SECONDS = 180  # for reading the text into tables, which takes under a minute at the most
 MAX_LENGTH = 50_000_000  # characters
+BYTES_PER_CHARACTER = 60  # that reading a table of short cells may take
+MIN_ERROR = 300  # bytes that an error gets, however small the budget is
+
 STOPPED = "The query was stopped: it must end within 5 seconds and 1 GB of memory. Ask for less."
 
 _CHILD = f"{__name__}_child"
 
 
 async def answer(text: str, sql: str, budget: Budget) -> Content:
+    """Runs one statement when its turn comes. Waiting and loading do not count against it."""
     if len(text) > MAX_LENGTH:
         limit = f"{MAX_LENGTH // 10**6} million characters"
         return ErrorChunk(text=f"This output is too large to query (the limit is {limit}).")
-    request = await workers.queries.run(_tables, text)
-    request |= {"sql": sendable(sql), "length": budget.length, "lines": budget.lines}
-    outcome = await child.run(
-        workers.queries, _CHILD, request, seconds_each=SECONDS, seconds=SECONDS
-    )
+    shown = await workers.by_size(len(text), _as_it_was_cut, text)
+    request = {"text": shown, "sql": sendable(sql), "length": budget.length, "lines": budget.lines}
+    memory = GIGABYTE + BYTES_PER_CHARACTER * len(text)
+    limits = Limits(LOAD_SECONDS, SECONDS, LOAD_SECONDS + SECONDS, memory)
+    outcome = await child.run(workers.queries, _CHILD, request, limits)
     if outcome.fault:
         return ErrorChunk(text=f"The process that runs queries {outcome.fault}. Use {READ_TOOL}.")
     match outcome.answers:
-        case [{"rows": rows}]:
+        case [_, {"rows": rows}]:
             return TextChunk(text=rows)
-        case [{"error": error}]:
-            return ErrorChunk(text=head(error, Budget(max(300, budget.length), 2)))
+        case [_, {"error": error}]:
+            return ErrorChunk(text=head(error, Budget(max(MIN_ERROR, budget.length), 2)))
+        case []:
+            return ErrorChunk(text=f"This host could not load the output. Use {READ_TOOL}.")
     return ErrorChunk(text=STOPPED)
 
 
-def _tables(text: str) -> dict[str, Any]:
-    table = largest_table(text := sendable(text)) or Table([], [])
-    # One column at a time, since the event loop cannot run during a call to pickle.
-    columns = [pickle.dumps(list(map(_for_sqlite, finite(with_numbers(c))))) for c in table.columns]
-    return {
-        "text": text,
-        "newline": newline_of(text),
-        "names": _distinct(table.names),
-        "columns": columns,
-    }
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """SQLite ignores their case."""
-    distinct: dict[str, str] = {}
-    for name in names:
-        name = name.replace("\0", "") or "column"
-        while name.lower() in distinct:
-            name += "_2"
-        distinct[name.lower()] = name
-    return list(distinct.values())
-
-
-def _for_sqlite(cell: Any) -> Any:
-    if isinstance(cell, float):
-        return float(cell)
-    if isinstance(cell, str):
-        return sendable(cell)
-    is_too_long = isinstance(cell, int) and cell.bit_length() > 63
-    return write(cell) if is_too_long or isinstance(cell, dict | list) else cell
+def _as_it_was_cut(text: str) -> str:
+    """The description was made from the text without its colour codes, and `rows` must agree."""
+    return sendable(as_on_a_terminal(text).text)

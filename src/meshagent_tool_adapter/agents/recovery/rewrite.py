@@ -6,6 +6,7 @@ from typing import Any
 from meshagent.agents.context import AgentSessionContext
 
 from ..._base import workers
+from ..._base.digest import handle_for
 from ..._base.mentions import mention, mentions_in
 from ..._base.model import Budget
 from ..._base.wire import SHEET_ROWS_NOTE, file_in, noun_for, text_of, text_part, with_caller
@@ -13,7 +14,6 @@ from ..._core import pipeline
 from ..._core.assemble import pieces_of
 from ..._core.model import Text
 from ..._core.options import new_call, options_for
-from ..._core.storage import handle_for
 from ..._core.turn import LearnedLimits, Turn
 from ..._cutters.notices import with_handle
 from ..._json.media import decode
@@ -27,7 +27,7 @@ from .tries import CONTROL_TOKEN
 ERASED = "[removed to make room]"
 RESPELLED = "[Spaces were put inside the control tokens above, such as < |end| >.]"
 
-_ROWS_NOTE = re.compile(rf"\A\[{SHEET_ROWS_NOTE}.*\]\n?")
+_ROWS_NOTE = re.compile(rf"\A(?:\[{SHEET_ROWS_NOTE}.*\]\n?)+")
 
 
 class Rewriter:
@@ -131,7 +131,7 @@ class Rewriter:
 
 def _is_all(pieces: list[Text]) -> bool:
     """Whether what is stored is all that the output said, apart from notes."""
-    return all(piece.handle or piece.is_note for piece in pieces)
+    return all((piece.handle and not piece.has_streams) or piece.is_note for piece in pieces)
 
 
 def _respelled(parts: Parts) -> Parts:
