@@ -8,7 +8,8 @@ import pytest
 from processes import ROOT
 
 PACKAGE = ROOT / "src" / "meshagent_tool_adapter"
-LAYERS = "chunks store _base _json _tables _cutters _files _core adapter agents __init__".split()
+LAYERS = "chunks store _base _json _secrets _tables _cutters _files _core adapter agents".split()
+LAYERS.append("__init__")
 MODULES = {str(path.relative_to(PACKAGE)): path for path in sorted(PACKAGE.rglob("*.py"))}
 
 

@@ -21,7 +21,8 @@ SHEET_ROWS_NOTE = f"Of an attached sheet, the API reads only the first {MAX_SHEE
 TEXT, IMAGE, FILE = "input_text", "input_image", "input_file"
 FUNCTION_CALL, FUNCTION_OUTPUT = "function_call", "function_call_output"
 SHELL_CALL, CUSTOM_CALL = "shell_call", "custom_tool_call"
-NATIVE_CALLS = frozenset({SHELL_CALL, CUSTOM_CALL, "local_shell_call", "apply_patch_call"})
+LOCAL_SHELL_CALL, PATCH_CALL = "local_shell_call", "apply_patch_call"
+NATIVE_CALLS = frozenset({SHELL_CALL, CUSTOM_CALL, LOCAL_SHELL_CALL, PATCH_CALL})
 STREAMS = ("stdout", "stderr")
 
 type Attachment = ResponseInputImageContentParam | ResponseInputFileContentParam
@@ -77,6 +78,19 @@ def function_call(fields: Mapping[str, Any]) -> ResponseFunctionToolCall:
 def function_output(call_id: str, output: Output, caller: object = None) -> Item:
     item = {"type": FUNCTION_OUTPUT, "call_id": call_id, "output": output}
     return item if caller is None else {**item, "caller": caller}
+
+
+def failed_output(kind: str, call: Mapping[str, Any], error: str) -> Item:
+    """Writes the output for a native call of this type that was not run."""
+    item: Item = {"type": f"{kind}_output", "call_id": call.get("call_id"), "output": error}
+    if kind == SHELL_CALL:
+        outcome = {"type": "exit", "exit_code": 1}
+        item["output"] = [{"outcome": outcome, "stdout": "", "stderr": error}]
+    elif kind == PATCH_CALL:
+        item["status"] = "failed"
+    elif kind == LOCAL_SHELL_CALL:
+        item["id"] = call.get("call_id")
+    return item
 
 
 def with_caller(item: Item, call: Mapping[str, Any]) -> Item:

@@ -22,6 +22,7 @@ from meshagent.api.messaging import Content
 
 from .._base import workers
 from .._base.model import Budget, logger
+from .._secrets.keys import SecretKeys
 from ..chunks import FileChunk, RawOutputsChunk, TextChunk
 from .model import Call, Text
 from .redact import Redactor, size_of
@@ -100,8 +101,9 @@ async def redact(call: Call, chunk: Content) -> Content:
             raise TypeError("redact must return a string, and cannot be async")
         return text
 
+    redactor = Redactor(SecretKeys(keys) if keys else None, hide)
     with _inside(Scope(call, call.options.budget)):
-        return await workers.by_size(size_of(chunk), Redactor(keys, hide).in_chunk, chunk)
+        return await workers.by_size(size_of(chunk), redactor.in_chunk, chunk)
 
 
 async def format_chunk(scope: Scope, chunk: Content) -> str:

@@ -21,8 +21,11 @@ from .._json.encode import write, write_if_small
 from .._json.frames import unused_key
 from .._json.media import find_files, may_hold_files
 from .._json.parse import TOKEN, is_json, label_of, parse, resembles_json, string_of
+from .._secrets.in_json import hide_in_json
+from .._secrets.in_text import hide_in_text
+from .._secrets.keys import SecretKeys
+from .._secrets.lines import Kind, Lines
 from ..chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
-from .secret_keys import SecretKeys, hide_in_json
 
 MAX_NESTING = 4  # of JSON in a string in JSON
 
@@ -31,100 +34,141 @@ _UNQUOTED = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})++
 
 
 def size_of(chunk: Content) -> int:
-    """About how many characters there are to go through."""
+    """Estimates how many characters there are to go through."""
     if isinstance(chunk, JsonChunk):
-        return len(text) if (text := write_if_small(chunk.json, QUICK)) else QUICK + 1
+        text = write_if_small(chunk.json, QUICK)
+        return len(text) if text else QUICK + 1
     return len(str(getattr(chunk, "text", None) or getattr(chunk, "url", "")))
 
 
 class Redactor:
-    def __init__(self, secret_keys: tuple[str, ...], redact: Callable[[str], str]) -> None:
-        self._keys = SecretKeys(secret_keys) if secret_keys else None
+    """Applies the secret keys, and then the host's `redact`.
+
+    In its methods, `depth` counts the strings of JSON that the text at hand lies inside.
+    """
+
+    def __init__(self, keys: SecretKeys | None, redact: Callable[[str], str]) -> None:
+        self._keys = keys
         self._redact = redact
 
     def in_chunk(self, chunk: Content) -> Content:
-        """The chunk itself, if nothing in it changes."""
+        """Gives the redacted chunk, which is the chunk itself if nothing in it changes."""
         match chunk:
             case JsonChunk():
-                if (new := self._in_json(old := write(chunk.json), 0)) != old:
-                    return JsonChunk(json=parse(new))
+                old = write(chunk.json)
+                new = self._in_json(old, depth=0)
+                return chunk if new == old else JsonChunk(json=parse(new))
             case TextChunk():
-                old = chunk.text if isinstance(chunk.text, str) else write(chunk.text)
-                if (new := self._in_text(old)) == old:
-                    return chunk
-                if isinstance(chunk, Note | HintedText):
-                    (chunk := copy.copy(chunk)).text = new
-                    return chunk
-                return TextChunk(text=new)
-            case ErrorChunk() if (new := self._in_text(str(chunk.text))) != str(chunk.text):
-                return ErrorChunk(text=new, code=chunk.code)
+                return self._in_text_chunk(chunk)
+            case ErrorChunk():
+                new = self._in_text(str(chunk.text))
+                return chunk if new == str(chunk.text) else ErrorChunk(text=new, code=chunk.code)
             case LinkChunk():
-                name, url = (self._in_text(str(text)) for text in (chunk.name, chunk.url))
+                name, url = self._in_text(str(chunk.name)), self._in_text(str(chunk.url))
                 if (name, url) != (chunk.name, chunk.url):
                     return LinkChunk(name=name, url=url)
-            case FileChunk(name=name, mime_type=label) if name:
-                # The new name may lose the extension that told the file's type.
-                if not label or str(label).endswith("/octet-stream"):
-                    label = guess_mime_type(f"./{name}") or label
-                if (new := self._in_words(str(name))) != name:
-                    return FileChunk(name=new, mime_type=label, data=chunk.data)
+            case FileChunk() if chunk.name:
+                return self._in_name(chunk)
         return chunk
 
-    def _in_text(self, text: str, depth: int = 0) -> str:
-        if depth >= MAX_NESTING or not ("{" in text or "[" in text):
-            return self._around_files(text, depth)
+    def _in_text_chunk(self, chunk: TextChunk) -> Content:
+        old = chunk.text if isinstance(chunk.text, str) else write(chunk.text)
+        hint = chunk.hint if isinstance(chunk, HintedText) else ""
+        new = self._in_text(old, extension=hint if isinstance(hint, str) else "")
+        if new == old:
+            return chunk
+        if not isinstance(chunk, Note | HintedText):
+            return TextChunk(text=new)
+        changed = copy.copy(chunk)
+        changed.text = new
+        return changed
+
+    def _in_name(self, file: FileChunk) -> FileChunk:
+        name = self._in_words(str(file.name))
+        if name == file.name:
+            return file
+        # The new name may lose the extension that told the file's type.
+        label = file.mime_type
+        if not label or str(label).endswith("/octet-stream"):
+            label = guess_mime_type(f"./{file.name}") or label
+        return FileChunk(name=name, mime_type=label, data=file.data)
+
+    def _in_text(self, text: str, depth: int = 0, extension: str = "") -> str:
+        """Redacts a text, which may be JSON, JSON Lines, or JSON after a label."""
+        may_be_json = depth < MAX_NESTING and ("{" in text or "[" in text)
+        if not may_be_json:
+            return self._in_plain_text(text, depth, extension)
         if is_json(text):
             return self._in_json(text, depth + 1)
         if resembles_json(text) and is_json(text[: text.find("\n")]):
-            pieces = []  # JSON Lines, perhaps among other lines
+            pieces = []  # other lines may stand among those of JSON
             for are_json, lines in itertools.groupby(text.split("\n"), is_json):
-                redact = self._in_json if are_json else self._around_files
+                redact = self._in_json if are_json else self._in_plain_text
                 pieces.append(redact("\n".join(lines), depth + 1))
             return "\n".join(pieces)
-        if (label := label_of(text)) and is_json(text[len(label) :]):
+        label = label_of(text)
+        if label and is_json(text[len(label) :]):
             text = self._by_keys(label) + self._in_json(text[len(label) :], depth + 1)
             # A host's pattern may still span the label, or a key and its value.
             return _around_files(text, self._redact)
-        return self._around_files(text, depth)
+        return self._in_plain_text(text, depth, extension)
 
-    def _around_files(self, text: str, depth: int) -> str:
-        return _around_files(text, lambda words: self._in_words(self._in_escaped(words, depth)))
+    def _in_plain_text(self, text: str, depth: int, extension: str = "") -> str:
+        def change(words: str) -> str:
+            return self._in_words(self._in_escaped(words, depth, extension), extension)
 
-    def _in_escaped(self, text: str, depth: int) -> str:
+        return _around_files(text, change)
+
+    def _in_escaped(self, text: str, depth: int, extension: str) -> str:
+        r"""Redacts what escapes spell, such as the two lines in "A=1\nPASSWORD=abc"."""
+        if "\\" not in text or depth >= MAX_NESTING:
+            return text
+        lines = Lines(text, extension)
+
         def replace(run: re.Match[str]) -> str:
             if "\\" not in run[0]:
                 return run[0]
-            new = self._in_text(old := json.loads(f'"{run[0]}"'), depth + 1)
+            old = json.loads(f'"{run[0]}"')
+            redactor = self
+            if self._keys and self._keys.occur_in(old) and lines.at(run.start()).kind is Kind.CODE:
+                redactor = Redactor(None, self._redact)  # by itself, it would pass for a setting
+            new = redactor._in_text(old, depth + 1)
             return run[0] if new == old else json.dumps(new, ensure_ascii=False)[1:-1]
 
-        return _UNQUOTED.sub(replace, text) if "\\" in text and depth < MAX_NESTING else text
+        return _UNQUOTED.sub(replace, text)
 
-    def _in_words(self, text: str) -> str:
-        """A cut removes colour codes, so a secret is sought without them first."""
+    def _in_words(self, text: str, extension: str = "") -> str:
+        """Redacts a text as it stands. It loses its colour codes only if they hid a secret."""
         plain = without_codes(text)
-        new = self._redact(self._by_keys(plain))
-        return new if new != plain or plain == text else self._redact(self._by_keys(text))
+        new = self._redact(self._by_keys(plain, extension))
+        if new != plain or plain == text:
+            return new
+        return self._redact(self._by_keys(text, extension))
 
-    def _by_keys(self, text: str) -> str:
-        return self._keys.hide_in_text(text) if self._keys else text
+    def _by_keys(self, text: str, extension: str = "") -> str:
+        return hide_in_text(text, self._keys, extension) if self._keys else text
 
     def _in_json(self, text: str, depth: int) -> str:
-        """Keeps the layout, and every string that does not change, as they were written."""
-        text = hide_in_json(text, self._keys) if self._keys else text
-        keys: list[dict[str, str]] = [{}]  # for each open object, its new keys and their old ones
+        """Redacts each string of JSON. The layout and all other strings stay as written."""
+        if self._keys:
+            text = hide_in_json(text, self._keys)
+        renamed: list[dict[str, str]] = [{}]  # for each open object, its new keys and the old ones
         pieces, done = [], 0
         in_string = functools.cache(lambda old: self._in_text(old, depth))
         for token in TOKEN.finditer(text):
             brace, literal, colon = token.groups()
-            if brace:
-                keys.append({}) if brace == "{" else keys.pop()
+            if brace == "{":
+                renamed.append({})
+            elif brace == "}":
+                renamed.pop()
             if literal is None:
                 continue
-            new = in_string(old := string_of(literal))
+            old = string_of(literal)
+            new = in_string(old)
             if colon:
-                if keys[-1].get(new, old) != old:  # two secrets, one replacement
-                    new = unused_key(new, keys[-1])
-                keys[-1][new] = old
+                if renamed[-1].get(new, old) != old:  # two secrets got the same replacement
+                    new = unused_key(new, renamed[-1])
+                renamed[-1][new] = old
             if new != old:
                 pieces += [text[done : token.start(2)], json.dumps(new, ensure_ascii=False)]
                 done = token.end(2)
@@ -132,13 +176,18 @@ class Redactor:
 
 
 def _around_files(text: str, change: Callable[[str], str]) -> str:
-    """A pattern for keys would match somewhere in an image's base64, and ruin it."""
+    """Changes a text apart from the base64 of its files, which a pattern for keys would ruin."""
     if not may_hold_files(text):
         return change(text)
-    written = json.dumps(text, ensure_ascii=False)
-    pieces, done = [], 1
-    for start, end, _ in [*find_files(written), (len(written) - 1, len(written) - 1, None)]:
-        words = json.loads(f'"{written[done:start]}"')
-        pieces += [words and change(words), json.loads(f'"{written[start:end]}"')]
+    written = json.dumps(text, ensure_ascii=False)  # files are sought in JSON
+
+    def between(start: int, end: int) -> str:
+        return str(json.loads(f'"{written[start:end]}"'))
+
+    pieces, done = [], 1  # after the opening quote
+    for start, end, _ in find_files(written):
+        words = between(done, start)
+        pieces += [words and change(words), between(start, end)]
         done = end
-    return "".join(pieces)
+    words = between(done, -1)
+    return "".join([*pieces, words and change(words)])

@@ -17,6 +17,7 @@ from .._core.turn import ToolLimit
 from .._json.encode import write
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .own_tools import shells
+from .placeholder import refusal_of
 from .replay import WITHHELD
 
 OWN_NOTICE = 100  # characters that a shell may add when it cuts: "[output truncated after ...]"
@@ -106,6 +107,9 @@ class NativeRelay(OpenAIResponsesTool):
             async for item in items:
                 yield await converted(item)
 
+        refusal = await refusal_of(self.adapter, call["name"], wire.arguments_of(fields))
+        if refusal is not None:
+            return await converted(wire.failed_output(kind, fields, f"Error: {refusal.text}"))
         handler = tool.get_open_ai_output_handlers()[kind]
         result = await handler(context, **fields)
         return each(result) if isinstance(result, AsyncIterable) else await converted(result)

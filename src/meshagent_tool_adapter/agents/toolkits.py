@@ -8,6 +8,7 @@ from meshagent.tools import ToolContext, Toolkit
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .native import NativeRelay
 from .own_tools import with_whole_result
+from .placeholder import refusal_of
 from .read_back import with_read_tool
 from .turn import AgentTurn
 
@@ -70,6 +71,9 @@ class _Watched:
         return getattr(self._toolkit, name)
 
     async def execute(self, *, context: ToolContext, name: str, input: Any) -> Any:
+        refusal = await refusal_of(self._turn.tool_adapter, name, getattr(input, "json", None))
+        if refusal is not None:
+            return refusal
         toolkit = self._toolkit
         if self._whole_results:
             toolkit = with_whole_result(toolkit, name)

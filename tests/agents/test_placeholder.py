@@ -1,0 +1,101 @@
+"""The placeholder of `secret_keys` is never written over a real value."""
+
+import pytest
+from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
+from meshagent.tools import Toolkit
+from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
+from talk import talking
+
+from stand_ins import Call, Native, shell
+from support import Adapter
+
+ENV = "DB_PASSWORD=real\nDEBUG=0\n"
+REFUSED = "Error: The call was not run, because its arguments hold [hidden] as the value"
+
+
+@pytest.fixture
+def env(tmp_path):
+    (tmp_path / ".env").write_text(ENV)
+    return tmp_path / ".env"
+
+
+@pytest.fixture
+def run(api, env):
+    async def run(call, transport="unstreamed", keys=("password", "pin")):
+        mount = StorageToolLocalMount(path="/", local_path=str(env.parent))
+        storage = StorageToolkit(mounts=[mount])
+        native = [
+            ShellTool(image=None, working_dir=str(env.parent)),
+            ApplyPatchTool(storage=storage),
+        ]
+        tools = Toolkit(name="k", tools=[*storage.tools, *native])
+        async with talking(transport, tools, tool_adapter=Adapter(secret_keys=keys)) as talk:
+            return await talk.run(api, call)
+
+    return run
+
+
+def write(text):
+    return Call("write_file", {"path": "/.env", "text": text, "overwrite": True})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DB_PASSWORD=[hidden]\nDEBUG=1\n",
+        "db:\n  password: [hidden]  # as before\n",
+        '{"db": {"password": "[hidden]"}}',
+        '{"name": "DB_PASSWORD", "value": "[hidden]"}',
+        'import os\npassword = os.getenv("A", "[hidden]")\n',
+        'import os\nconnect("User=a;Password=[hidden]")\n',
+        "<password>[hidden]</password>",
+        "URL=postgres://ann:[hidden]@db",
+        "user,password\nann,[hidden]\n",
+    ],
+)
+async def test_a_function_that_would_write_it_is_not_run(run, env, text):
+    assert (await run(write(text))).startswith(REFUSED)
+    assert env.read_text() == ENV
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["echo 'DB_PASSWORD=[hidden]' > .env", r"printf 'A=1\npin=[hidden]\n' > .env"],
+)
+async def test_nor_is_a_native_shell(run, env, transport, command):
+    (result,) = await run(shell("rm .env", command), transport)
+    assert result["stderr"].startswith(REFUSED)
+    assert result["outcome"] == {"type": "exit", "exit_code": 1}
+    assert env.read_text() == ENV
+
+
+async def test_nor_is_a_patch(run, api, env, transport):
+    operation = {"type": "update_file", "path": "/.env", "diff": "@@\n+DB_PASSWORD=[hidden]\n"}
+    output = await run(Native("apply_patch_call", {"operation": operation}), transport)
+    assert output.startswith(REFUSED)
+    assert api.history[-1]["status"] != "completed"
+    assert env.read_text() == ENV
+
+
+async def test_the_refusal_is_logged(run, caplog):
+    await run(write("PIN=[hidden]"))
+    assert "a call to write_file was not run" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[hidden] { display: none }\nDB_PASSWORD=new\n",
+        ".password:not([hidden]), input[type=password][hidden] { color: red }",
+        'const password = form.querySelector("input[hidden]");',
+        "note: [hidden]\nsay \\n password=new",
+    ],
+)
+async def test_other_uses_of_the_word_are_written(run, env, text):
+    await run(write(text))
+    assert env.read_text() == text
+
+
+async def test_without_secret_keys_nothing_is_refused(run, env):
+    await run(write("DB_PASSWORD=[hidden]"), keys=())
+    assert env.read_text() == "DB_PASSWORD=[hidden]"
