@@ -43,6 +43,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[1] / "files"))
 sys.path.insert(0, str(Path(__file__).parents[2] / "examples"))
 from documents import docx, edited, workbook
+from test_pdf import at, drawn
 
 from samples import file, lines, pdf, records, saved, speckle
 from stand_ins import ResponsesServer, serving
@@ -263,13 +264,41 @@ async def query_beside_a_plain_load():
     return report(f"Query of 700,000 rows, in {peak} MB", "`csv.reader` into `sqlite3`", runs)
 
 
+async def pdf_beside_plain_text():
+    """200 pages of prose, beside PDFium's plain text in a child process."""
+    line = "Line {} of a paragraph that goes on for a while, as prose in a report does."
+    data = drawn(*["".join(at(72, 740 - 14 * n, line.format(n), 11) for n in range(48))] * 200)
+    response, adapter = file(data, "a.pdf"), Adapter(supports_files=False)
+
+    def plain():
+        subprocess.run(
+            [sys.executable, "-c", PLAIN_TEXT], input=data, capture_output=True, check=True
+        )
+
+    runs = []
+    for _ in range(7):
+        start = time.perf_counter()
+        await adapter.format_file(response=response)
+        runs.append((time.perf_counter() - start, timeit.timeit(plain, number=1)))
+    return report("PDF of 200 pages as text", "PDFium's plain text in a child", runs)
+
+
 def report(name, peer, runs):
     took = statistics.median(mine for mine, _ in runs)
     ratio = statistics.median(mine / theirs for mine, theirs in runs)
     return f"| {name} | {took:.2f} s | {peer} | {ratio:.2f} |"
 
 
-STEPS = {"command": shell_beside_stock, "query": query_beside_a_plain_load}
+PLAIN_TEXT = """
+import sys, pypdfium2
+for page in pypdfium2.PdfDocument(sys.stdin.buffer.read()):
+    print(page.get_textpage().get_text_range())
+"""
+STEPS = {
+    "command": shell_beside_stock,
+    "query": query_beside_a_plain_load,
+    "prose": pdf_beside_plain_text,
+}
 
 
 def import_time():

@@ -9,6 +9,7 @@ import pytest
 from documents import text_of
 from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, TextStringObject
+from pypdfium2 import PdfDocument
 
 from meshagent_tool_adapter._files import pdf as reader
 from samples import file, flag, pdf, saved
@@ -96,6 +97,56 @@ def test_a_line(content, expected):
 def test_what_lies_on_top_of_a_page(annotation, expected):
     fields = f"/Annots[<</Rect[9 9 99 99]/Subtype{annotation}>>]"
     assert lines_of(at(72, 700, "Name:"), fields=fields) == ["Name:", expected]
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        (at(72, 700, "ACME", 28) + at(72, 684, "Ltd", 13), ["ACME", "Ltd"]),
+        (
+            at(72, 700, "Total", 24) + at(126, 706, "is due soon", 11),
+            ["Total", "is", "due", "soon"],
+        ),
+        (at(72, 700, "Total", 24) + at(133, 706, "net", 12), ["Total", "net"]),
+    ],
+    ids=["under its base", "a phrase", "apart from its base"],
+)
+def test_a_script_is_short_and_touches_its_base(page, expected):
+    assert " ".join(lines_of(page)).split() == expected
+
+
+@pytest.mark.parametrize("rest", ["", " of the usual kind"])
+def test_a_script_is_found_in_a_long_line(rest):
+    content = f"(A dose of not more than 10) Tj /F 7 Tf 4 Ts (n) Tj /F 12 Tf 0 Ts ({rest}) Tj"
+    assert lines_of(f"BT /F 12 Tf 72 700 Td {content} ET") == [
+        f"A dose of not more than 10^n^{rest}"
+    ]
+
+
+def test_only_a_table_is_padded():
+    page = at(250, 740, "A title") + at(400, 720, "Draft") + at(500, 720, "today")
+    page += "".join(at(72, 700 - 14 * n, "Some words of an ordinary line") for n in range(3))
+    page += at(100, 600, "tea") + at(500, 600, "3") + at(100, 586, "coffee") + at(500, 586, "4")
+    title, draft, *_, tea, coffee = lines_of(page)
+    assert (title, draft) == ("A title", "Draft  today")
+    assert (tea, coffee) == ("tea     3", "coffee  4")
+
+
+def test_a_row_that_is_drawn_in_one_stroke_keeps_its_columns():
+    label = "little items in the list, as it is"
+    rows = [f"[({label}) -{gap} (900)] TJ 0 -14 Td" for gap in (1500, 4500)]
+    debit, credit = lines_of(f"BT /F 12 Tf 72 700 Td {' '.join(rows)} ET")
+    assert debit.index("900") < credit.index("900")
+
+
+def test_text_that_runs_right_to_left_is_pdfiums_own():
+    codes = b"1 beginbfrange <61> <7A> <05D0> endbfrange"  # its letters are Hebrew
+    font = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 3 0 R>>>>"
+    page = "".join(at(x, y, f"abc{'de'[x > 99]} fgh") for y in (700, 680) for x in (72, 300))
+    data = drawn(page, objects=[stream(codes)], fields=f"/Resources<<{font}>>")
+    own = PdfDocument(data)[0].get_textpage().get_text_range()
+    assert "\u05d0" in own
+    assert text_of(data).splitlines()[:-1] == own.splitlines()
 
 
 def test_hidden_text_is_named():

@@ -5,6 +5,8 @@ from documents import saved_document, text_of
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
 
 
 def deck(*titles):
@@ -48,6 +50,13 @@ def test_a_letter_in_the_symbol_font():
     presentation = deck("m")
     presentation.slides[0].shapes.title.text_frame.paragraphs[0].runs[0].font.name = "Symbol"
     assert "## µ" in text_of(saved_document(presentation))
+
+
+def test_only_the_symbol_is_in_the_font_for_symbols():
+    presentation = deck("\uf0e0 next \uf0fc done")
+    properties = presentation.slides[0].shapes.title.text_frame.paragraphs[0].runs[0].font._rPr
+    properties.append(parse_xml(f'<a:sym {nsdecls("a")} typeface="Wingdings"/>'))
+    assert "## → next ✓ done" in text_of(saved_document(presentation))
 
 
 def test_a_deck_without_slides_says_so():

@@ -1,7 +1,11 @@
 """Word processing documents say nothing false, and name what they leave out."""
 
+import io
+import re
+import zipfile
+
 import pytest
-from documents import open_document, saved_document, text_of
+from documents import edited, open_document, saved_document, text_of
 from docx import Document
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
@@ -22,6 +26,12 @@ def word(runs, document=None):
     return saved_document(document)
 
 
+def with_other_prefix(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        xml = archive.read("word/document.xml")
+    return edited(data, "word/document.xml", xml, re.sub(rb"\bw(?=[:=])", b"ns0", xml))
+
+
 def rtf(body):
     return rb"{\rtf1\ansi{\fonttbl{\f0 Arial;}{\f1\fcharset2 Symbol;}}%s\par}" % body
 
@@ -37,6 +47,8 @@ LIST = (
 )
 DELETED = '<w:del w:id="1" w:author="A"><w:r><w:delText>30</w:delText></w:r></w:del>'
 COMMENT = "<office:annotation><text:p>7</text:p></office:annotation>"
+RAISED = 'style:text-position="super 58%"'
+RUBY = f"<w:r><w:ruby><w:rt>{run('x')}</w:rt><w:rubyBase>{run('b')}</w:rubyBase></w:ruby></w:r>"
 READINGS = [
     (word(run("5 ") + '<w:r><w:sym w:font="Symbol" w:char="F06D"/></w:r>' + run("g")), "5 µg"),
     (word(run("5 ") + run("m", SYMBOL) + run("g ") + run("\uf0b3", SYMBOL)), "5 µg ≥"),
@@ -59,6 +71,15 @@ READINGS = [
     (odt(f"5 {SPAN.format('m')}g", 'style:font-name="Symbol1"'), "5 µg"),
     (odt(f"a {SPAN.format('b')}", 'text:display="none"'), "a [hidden: b]"),
     (odt(f"Pay {COMMENT}60"), "Pay 60"),
+    (odt("10" + SPAN.format("<text:span>6</text:span>7"), RAISED), "10^67^"),
+    (
+        odt(SPAN.format("a<text:s/>b<text:span>c</text:span>"), 'text:display="none"'),
+        "[hidden: a bc]",
+    ),
+    (odt("a" + SPAN.format("b"), 'style:text-position="0% 100%"'), "ab"),
+    (with_other_prefix(word(run("10") + run("6", '<w:vertAlign w:val="superscript"/>'))), "10^6^"),
+    (word(run("a") + RUBY + run("c")), "abc"),
+    (word(run("a") + '<w:r><w:sym w:font="Own" w:char="0001"/></w:r>'), "a"),
 ]
 
 
@@ -73,6 +94,24 @@ def test_text_that_a_character_style_hides_is_marked():
     assert "[hidden: a]" in text_of(word(run("a", '<w:rStyle w:val="Emphasis"/>'), document))
 
 
+def test_so_is_text_that_a_paragraphs_style_or_its_ancestor_hides():
+    document = Document()
+    document.styles["Normal"].font.hidden = True
+    document.add_paragraph("a", "Body Text")
+    assert text_of(saved_document(document)).startswith("[hidden: a]")
+
+
+def test_an_entity_is_not_fetched(tmp_path):
+    (tmp_path / "private").write_text("not for the model")
+    doctype = f'?><!DOCTYPE a [<!ENTITY e SYSTEM "{(tmp_path / "private").as_uri()}">]>'
+    data = edited(word(run("a HERE")), "word/document.xml", b"?>", doctype.encode())
+    assert "not for the model" not in text_of(edited(data, "word/document.xml", b"HERE", b"&e;"))
+
+
+def test_a_part_that_cannot_be_marked_is_named():
+    assert "Not told apart from ordinary text: any super" in text_of(odt("a<no:such/>"))
+
+
 def annotated():
     document = Document()
     document.add_comment(document.add_paragraph("a").runs, "b")
@@ -84,6 +123,7 @@ NOTES = [
     (word(run("a")), "Left out: layout."),
     (word("", annotated()), "Left out: comments, headers or footers, layout."),
     (word(run("a") + DELETED), "Left out: layout. Tracked changes read as if they were accepted."),
+    (with_other_prefix(word("", annotated())), "Left out: comments, headers or footers, layout."),
     (odt(f"a{COMMENT}"), "Left out: comments, layout."),
     (rtf(rb"{\footer\pard\par}a"), "Left out: layout."),
     (rtf(rb"{\footer\pard Draft\par}a"), "Left out: headers or footers, layout."),

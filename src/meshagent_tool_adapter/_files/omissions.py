@@ -1,48 +1,93 @@
-"""Names what a document has and its text lacks, so that nothing is dropped in silence."""
+"""Names what a document has and its text lacks, so that nothing is dropped in silence.
+
+Only whether a thing is there matters, so the parts are searched and not parsed: a sheet may be far
+too large for a tree. No sign depends on a namespace's prefix.
+"""
 
 import re
+from typing import NamedTuple
 
-BODY = r"word/(document|footnotes)\d*\.xml|ppt/slides/[^/]+|content\.xml|rtf|.*\.x?html?"
-_SHEET = r"xl/worksheets/[^/]+|content\.xml"
+# The names of parts. A file that is no archive is one part, named by its extension.
+_WORD = r"word/(document|footnotes)\d*\.xml"
+_SLIDE = r"ppt/slides/[^/]+"
+_OPEN = r"content\.xml"
+_PAGE = r".*\.x?html?"
+_SHEET = r"xl/worksheets/[^/]+"
 _DRAWING = r"xl/drawings/[^/]+\.xml"
-_OPEN_MARGIN = rb'<style:(header|footer)(?![^>]*display="false")[^>]*(?<!/)>'
-_WORDS = rb"(?:<(?!/style:)[^>]*>|\s)*+[^<]"
 
-# What is left out; the parts in which to look; and what shows it there.
+_ANY_PART = rb"\A"
+
+
+def _tag(names: str) -> bytes:
+    """Writes the pattern for the start of an element with one of these names, in any namespace."""
+    return rf"<(?:[\w.-]++:)?(?:{names})(?=[\s/>])".encode()
+
+
+_SHOWN_MARGIN = _tag("header|footer") + rb'(?![^>]*display="false")[^>]*(?<!/)>'
+_HAS_WORDS = rb"(?:<(?!/[\w.-]*:?(?:header|footer)>)[^>]*>|\s)*+[^<]"
+_FILLED_FOOTER = rb'type="ftr"(?:[^<]++|<(?!/[\w.-]*:?sp>|[\w.-]*:?t>))*+<[\w.-]*:?t>'
+
+
+class _Sign(NamedTuple):
+    what: str  # is left out
+    where: str  # the parts in which to look
+    pattern: bytes
+
+
 _LEFT_OUT = (
-    ("pictures", f"{BODY}|{_DRAWING}", rb"<(a:blip|v:imagedata|img) |\\pict\b"),
-    ("pictures", r"content\.xml", rb'<draw:image (?![^>]*href="[./]*ObjectReplacements)'),
-    ("pictures", "ppt", rb"\x07\xf0\x24\0\0\0"),
-    ("charts", r"xl/charts/[^/]+|.*/chartEx\d*\.xml", rb"\A"),
-    ("charts", r"Object \d+/content\.xml", rb"<chart:chart "),
-    ("embedded objects", BODY, rb"<(o:OLEObject|p:oleObj|w:altChunk|draw:object-ole) |\\objdata"),
-    ("embedded objects", "ppt", rb"\x0f\0\xcc\x0f"),
-    ("comments", BODY, rb"<(w:commentReference|office:annotation)[ >]|\\annotation\b"),
-    ("comments", r"xl/comments.*|ppt/comments/[^/]+", rb"\A"),
-    ("comments", "ppt", rb"\x0f\0\xe0\x2e"),
-    ("text boxes", _DRAWING, rb"<a:t>"),
-    ("form controls", BODY, rb"<(draw:control|w:control) "),
-    ("form controls", _SHEET, rb"<control "),
-    ("form controls", "rtf", rb"FORMCHECKBOX[ }]*\{\\fldrslt"),  # saved without its state
-    ("link targets", r"content\.xml", rb"(?s)\A(?>.*?<office:spreadsheet).*<text:a "),
-    ("link targets", r"xl/worksheets/_rels/.*", rb'/hyperlink"'),
-    ("headers or footers", r"word/(header|footer)\d*\.xml", rb"<w:t[ >]"),
-    ("headers or footers", r"ppt/slides/[^/]+", rb'type="ftr"(?:[^<]++|<(?!/p:sp>|a:t>))*+<a:t>'),
-    ("headers or footers", _SHEET, rb"<(odd|even|first)(Header|Footer)>[^<]"),
-    ("headers or footers", r"styles\.xml", _OPEN_MARGIN + _WORDS),
-    ("headers or footers", r"content\.xml", rb"<presentation:footer-decl [^>]*>[^<]"),
-    ("headers or footers", "rtf", rb"\{\\(header|footer)[lrf]?\b(\\\w+-?\d*|[{\s])*+[^}]"),
+    _Sign("pictures", f"{_WORD}|{_SLIDE}|{_PAGE}|{_DRAWING}", _tag("blip|imagedata|img")),
+    _Sign("pictures", _OPEN, _tag("image") + rb'(?![^>]*href="[./]*ObjectReplacements)'),
+    _Sign("pictures", "rtf", rb"\\pict\b"),
+    _Sign("pictures", "ppt", rb"\x07\xf0\x24\0\0\0"),
+    _Sign("charts", r"xl/charts/[^/]+|.*/chartEx\d*\.xml", _ANY_PART),
+    _Sign("charts", r"Object \d+/content\.xml", _tag("chart")),
+    _Sign("embedded objects", f"{_WORD}|{_SLIDE}", _tag("OLEObject|oleObj|altChunk")),
+    _Sign("embedded objects", _OPEN, _tag("object-ole")),
+    _Sign("embedded objects", "rtf", rb"\\objdata"),
+    _Sign("embedded objects", "ppt", rb"\x0f\0\xcc\x0f"),
+    _Sign("comments", _WORD, _tag("commentReference")),
+    _Sign("comments", _OPEN, _tag("annotation") + rb"(?! encoding=)"),  # not a formula's source
+    _Sign("comments", "rtf", rb"\\annotation\b"),
+    _Sign("comments", r"xl/comments.*|ppt/comments/[^/]+", _ANY_PART),
+    _Sign("comments", "ppt", rb"\x0f\0\xe0\x2e"),
+    _Sign("text boxes", _DRAWING, _tag("t")),
+    _Sign("form controls", f"{_WORD}|{_OPEN}", _tag("control")),
+    _Sign("form controls", _SHEET, rb"control shapeId="),
+    _Sign("form controls", "rtf", rb"FORMCHECKBOX[ }]*\{\\fldrslt"),  # saved without its state
+    _Sign("link targets", _OPEN, rb"(?s)\A(?>.*?:spreadsheet[\s>]).*:a [^<>]*href="),
+    _Sign("link targets", r"xl/worksheets/_rels/.*", rb'/hyperlink"'),
+    _Sign("headers or footers", r"word/(header|footer)\d*\.xml", _tag("t")),
+    _Sign("headers or footers", _SLIDE, _FILLED_FOOTER),
+    _Sign("headers or footers", _SHEET, rb"(odd|even|first)(Header|Footer)>[^<\s]"),
+    _Sign("headers or footers", r"styles\.xml", _SHOWN_MARGIN + _HAS_WORDS),
+    _Sign("headers or footers", _OPEN, rb"footer-decl [^>]*>[^<]"),
+    _Sign("headers or footers", "rtf", rb"\{\\(header|footer)[lrf]?\b(\\\w+-?\d*|[{\s])*+[^}]"),
 )
 
 
 def left_out(parts: dict[str, bytes]) -> list[str]:
-    """`parts` are an archive's members, or the whole file under its extension."""
-    return [what for what, where, sign in _LEFT_OUT if has(parts, where, sign)]
+    return [sign.what for sign in _LEFT_OUT if has(parts, sign.where, sign.pattern)]
 
 
-def has(parts: dict[str, bytes], where: str, sign: bytes) -> bool:
+def has_tracked_changes(parts: dict[str, bytes]) -> bool:
+    in_xml = has(parts, f"{_WORD}|{_OPEN}", _tag("ins|del|moveTo|changed-region"))
+    return in_xml or has(parts, "rtf", rb"\\(deleted|revised)\b")
+
+
+def has_unmarked_hidden_text(parts: dict[str, bytes]) -> bool:
+    """Whether a shape, a field or a style sheet hides text. No mark is put on those."""
+    by_condition = _tag("hidden-text|hidden-paragraph") + rb'|display="condition"'
+    return (
+        has(parts, _SLIDE, rb'cNvPr [^>]*hidden="(1|true)"')
+        or has(parts, _OPEN, by_condition)
+        or has(parts, _PAGE, rb'<\w+ [^>]*(display: ?none|hidden=")')
+    )
+
+
+def has(parts: dict[str, bytes], where: str, pattern: bytes) -> bool:
+    """Whether the pattern is found in a part whose name matches `where`."""
     wanted = re.compile(where)
-    return any(wanted.fullmatch(name) and re.search(sign, part) for name, part in parts.items())
+    return any(wanted.fullmatch(name) and re.search(pattern, part) for name, part in parts.items())
 
 
 def sentence(missing: list[str]) -> str:

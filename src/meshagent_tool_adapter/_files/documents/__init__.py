@@ -1,4 +1,8 @@
-"""Word processing documents, slides and e-books: attached, or as Markdown."""
+"""Word processing documents, slides and e-books: attached, or as Markdown.
+
+The reader, anydoc, drops some things that change a text's meaning. So each format's module first
+marks those in the document's source, and `marks` spells them out in the reader's text.
+"""
 
 import re
 from typing import Any
@@ -7,17 +11,21 @@ from ..._base.model import HintedText, Options, Part
 from .. import archive, office, omissions, symbols
 from ..file import File
 from ..kinds import Unusable
-from . import charts, marks, old_formats, open_document, rtf, slides, word
+from . import book, charts, marks, old_formats, open_document, rtf, slides, word
+from .xml_parts import Parts
 
 _SLIDES = ("pptx", "ppt", "odp")
-# The field for a page's number, which is on every page of speaker's notes.
+# Each changes the parts in place. A file that is no archive is one part, named by its extension.
+_PREPARERS = {
+    "docx": word.prepare,
+    "pptx": slides.prepare,
+    "odt": open_document.prepare,
+    "odp": open_document.prepare,
+    "rtf": rtf.prepare,
+    "epub": book.prepare,
+}
+# The field for a page's number, which is on every page of speaker's notes: "> \<number>".
 _PAGE_NUMBER = re.compile(r"^(?:>\n)?> \\(?:\*|<[\w#]+>)$\n?", re.MULTILINE)
-_HTML_SCRIPT = re.compile(rb"(<su([pb])(?: [^>]*)?>)([^<]+)(?=</su)")
-_CHANGES = rb"<(w:ins|w:del|w:moveTo|text:changed-region) |\\(deleted|revised)\b"
-_UNMARKED = (
-    rb'<p:cNvPr [^>]*hidden="(1|true)"|<text:(hidden-|section [^>]*display="(none|condition)")'
-    rb'|<\w+ [^>]*(display: ?none|hidden=")'
-)
 
 
 def read(file: File, options: Options) -> list[Part]:
@@ -25,8 +33,10 @@ def read(file: File, options: Options) -> list[Part]:
     if not office.is_sound(file.data, extension):
         raise Unusable(office.DAMAGED)
     obstacle = None
-    if extension not in office.NOT_TAKEN and not (obstacle := file.obstacle(options)):
-        return [file.attached(extension, office.TYPES[extension])]
+    if extension not in office.NOT_TAKEN:
+        obstacle = file.obstacle(options)
+        if not obstacle:
+            return [file.attached(extension, office.TYPES[extension])]
     try:
         text, remarks = _as_text(file.data, extension)
     except Unusable as reason:
@@ -35,6 +45,7 @@ def read(file: File, options: Options) -> list[Part]:
 
 
 def markdown(data: bytes, extension: Any) -> str:
+    """Gives the reader's own text of a document."""
     import anydoc
 
     try:
@@ -49,60 +60,49 @@ def markdown(data: bytes, extension: Any) -> str:
 
 
 def _as_text(data: bytes, extension: str) -> tuple[str, list[str]]:
+    """Gives the Markdown, and the sentences of its note."""
     if extension in ("pages", "key"):
         raise Unusable("the text of an iWork document cannot be read")
     is_zipped = data.startswith(b"PK")
-    parts = archive.unpacked(data) if is_zipped else {extension: data}
-    if b"sldId " not in parts.get("ppt/presentation.xml", b"sldId ") and _is_xml(parts):
-        raise Unusable("the presentation has no slides")
-    prepared = _PREPARERS.get(extension, dict)(parts)
-    tables = charts.take_out(prepared)
-    text = markdown(archive.packed(prepared) if is_zipped else prepared[extension], extension)
+    original = archive.unpacked(data) if is_zipped else {extension: data}
+    parts = Parts(original)
+    if extension in _PREPARERS:
+        _PREPARERS[extension](parts)
+    is_marked = not parts.has_unread
+    tables = charts.take_out(parts)
+
+    prepared = archive.packed(parts.contents) if is_zipped else parts.contents[extension]
+    text = markdown(prepared, extension)
     if extension in _SLIDES:
         text = _PAGE_NUMBER.sub("", text)
-    if not re.sub(f"(#+ )?[{marks.SLIDE}{marks.HIDDEN_SLIDE}]", "", text).strip():
+    if not marks.has_words(text):
         raise Unusable("the document's body holds no text")
     # What is left of a symbol font's characters. Only Symbol has letters.
-    font = "" if is_zipped or "dings".encode("utf-16-le") in data else "symbol"
+    may_be_a_picture = is_zipped or "dings".encode("utf-16-le") in data
+    font = "" if may_be_a_picture else "symbol"
     text = symbols.PRIVATE.sub(lambda character: symbols.as_drawn(character[0], font), text)
-    return marks.spelled(text, tables), _remarks(parts, extension, text)
 
-
-def _is_xml(parts: dict[str, bytes]) -> bool:
-    return parts["ppt/presentation.xml"].rstrip().endswith(b"presentation>")
-
-
-def _book_prepared(parts: dict[str, bytes]) -> dict[str, bytes]:
-    def marked(run: re.Match[bytes]) -> bytes:
-        return run[1] + marks.Look(marks.UP if run[2] == b"p" else marks.DOWN).applied(run[3])
-
-    return {name: _HTML_SCRIPT.sub(marked, page) for name, page in parts.items()}
-
-
-_PREPARERS = {
-    "docx": word.prepared,
-    "pptx": slides.prepared,
-    "odt": open_document.prepared,
-    "odp": open_document.prepared,
-    "rtf": rtf.prepared,
-    "epub": _book_prepared,
-}
-
-
-def _remarks(parts: dict[str, bytes], extension: str, text: str) -> list[str]:
-    missing = omissions.left_out(parts)
-    unmarked: list[str] = []
-    if extension == "doc":
-        missing, unmarked = old_formats.of_doc(parts["doc"])
-    elif extension == "ppt":
-        unmarked = old_formats.of_ppt(parts["ppt"])
-    elif omissions.has(parts, omissions.BODY, _UNMARKED) or word.hides_paragraphs(parts):
-        unmarked = ["some hidden text"]
-    remarks = [omissions.sentence([*missing, "layout"])]
-    if unmarked:
-        remarks.append(f"Not told apart from ordinary text: {', '.join(unmarked)}.")
-    if omissions.has(parts, omissions.BODY, _CHANGES):
-        remarks.append("Tracked changes read as if they were accepted.")
+    remarks = _remarks(original, extension, is_marked)
     if extension in _SLIDES and "\n> " in text:
         remarks.append("The speaker's notes follow `>`.")
+    return marks.spelled(text, tables), remarks
+
+
+def _remarks(parts: dict[str, bytes], extension: str, is_marked: bool) -> list[str]:
+    """Says what the text lacks, and what it does not tell apart."""
+    if extension == "doc":
+        left_out, unmarked = old_formats.of_doc(parts["doc"])
+    elif extension == "ppt":
+        left_out, unmarked = old_formats.of_ppt(parts["ppt"])
+    else:
+        left_out, unmarked = omissions.left_out(parts), []
+        if not is_marked:
+            unmarked.append("any superscripts, symbols or hidden text")
+        elif omissions.has_unmarked_hidden_text(parts):
+            unmarked.append("some hidden text")
+    remarks = [omissions.sentence([*left_out, "layout"])]
+    if unmarked:
+        remarks.append(f"Not told apart from ordinary text: {', '.join(unmarked)}.")
+    if omissions.has_tracked_changes(parts):
+        remarks.append("Tracked changes read as if they were accepted.")
     return remarks

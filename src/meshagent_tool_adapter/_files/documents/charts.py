@@ -2,13 +2,15 @@
 
 import re
 
-from lxml import etree
 from lxml.etree import _Element as Element
 
 from ..sheets.values import dated, shown
 from .marks import CHART
+from .xml_parts import Parts
 
 _PART = re.compile(r"(word|ppt)/charts/chart\d*\.xml")
+_NUMBER = re.compile(r"-?\d[\d.]*([eE][-+]?\d+)?")
+_DAMAGED = "[A chart is left out: it is damaged.]"
 # The reader writes a chart's title in the chart's place.
 _STAND_IN = (
     '<c:chartSpace xmlns:c="http://schemas.openxmlformats.org/drawingml/2006/chart" '
@@ -16,45 +18,53 @@ _STAND_IN = (
     "<c:rich><a:p><a:r><a:t>{}</a:t></a:r></a:p></c:rich></c:tx></c:title></c:chart></c:chartSpace>"
 )
 
-type Points = dict[int, str]
+type Points = dict[int, str]  # by their index
 
 
-def take_out(parts: dict[str, bytes]) -> list[str]:
+def take_out(parts: Parts) -> list[str]:
     """Leaves a numbered mark for each chart, and returns their texts."""
     texts: list[str] = []
-    for name in filter(_PART.fullmatch, parts):
+    for name in filter(_PART.fullmatch, parts.contents):
+        chart = parts.parsed(name)
+        parts.contents[name] = _STAND_IN.format(f"{CHART}{len(texts)}{CHART}").encode()
         try:
-            texts.append(_written(etree.fromstring(parts[name])))
-        except (etree.XMLSyntaxError, ValueError):
-            texts.append("[A chart is left out: it is damaged.]")
-        parts[name] = _STAND_IN.format(f"{CHART}{len(texts) - 1}{CHART}").encode()
+            texts.append(_DAMAGED if chart is None else _written(chart))
+        except ValueError:
+            texts.append(_DAMAGED)
     return texts
 
 
 def _written(chart: Element) -> str:
+    """Writes a heading, and one table for all the series that have the same labels."""
     from_1904 = any(flag.get("val", "1") in ("1", "true") for flag in chart.iter("{*}date1904"))
     tables: dict[tuple[tuple[int, str], ...], list[tuple[str, Points]]] = {}
     for series in chart.iter("{*}ser"):
         labels = _points(series, "cat", from_1904) or _points(series, "xVal", from_1904)
         name = " ".join(_points(series, "tx", False).values()) or series.findtext("{*}tx/{*}v", "")
         for tag, suffix in (("val", ""), ("yVal", ""), ("bubbleSize", " (size)")):
-            if values := _points(series, tag, from_1904):
+            values = _points(series, tag, from_1904)
+            if values:
                 tables.setdefault(tuple(labels.items()), []).append((name + suffix, values))
+
     titles = ("".join(title.itertext("{*}t", "{*}v")) for title in chart.iter("{*}title"))
     title = "; ".join(filter(None, (" ".join(words.split()) for words in titles)))
-    heading = f"[chart{f': {title}' if title else ''}{'' if tables else ', without saved values'}]"
-    return "\n\n".join([heading, *(_table(dict(key), series) for key, series in tables.items())])
+    heading = f"chart: {title}" if title else "chart"
+    if not tables:
+        return f"[{heading}, without saved values]"
+    written = (_table(dict(labels), series) for labels, series in tables.items())
+    return "\n\n".join([f"[{heading}]", *written])
 
 
 def _points(series: Element, tag: str, from_1904: bool) -> Points:
-    """By their index. Labels in several levels are joined, the widest first."""
-    if (source := series.find(f"{{*}}{tag}")) is None:
+    """Reads values or labels. Labels in several levels are joined, the widest first."""
+    source = series.find(f"{{*}}{tag}")
+    if source is None:
         return {}
     number_format = source.findtext(".//{*}formatCode", "")
     points: Points = {}
     for point in source.iter("{*}pt"):
         index, text = int(point.get("idx", "")), point.findtext("{*}v", "")
-        is_number = number_format and re.fullmatch(r"-?\d[\d.]*([eE][-+]?\d+)?", text)
+        is_number = number_format and _NUMBER.fullmatch(text)
         text = shown(dated(float(text), number_format, from_1904) if is_number else text)
         points[index] = f"{text} / {points[index]}" if index in points else text
     return points

@@ -4,7 +4,6 @@ Without them, ten to the sixth reads as 106. They are private-use characters on 
 the reader, which would escape `^`, `~` and `[`.
 """
 
-import html
 import itertools
 import re
 from typing import NamedTuple
@@ -13,9 +12,12 @@ from ..symbols import as_drawn
 
 SLIDE, HIDDEN_SLIDE, CHART = "\U0010fff0", "\U0010fff5", "\U0010fff6"
 UP, DOWN, HIDE, SHOW = "\U0010fff1", "\U0010fff2", "\U0010fff3", "\U0010fff4"
+MIN_SHIFT = 6  # half-points by which text is raised or lowered, if it is a script
 
-_SLIDE = re.compile(f"(?:#+ )?([{SLIDE}{HIDDEN_SLIDE}])")
+_SLIDE = re.compile(f"(?:#+ )?([{SLIDE}{HIDDEN_SLIDE}])")  # the reader may make it a heading
 _CHART = re.compile(rf"\**{CHART}(\d+){CHART}\**")
+_STAYS_HIDDEN = re.compile(f"{SHOW}( *){HIDE}")
+_HIDES = re.compile(f"( ?){HIDE}( *)")
 
 
 class Look(NamedTuple):
@@ -25,35 +27,42 @@ class Look(NamedTuple):
     is_hidden: bool = False
     font: str = ""  # from `symbol_font`
 
-    def ends(self) -> tuple[str, str]:
-        return HIDE * self.is_hidden + self.script, self.script + SHOW * self.is_hidden
+    @property
+    def opening(self) -> str:
+        return HIDE + self.script if self.is_hidden else self.script
 
-    def applied(self, source: bytes) -> bytes:
-        """To the content of an XML element."""
-        if not any(self) or not source.strip():
-            return source
-        if self.font:
-            source = in_xml(as_drawn(html.unescape(source.decode(errors="replace")), self.font))
-        start, end = self.ends()
-        return in_xml(start) + source + in_xml(end)
+    @property
+    def closing(self) -> str:
+        return self.script + SHOW if self.is_hidden else self.script
 
-
-def in_xml(text: str) -> bytes:
-    """With character references, which are right in any encoding."""
-    return html.escape(text, quote=False).encode("ascii", "xmlcharrefreplace")
+    def applied(self, text: str) -> str:
+        """Gives the text as it is drawn, between its marks."""
+        if not text.strip():
+            return text
+        drawn = as_drawn(text, self.font) if self.font else text
+        return self.opening + drawn + self.closing
 
 
-def first(pattern: bytes, source: bytes) -> str:
-    """The pattern's first group, or nothing."""
-    found = re.search(pattern, source)
-    return found[1].decode(errors="replace") if found else ""
+def check_box(is_checked: bool) -> str:
+    return "☒" if is_checked else "☐"
+
+
+def has_words(text: str) -> bool:
+    """Whether the reader's text holds more than the marks of slides."""
+    return bool(_SLIDE.sub("", text).strip())
 
 
 def spelled(text: str, charts: list[str]) -> str:
-    for pair in (SHOW + HIDE, UP * 2, DOWN * 2):  # where one run ends and its like begins
-        text = text.replace(pair, "")
-    text = re.sub(f"( ?){HIDE}( *)", lambda start: f"{start[1] or start[2]}[hidden: ", text)
+    """Replaces the marks in the reader's text with what the model is to read."""
+    # Where one run ends and its like begins, they are one.
+    text = _STAYS_HIDDEN.sub(r"\1", text).replace(UP + UP, "").replace(DOWN + DOWN, "")
+    text = _HIDES.sub(lambda start: f"{start[1] or start[2]}[hidden: ", text)
     text = text.replace(SHOW, "]").replace(UP, "^").replace(DOWN, "~")
     numbers = itertools.count(1)
-    text = _SLIDE.sub(lambda s: f"[slide {next(numbers)}{', hidden' * (s[1] != SLIDE)}]", text)
+
+    def slide(mark: re.Match[str]) -> str:
+        number = next(numbers)
+        return f"[slide {number}]" if mark[1] == SLIDE else f"[slide {number}, hidden]"
+
+    text = _SLIDE.sub(slide, text)
     return _CHART.sub(lambda chart: charts[int(chart[1])], text) if charts else text

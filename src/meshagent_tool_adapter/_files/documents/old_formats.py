@@ -1,9 +1,20 @@
-"""What a doc or ppt file has that its text does not show. These formats cannot be marked."""
+"""Says what a doc or ppt file has that its text does not show. These formats cannot be marked.
+
+The numbers are those of Microsoft's specifications, [MS-DOC] and [MS-PPT].
+"""
 
 import re
 import struct
+from typing import NamedTuple
 
-from .. import office
+from .. import office, omissions
+
+# Where the fields stand at the start of a doc's main stream.
+_FLAGS_AT, _USES_SECOND_TABLE = 11, 0b10
+_LENGTHS_AT = 84  # of the headers, the comments and the text boxes, in characters
+_INDEX_AT = 250  # the start and length of the list of pages that hold the text's looks
+PAGE = 512  # bytes
+SEPARATORS = 14  # characters that the headers' part holds when there are none
 
 # By the code of the property that gives text that look.
 _LOOKS = {
@@ -12,33 +23,49 @@ _LOOKS = {
     rb"\x3c\x08[\x01\x81]": "hidden text",
     rb"\x00\x08[\x01\x81].{0,40}?[\x63\x64][\x48\x68]": "text deleted in tracked changes",
 }
-_HIDDEN_SLIDE = re.compile(rb"\0\0\xf9\x03\x10\0\0\0.{10}(.)", re.DOTALL)
-SEPARATORS = 14  # characters that the headers' part holds when there are none
+_INLINE_PICTURE = b"\x55\x08\x01\x03\x6a"
+_STORED_PICTURE = b"\x07\xf0\x24\0\0\0"
+_SLIDE_SHOW_FLAGS = re.compile(rb"\0\0\xf9\x03\x10\0\0\0.{10}(.)", re.DOTALL)
+_IS_HIDDEN = 0b100
 
 
-def of_ppt(data: bytes) -> list[str]:
-    """What reads like the rest. The look of its text is too costly to find."""
-    is_hiding = any(flags[0] & 4 for flags in _HIDDEN_SLIDE.findall(data))
-    return ["any superscripts or letters in the Symbol font", *["hidden slides"] * is_hiding]
+class Losses(NamedTuple):
+    left_out: list[str]
+    unmarked: list[str]  # it reads like the rest
 
 
-def of_doc(data: bytes) -> tuple[list[str], list[str]]:
-    """What is left out, and what reads like the rest."""
+def of_ppt(data: bytes) -> Losses:
+    """Gives the losses of a ppt file. The look of its text is too costly to find."""
+    unmarked = ["any superscripts or letters in the Symbol font"]
+    if any(flags[0] & _IS_HIDDEN for flags in _SLIDE_SHOW_FLAGS.findall(data)):
+        unmarked.append("hidden slides")
+    return Losses(omissions.left_out({"ppt": data}), unmarked)
+
+
+def of_doc(data: bytes) -> Losses:
     try:
         main = office.stream(data, "WordDocument")
-        headers, comments, boxes = struct.unpack_from("<i4xi4xi", main, 84)
-        start, length = struct.unpack_from("<II", main, 250)
-        index = office.stream(data, f"{main[11] >> 1 & 1}Table")[start : start + length]
-        numbers = struct.iter_unpack("<I", index[length // 2 + 2 :])
-        properties = b"".join(main[512 * number : 512 * number + 512] for (number,) in numbers)
+        headers, comments, boxes = struct.unpack_from("<i4xi4xi", main, _LENGTHS_AT)
+        properties = _properties(data, main)
     except Exception:  # xlrd has many
-        return ["any pictures, comments, headers or footers"], ["any superscripts or hidden text"]
+        left_out = ["any pictures, comments, headers or footers"]
+        return Losses(left_out, ["any superscripts or hidden text"])
     parts = {
-        "pictures": b"\x55\x08\x01\x03\x6a" in properties or b"\x07\xf0\x24\0\0\0" in data,
+        "pictures": _INLINE_PICTURE in properties or _STORED_PICTURE in data,
         "comments": comments,
         "text boxes": boxes,
         "form controls": b"FORMCHECKBOX" in main.replace(b"\0", b""),
         "headers or footers": headers > SEPARATORS,
     }
     looks = [name for sign, name in _LOOKS.items() if re.search(sign, properties, re.DOTALL)]
-    return [name for name, has in parts.items() if has], looks
+    return Losses([name for name, has in parts.items() if has], looks)
+
+
+def _properties(data: bytes, main: bytes) -> bytes:
+    """Joins the pages of the main stream that hold the looks of its text."""
+    table = "1Table" if main[_FLAGS_AT] & _USES_SECOND_TABLE else "0Table"
+    start, length = struct.unpack_from("<II", main, _INDEX_AT)
+    index = office.stream(data, table)[start : start + length]
+    # For n pages, it has n + 1 places in the text and then n page numbers, of four bytes each.
+    numbers = struct.iter_unpack("<I", index[length // 2 + 2 :])
+    return b"".join(main[PAGE * number : PAGE * (number + 1)] for (number,) in numbers)

@@ -2,90 +2,142 @@
 
 import functools
 import re
-from collections.abc import Callable
 
-from ..symbols import as_drawn, symbol_font
-from .marks import DOWN, UP, Look, first, in_xml
+from lxml.etree import _Element as Element
 
-_ON = rb'(?! w:val="(?:0|false|off)")'
-_STYLE = re.compile(rb'<w:style [^>]*w:styleId="([^"]+)"((?:[^<]++|<(?!/?w:style[ >]))*+)')
-# A run's present properties, and what follows them in that run.
-_RUN = re.compile(
-    rb"(<w:r(?: [^>]*)?>\s*<w:rPr>(?:[^<]++|<(?!/w:rPr>|w:rPrChange|w:r[ >]))*+)"
-    rb"((?:[^<]++|<(?!/?w:r[ >]))*+)"
-)
-_TEXT = re.compile(rb"(<w:t(?: [^>]*)?>)([^<]+)")
-_FIELD = re.compile(rb"<w:fldChar [^>]*>\s*<w:ffData>(?:[^<]++|<(?!/?w:ffData))*+")
-# The reader drops a word that has its pronunciation written above it, as in Japanese.
-_RUBY_START = re.compile(rb"<w:ruby>.{0,4000}?<w:rubyBase>", re.DOTALL)
-_RUBY_END = b"</w:rubyBase></w:ruby>"
+from ..symbols import PRIVATE, as_drawn, symbol_font
+from .marks import DOWN, MIN_SHIFT, UP, Look, check_box
+from .xml_parts import Parts, attribute, name_of, namespace_of
+
+MAX_ANCESTORS = 20  # of a style; a damaged file may link them in a ring
+
+_HOLDS_TEXT = re.compile(r"word/(document|footnotes|endnotes)[^/]*\.xml", re.IGNORECASE)
+_CODE = re.compile(r"[0-9A-Fa-f]{2,4}")
+_SHIFT = re.compile(r"-?\d{1,4}")
+_INDEX = re.compile(r"\d{1,4}")
+_SCRIPTS = {"superscript": UP, "subscript": DOWN}
 
 
-def prepared(parts: dict[str, bytes]) -> dict[str, bytes]:
-    styles = _styles(parts)
-
-    @functools.cache
-    def look(properties: bytes) -> Look:
-        return _look(properties + styles.get(first(rb'<w:rStyle w:val="([^"]+)', properties), b""))
-
-    return {name: _prepared(xml, look) if b"</w:r>" in xml else xml for name, xml in parts.items()}
+def prepare(parts: Parts) -> None:
+    styles = _Styles(parts.parsed("word/styles.xml"))
+    for name in filter(_HOLDS_TEXT.fullmatch, list(parts.contents)):
+        parts.change(name, lambda root: _prepare(root, styles))
 
 
-def hides_paragraphs(parts: dict[str, bytes]) -> bool:
-    """Whether a paragraph is hidden by its style, which is not marked."""
-    hiding = [name for name, style in _styles(parts).items() if _look(style).is_hidden]
-    uses = [f'<w:pStyle w:val="{name}"'.encode() for name in hiding[:20]]
-    return any(use in xml for use in uses for name, xml in parts.items() if "/document" in name)
+class _Styles:
+    def __init__(self, root: Element | None) -> None:
+        found = [] if root is None else root.iterchildren("{*}style")
+        self._by_name = {attribute(style, "styleId"): style for style in found}
+
+    def over(self, look: Look, name: str) -> Look:
+        """Changes a look as this style does, after those that it is based on."""
+        chain: list[Element] = []
+        while name in self._by_name and len(chain) < MAX_ANCESTORS:
+            chain.append(self._by_name[name])
+            name = attribute(chain[-1].find("{*}basedOn"), "val")
+        for style in reversed(chain):
+            for properties in style.iterchildren("{*}rPr"):
+                look = _changed(look, properties, styles=None)
+        return look
 
 
-def _styles(parts: dict[str, bytes]) -> dict[str, bytes]:
-    found = _STYLE.findall(parts.get("word/styles.xml", b""))
-    return {name.decode(errors="replace"): style for name, style in found}
+def _prepare(root: Element, styles: _Styles) -> None:
+    w = namespace_of(root)
+    for ruby in list(root.iter(f"{w}ruby")):
+        _keep_only_the_base(ruby)
+    for data in list(root.iter(f"{w}ffData")):
+        _write_out_field(data, w)
+
+    looks = _looks_of_runs(root, styles, w)
+    for run, look in looks.items():
+        for text in run.iterchildren(f"{w}t"):
+            text.text = look.applied(text.text or "")
+    for element in list(root.iter(f"{w}sym", f"{w}noBreakHyphen")):
+        run = next(element.iterancestors())
+        _write_out_character(element, looks.get(run, Look()), w)
 
 
-def _prepared(xml: bytes, look: Callable[[bytes], Look]) -> bytes:
-    def run(found: re.Match[bytes]) -> bytes:
-        own = look(found[1].partition(b">")[2])
-        if not any(own):
-            return found[0]
-        # A symbol names its own font.
-        text = _TEXT.sub(lambda text: text[1] + own.applied(text[2]), found[2])
-        return found[1] + _written_out(text, own._replace(font=""))
-
-    if _RUBY_END in xml:
-        xml = _RUBY_START.sub(b"</w:r>", xml).replace(_RUBY_END, b"<w:r>")
-    xml = _written_out(_RUN.sub(run, xml), Look())
-    return _FIELD.sub(lambda field: b"<w:t>%s</w:t>%s" % (_filled(field[0]), field[0]), xml)
-
-
-def _look(properties: bytes) -> Look:
-    script = first(rb'<w:vertAlign w:val="(\w+)', properties)
-    rise = int(first(rb'<w:position w:val="(-?\d{1,4})', properties) or 0)  # half-points
-    is_up, is_down = script == "superscript" or rise >= 6, script == "subscript" or rise <= -6
-    return Look(
-        UP if is_up else DOWN if is_down else "",
-        bool(re.search(rb"<w:vanish\b" + _ON, properties)),
-        symbol_font(first(rb'<w:rFonts [^>]*w:ascii="([^"]+)', properties)),
-    )
+def _looks_of_runs(root: Element, styles: _Styles, w: str) -> dict[Element, Look]:
+    """Finds the runs that do not look plain."""
+    looks: dict[Element, Look] = {}
+    # Of a paragraph's style, only hiding counts. A raised paragraph is no superscript.
+    hides = functools.cache(lambda name: styles.over(Look(), name).is_hidden)
+    for use in root.iter(f"{w}pStyle"):
+        if hides(attribute(use, "val")):
+            paragraph = next(use.iterancestors(f"{w}p"), use)
+            looks |= dict.fromkeys(paragraph.iter(f"{w}r"), Look(is_hidden=True))
+    for properties in root.iter(f"{w}rPr"):
+        run = properties.getparent()
+        if run is not None and run.tag == f"{w}r":
+            look = _changed(looks.pop(run, Look()), properties, styles)
+            if any(look):
+                looks[run] = look
+    return looks
 
 
-def _written_out(xml: bytes, look: Look) -> bytes:
-    """Characters that are stored as elements."""
+def _changed(look: Look, properties: Element, styles: _Styles | None) -> Look:
+    """Changes a look by a run's properties, among which its style comes first."""
+    for each in properties:
+        match name_of(each):
+            case "rStyle" if styles:
+                look = styles.over(look, attribute(each, "val"))
+            case "vertAlign":
+                look = look._replace(script=_SCRIPTS.get(attribute(each, "val"), ""))
+            case "position":
+                shift = _SHIFT.match(attribute(each, "val"))
+                if shift and abs(int(shift[0])) >= MIN_SHIFT:
+                    look = look._replace(script=UP if int(shift[0]) > 0 else DOWN)
+            case "vanish":
+                look = look._replace(is_hidden=_is_on(each))
+            case "rFonts" if attribute(each, "ascii"):
+                look = look._replace(font=symbol_font(attribute(each, "ascii")))
+    return look
 
-    def character(element: re.Match[bytes]) -> bytes:
-        code = first(rb'w:char="([0-9A-Fa-f]{2,4})"', element[0])
-        text = chr(int(code, 16)) if code else "-"
-        font = symbol_font(first(rb'w:font="([^"]+)', element[0]))
-        return b"<w:t>%s</w:t>" % look.applied(in_xml(as_drawn(text, font) if font else text))
 
-    return re.sub(rb"<w:(?:sym [^>]*|noBreakHyphen\s*)/>", character, xml)
+def _is_on(flag: Element | None) -> bool:
+    return flag is not None and attribute(flag, "val") not in ("0", "false", "off")
 
 
-def _filled(field: bytes) -> bytes:
-    """What a form's check box or list shows."""
-    if b"<w:checkBox>" in field:
-        state = b"<w:checked" if b"<w:checked" in field else b"<w:default"
-        return in_xml("☒" if re.search(state + _ON, field) else "☐")
-    chosen = first(rb'<w:result w:val="(\d{1,4})', field)
-    index = int(chosen or first(rb'<w:ddList>\s*<w:default w:val="(\d{1,4})', field) or 0)
-    return b"".join(re.findall(rb'<w:listEntry w:val="([^"]*)', field)[index : index + 1])
+def _keep_only_the_base(ruby: Element) -> None:
+    """Unwraps a word that has its pronunciation above it, as in Japanese. The reader drops both."""
+    run = ruby.getparent()
+    if run is None or run.getparent() is None:
+        return
+    for base_run in reversed(ruby.findall("{*}rubyBase/*")):
+        run.addnext(base_run)
+    run.remove(ruby)
+
+
+def _write_out_character(element: Element, look: Look, w: str) -> None:
+    """Turns a symbol or a hyphen that is stored as an element into text."""
+    code = attribute(element, "char")
+    character = chr(int(code, 16)) if _CODE.fullmatch(code) else "-"
+    font = symbol_font(attribute(element, "font"))  # its own, and not the run's
+    if font:
+        character = as_drawn(character, font)
+    element.clear()
+    element.tag = f"{w}t"
+    if character.isprintable() or PRIVATE.match(character):  # XML can hold no control character
+        element.text = look._replace(font="").applied(character)
+
+
+def _write_out_field(data: Element, w: str) -> None:
+    """Writes what a form's check box or list shows before the field's start."""
+    start = data.getparent()
+    if start is None or start.getparent() is None:
+        return
+    text = start.makeelement(f"{w}t")
+    box, choices = data.find(f"{w}checkBox"), data.find(f"{w}ddList")
+    if box is not None:
+        text.text = check_box(_is_on(_first_of(box, "checked", "default")))
+    elif choices is not None:
+        chosen = attribute(_first_of(choices, "result", "default"), "val")
+        index = int(chosen) if _INDEX.fullmatch(chosen) else 0
+        entries = choices.findall(f"{w}listEntry")
+        text.text = attribute(entries[index], "val") if index < len(entries) else ""
+    start.addprevious(text)
+
+
+def _first_of(parent: Element, wanted: str, otherwise: str) -> Element | None:
+    found = parent.find(f"{{*}}{wanted}")
+    return parent.find(f"{{*}}{otherwise}") if found is None else found

@@ -1,162 +1,180 @@
-"""Writes a page's words as lines, with a table's columns apart and superscripts marked.
+"""Writes a page's text: PDFium's own lines, except that a table is padded into columns.
 
-The order of drawing is kept, since it is the order of reading for prose in columns. Only what
-looks like a table's cells moves up to the line that it stands beside.
+The order of drawing is kept, since it is the order of reading for prose in columns. But a table may
+be drawn column by column. So each line is first put beside an earlier one of the same height, for a
+trial. Where such rows make a table, they are written as one. Everywhere else the trial is dropped.
 """
 
 import itertools
-from collections.abc import Iterable
+import re
+from collections.abc import Iterator
 
-from .words import Word
+from .lines import Cell, Line, lines_of
+from .words import PROSE, PageText
 
-WIDE = 0.9  # of the font's size; a wider gap parts two cells
-PROSE = 20  # characters without such a gap
-MAX_COLUMNS = 250
+GAP = "  "  # the least that stands between two cells
+MAX_COLUMNS = 250  # characters in a padded row
+MIN_ROWS = 2  # that have several cells, in a table
+MAX_LONE_ROWS = 2  # one after another in a table: a wrapped cell, or a figure by itself
+PROSE_SHARE = 1 / 8  # of a block's lines stand beside prose, if it is the next column of prose
+MIN_ROW_HEIGHT = 0.9  # of the font's size
+MIN_PROSE_LINES = 2
+MIN_UNIT = 0.6  # of the usual character's width
+SAME_HEIGHT = (0, -1, 1, -2, 2, -3, 3)  # points; the nearest is tried first
 
-type Cell = list[Word]
-type Line = list[Cell]
+# Hebrew, Arabic and their neighbours, with their presentation forms.
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+
+type Row = list[int]  # lines that stand side by side, by their indices
 
 
-def laid_out(words: Iterable[Word]) -> str:
-    lines = _lines(words)
-    text = "\n".join(
-        row
-        for angle in dict.fromkeys(line[0][0].angle for line in lines)
-        for row in _written([line for line in lines if line[0][0].angle == angle])
-    )
+def laid_out(page: PageText) -> str:
+    if _RIGHT_TO_LEFT.search(page.text):  # PDFium has put it in order, and we would undo that
+        text = page.plain()
+    else:
+        text = "\n".join(_written(lines_of(page.words())))
     # PDFium may give a character as two surrogates.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _lines(words: Iterable[Word]) -> list[Line]:
-    lines: list[Line] = []
-    last = None
-    for word in words:
-        if (
-            last is None
-            or word.angle != last.angle
-            or (word.before and not _level(word, last, 0.7))
-        ):
-            lines.append([[word]])
-        elif _gap(word, last) > WIDE * max(word.size, last.size):
-            lines[-1].append([word])
-        else:
-            lines[-1][-1].append(word)
-        last = word
-    return lines
+def _written(lines: list[Line]) -> Iterator[str]:
+    """Writes the lines in their order. A table's row stands where its first line did."""
+    padded: dict[int, str] = {}
+    moved: set[int] = set()
+    for angle in {line.angle for line in lines}:
+        rows = _rows(lines, [n for n, line in enumerate(lines) if line.angle == angle])
+        cells = [_cells_in(row, lines) for row in rows]
+        for table in _tables(cells):
+            for row, text in zip(rows[table], _padded(cells[table]), strict=True):
+                padded[row[0]] = text
+                moved.update(row[1:])
+    for index, line in enumerate(lines):
+        if index not in moved:
+            yield padded.get(index) or GAP.join(cell.text for cell in line.cells)
 
 
-def _written(lines: list[Line]) -> list[str]:
-    words = [word for line in lines for cell in line for word in cell]
-    margin = min(word.left for word in words)
-    width = max(word.right for word in words) - margin
-    unit = max(_unit(lines), width / MAX_COLUMNS, 0.1)
-    rows: list[tuple[Line, float]] = []  # each with the place that counts as its first column
-    by_height: dict[int, Line] = {}
-    for block in _blocks(lines):
-        pairs = [(line, _beside(line, by_height)) for line in block]
-        prose = [line for line, row in pairs if row and _is_prose(line) and _is_prose(row)]
-        if len(prose) >= max(2, len(block) / 8):  # the next column of prose
-            origin = min(_left(line[0]) for line in prose)
-            for line in block:
-                is_in_it = len(line) == 1 and abs(_left(line[0]) - origin) < width / 8
-                rows.append((line, origin if is_in_it else margin))
-            continue
-        for line, row in pairs:
-            if row and _can_join(row, line):
-                row += line
+def _rows(lines: list[Line], indices: list[int]) -> list[Row]:
+    """Puts each line beside the earlier one of its height, unless they are columns of prose."""
+    rows: list[Row] = []
+    by_height: dict[int, Row] = {}
+    for block in _blocks(lines, indices):
+        beside = {index: _row_at(lines[index].baseline, by_height) for index in block}
+        prose = sum(
+            _is_prose(lines[index].cells) and _is_prose(_cells_in(row, lines))
+            for index, row in beside.items()
+            if row
+        )
+        is_next_column = prose >= max(MIN_PROSE_LINES, PROSE_SHARE * len(block))
+        for index, row in beside.items():
+            if is_next_column:
+                rows.append([index])
+            elif row and _are_apart(_cells_in([*row, index], lines)):
+                row.append(index)
             else:
-                rows.append((line, margin))
-                by_height.setdefault(_height(line), line)
-    return [_row(line, origin, unit) for line, origin in rows]
+                rows.append([index])
+                by_height.setdefault(round(lines[index].baseline), rows[-1])
+    return rows
 
 
-def _unit(lines: list[Line]) -> float:
-    """The width of one character of output: the usual one, or less if a cell would overflow."""
-    cells = [cell for line in lines for cell in line]
-    usual = sum(_right(cell) - _left(cell) for cell in cells) / sum(map(_length, cells))
-    pairs = (pair for line in lines for pair in itertools.pairwise(sorted(line, key=_left)))
-    fitting = [(_left(after) - _left(cell)) / (_length(cell) + 2) for cell, after in pairs]
-    return max(0.6 * usual, min([usual, *fitting]))
-
-
-def _blocks(lines: list[Line]) -> list[list[Line]]:
-    """A new one starts where the drawing goes back up the page."""
-    blocks = [lines[:1]]
-    for above, line in itertools.pairwise(lines):
-        if line[0][0].baseline > above[0][0].baseline:
+def _blocks(lines: list[Line], indices: list[int]) -> list[list[int]]:
+    """Splits the lines wherever the drawing goes back up the page."""
+    blocks = [indices[:1]]
+    for above, index in itertools.pairwise(indices):
+        if lines[index].baseline > lines[above].baseline:
             blocks.append([])
-        blocks[-1].append(line)
+        blocks[-1].append(index)
     return blocks
 
 
-def _is_prose(line: Line) -> bool:
-    return len(line) == 1 and _length(line[0]) >= PROSE
+def _row_at(baseline: float, by_height: dict[int, Row]) -> Row | None:
+    heights = (round(baseline) + step for step in SAME_HEIGHT)
+    return next(filter(None, map(by_height.get, heights)), None)
 
 
-def _beside(line: Line, by_height: dict[int, Line]) -> Line | None:
-    heights = (_height(line) + step for step in (0, -1, 1, -2, 2, -3, 3))
-    return next((by_height[height] for height in heights if height in by_height), None)
+def _cells_in(row: Row, lines: list[Line]) -> list[Cell]:
+    """Gives a row's cells from left to right."""
+    cells = [cell for index in row for cell in lines[index].cells]
+    return sorted(cells, key=lambda cell: cell.left)
 
 
-def _height(line: Line) -> int:
-    return round(_base(line[0]).baseline)
+def _is_prose(cells: list[Cell]) -> bool:
+    return len(cells) == 1 and len(cells[0].text) >= PROSE
 
 
-def _can_join(row: Line, line: Line) -> bool:
-    spans = sorted((_left(cell), _right(cell)) for cell in [*row, *line])
-    overlap = any(start < end for (_, end), (start, _) in itertools.pairwise(spans))
-    return not overlap
+def _are_apart(cells: list[Cell]) -> bool:
+    return all(cell.right <= after.left for cell, after in itertools.pairwise(cells))
 
 
-def _row(line: Line, origin: float, unit: float) -> str:
-    text = ""
-    for cell in sorted(line, key=_left):
-        column = round((_left(cell) - origin) / unit)
-        text = (f"{text}  " if text else "").ljust(column) + _cell(cell)
-    return text
+def _tables(rows: list[list[Cell]]) -> Iterator[slice]:
+    """Finds the runs of rows whose cells stand under one another."""
+    runs: list[list[int]] = []  # of the rows that have several cells
+    for index, cells in enumerate(rows):
+        if len(cells) == 1:
+            continue
+        last = runs[-1][-1] if runs else None
+        if last is not None and _go_together(rows[last], rows[last + 1 : index], cells):
+            runs[-1].append(index)
+        else:
+            runs.append([index])
+    for run, following in itertools.pairwise([*runs, [len(rows)]]):
+        if len(run) < MIN_ROWS:
+            continue
+        # A figure by itself, such as a total, may stand below the last full row.
+        end = run[-1] + 1
+        limit = min(following[0], end + MAX_LONE_ROWS)
+        while end < limit and rows[end][0].left > rows[run[-1]][0].right:
+            end += 1
+        yield slice(run[0], end)
 
 
-def _cell(cell: Cell) -> str:
-    base, text, last = _base(cell), "", None
-    for mark, group in itertools.groupby(cell, lambda word: _script(word, base)):
-        for number, word in enumerate(group):
-            # PDFium takes a superscript for a new line, at times.
-            touches = last and "\n" in word.before and _gap(word, last) < 0.1 * base.size
-            text += " " * bool(last and word.before and not touches)
-            text, last = text + ("" if number else mark) + word.text, word
-        text += mark
-    return text
+def _go_together(above: list[Cell], between: list[list[Cell]], below: list[Cell]) -> bool:
+    """Whether two rows belong to one table: a gap in the one goes on in the other."""
+    if len(between) > MAX_LONE_ROWS:
+        return False
+    # The parts of a formula lie closer together than rows do.
+    for one, other in itertools.pairwise(row[0].base for row in [above, *between, below]):
+        if abs(one.baseline - other.baseline) < MIN_ROW_HEIGHT * min(one.size, other.size):
+            return False
+    return any(
+        max(one.right, other.right) < min(after_one.left, after_other.left)
+        for one, after_one in itertools.pairwise(above)
+        for other, after_other in itertools.pairwise(below)
+    )
 
 
-def _script(word: Word, base: Word) -> str:
-    rise, ratio = (word.baseline - base.baseline) / base.size, word.size / base.size
-    # Far smaller is the text beside a large initial.
-    if ratio < 0.45 or not (0.08 if ratio < 0.9 else 0.25) < abs(rise) < 0.7:
-        return ""
-    return "^" if rise > 0 else "~"
+def _padded(rows: list[list[Cell]]) -> list[str]:
+    """Writes a table with each cell at its place, and no more space than that needs."""
+    margin = min(row[0].left for row in rows)
+    unit = _unit(rows, margin)
+    texts = []
+    for row in rows:
+        text = ""
+        for cell in row:
+            if text:
+                text += GAP
+            text = text.ljust(round((cell.left - margin) / unit)) + cell.text
+        texts.append(text)
+    return _narrowed(texts)
 
 
-def _base(cell: Cell) -> Word:
-    """A word on the cell's own baseline."""
-    return max(cell, key=lambda word: round(word.size))
+def _unit(rows: list[list[Cell]], margin: float) -> float:
+    """Gives the width of one character: the usual one, or less if a cell would overflow."""
+    cells = [cell for row in rows for cell in row]
+    characters = sum(len(cell.text) for cell in cells)
+    usual = sum(cell.right - cell.left for cell in cells) / characters
+    fitting = [
+        (after.left - cell.left) / len(cell.text + GAP)
+        for row in rows
+        for cell, after in itertools.pairwise(row)
+    ]
+    width = max(cell.right for cell in cells) - margin
+    return max(MIN_UNIT * usual, min([usual, *fitting]), width / MAX_COLUMNS) or 1
 
 
-def _level(one: Word, other: Word, within: float) -> bool:
-    return abs(one.baseline - other.baseline) < within * max(one.size, other.size)
-
-
-def _gap(one: Word, other: Word) -> float:
-    return max(one.left, other.left) - min(one.right, other.right)
-
-
-def _left(cell: Cell) -> float:
-    return min(word.left for word in cell)
-
-
-def _right(cell: Cell) -> float:
-    return max(word.right for word in cell)
-
-
-def _length(cell: Cell) -> int:
-    return sum(len(word.text) + bool(word.before) for word in cell) - bool(cell[0].before)
+def _narrowed(texts: list[str]) -> list[str]:
+    """Narrows each strip that is blank in all rows to the least gap."""
+    columns = itertools.zip_longest(*texts, fillvalue=" ")
+    blank = "".join("x" if "".join(column).strip() else " " for column in columns)
+    for strip in reversed(list(re.finditer(f"{GAP} +", blank))):
+        texts = [text[: strip.start() + len(GAP)] + text[strip.end() :] for text in texts]
+    return texts
