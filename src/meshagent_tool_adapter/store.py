@@ -37,7 +37,7 @@ class OutputStore:
                 self._bytes -= evicted
 
     async def get(self, *, conversation: str | None, handle: str) -> str | None:
-        """The text that was put under this conversation and handle; None if there is none."""
+        """Gives the text that was put under this conversation and handle, or None."""
         with self._lock:
             entry = self._texts.get((conversation, handle))
         return entry[0] if entry else None

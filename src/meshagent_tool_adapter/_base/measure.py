@@ -27,41 +27,51 @@ def fits(text: str, budget: Budget) -> bool:
 
 
 def head(text: str, budget: Budget) -> str:
-    """The start that fits. It ends with a line, unless that would waste half the budget."""
+    """Gives the start that fits. It ends with a line, unless that would waste half the budget."""
     start = text[: budget.length]
     if not start.isascii():
-        start = start[: len(_utf8(start)[: budget.length].decode(errors="ignore"))]
+        start = start[: _characters_in(_utf8(start)[: budget.length])]
     if count_lines(start) > budget.lines:
         return "".join(_LINE.findall(start)[: budget.lines])
-    edge = max(start.rfind("\n"), start.rfind("\r")) + 1
-    whole = len(start) == len(text) or size(start[edge:]) > budget.length // 2
-    return start if whole else start[:edge]
+    if len(start) == len(text):
+        return start
+    last_line = max(start.rfind("\n"), start.rfind("\r")) + 1
+    if size(start[last_line:]) > budget.length // 2:
+        return start
+    return start[:last_line]
 
 
 def tail(text: str, budget: Budget) -> str:
-    """The mirror of `head`."""
-    end = text[-budget.length :] if budget.lines > 0 and budget.length > 0 else ""
+    """Gives the end that fits. It starts with a line, unless that would waste half the budget."""
+    if budget.lines <= 0 or budget.length <= 0:
+        return ""
+    end = text[-budget.length :]
     if not end.isascii():
-        end = end[len(end) - len(_utf8(end)[-budget.length :].decode(errors="ignore")) :]
-    if end and count_lines(end) > budget.lines:
+        end = end[len(end) - _characters_in(_utf8(end)[-budget.length :]) :]
+    if count_lines(end) > budget.lines:
         return "".join(_LINE.findall(end)[-budget.lines :])
-    first = _LINE.match(end) if len(end) < len(text) else None
-    if not first or first[0] == end or text.endswith(("\n", "\r"), 0, len(text) - len(end)):
+    left_out = len(text) - len(end)
+    if not left_out or text.endswith(("\n", "\r"), 0, left_out):
         return end
-    return end if size(first[0]) > budget.length // 2 else end[first.end() :]
+    broken_line = _LINE.match(end)
+    if not broken_line or broken_line[0] == end or size(broken_line[0]) > budget.length // 2:
+        return end
+    return end[broken_line.end() :]
 
 
 def fair_share(sizes: list[int], total: int) -> int:
-    """The highest cap under which the sizes add up to no more than the total."""
+    """Gives the highest cap under which the sizes add up to no more than the total."""
     left = total
     for done, each in enumerate(sorted(sizes)):
-        if each * (len(sizes) - done) > left:
-            return max(1, left // (len(sizes) - done))
+        waiting = len(sizes) - done
+        if each * waiting > left:
+            return max(1, left // waiting)
         left -= each
     return max(1, total)
 
 
 def size(text: str) -> int:
+    """Counts UTF-8 bytes."""
     return len(text) if text.isascii() else len(_utf8(text))
 
 
@@ -69,16 +79,20 @@ def count_lines(text: str) -> int:
     count = text.count("\n")
     if "\r" in text:
         count += text.count("\r") - text.count("\r\n")
-    return count + (text[-1:] not in ("", "\n", "\r"))
+    if text and not text.endswith(("\n", "\r")):
+        count += 1
+    return count
 
 
 def newline_of(text: str) -> str:
-    """What a shell counts lines by, unless the text has only carriage returns."""
-    return "\r" if text.find("\n", 0, len(text) - 2) < 0 and "\r" in text[:-2] else "\n"
+    """Gives the line feed, unless the text's lines end in carriage returns alone."""
+    end = len(text) - len("\r\n")  # whatever printed the text may have added one
+    has_only_returns = text.find("\n", 0, end) < 0 and text.find("\r", 0, max(0, end)) >= 0
+    return "\r" if has_only_returns else "\n"
 
 
 def lines_in(text: str) -> Iterator[tuple[int, str]]:
-    """Each line with its end, after its start."""
+    """Gives where each line starts, and the line with its end."""
     newline, start = newline_of(text), 0
     while start < len(text):
         end = text.find(newline, start) + 1 or len(text)
@@ -86,8 +100,13 @@ def lines_in(text: str) -> Iterator[tuple[int, str]]:
         start = end
 
 
+def _characters_in(data: bytes) -> int:
+    """Counts the whole characters in a slice of UTF-8."""
+    return len(data.decode(errors="ignore"))
+
+
 def _utf8(text: str) -> bytes:
-    """One encoded character for each of the text's, so that offsets carry over."""
+    """Encodes one character for each of the text's, so that offsets carry over."""
     try:
         return text.encode()
     except UnicodeEncodeError:

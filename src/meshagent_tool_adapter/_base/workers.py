@@ -13,6 +13,7 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 WORKERS = 2  # in each pool; a photo takes up to 100 MB while it is worked on
+CHILDREN = 4  # in a pool whose threads only wait for a child process
 QUICK = 20_000  # characters of text that take less time to handle than a stall worth avoiding
 GRACE = 1  # seconds
 
@@ -29,16 +30,18 @@ class Pool:
         atexit.register(self._stop)
 
     async def run[T](self, work: Callable[..., T], /, *args: Any) -> T:
-        """Cancelling the caller drops the work, unless it has begun."""
+        """Runs a function in a thread. Cancelling the caller drops it, unless it has begun."""
         future: Future[T] = Future()
         with self._lock:
             if self._threads < self.workers and not self._idle.acquire(blocking=False):
                 threading.Thread(target=self._serve, name=self.name, daemon=True).start()
                 self._threads += 1
-        self._jobs.put((future, functools.partial(contextvars.copy_context().run, work, *args)))
+        in_context = functools.partial(contextvars.copy_context().run, work, *args)
+        self._jobs.put((future, in_context))
         return await asyncio.wrap_future(future)
 
     def _reset(self) -> None:
+        """Starts with no threads, as a forked process has none."""
         self._jobs: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = queue.SimpleQueue()
         self._running: set[Future[Any]] = set()
         self._lock = threading.Lock()
@@ -64,7 +67,7 @@ class Pool:
         finish()
 
     def _stop(self) -> None:
-        """Native code may abort if Python shuts down under it, so it gets a moment to end."""
+        """Drops the queue, and waits a moment: native code may abort if Python ends under it."""
         with contextlib.suppress(queue.Empty):
             while True:
                 self._jobs.get_nowait()
@@ -72,8 +75,12 @@ class Pool:
 
 
 # Apart, so that a log or a JSON result never waits behind forty photos or a slow query.
-files, texts, queries = Pool("files"), Pool("texts"), Pool("queries", 4)
-pdfs, pdf_checks = Pool("pdfs", 4), Pool("pdf-checks")  # each thread waits for a child process
+# A pool starts its threads when it first has work, and they last as long as the process.
+files = Pool("files")
+texts = Pool("texts")
+queries = Pool("queries", CHILDREN)
+pdfs = Pool("pdfs", CHILDREN)
+pdf_checks = Pool("pdf-checks")
 
 
 async def by_size[T](size: int, work: Callable[..., T], /, *args: Any) -> T:

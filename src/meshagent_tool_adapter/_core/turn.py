@@ -12,6 +12,8 @@ from meshagent.api import RoomClient
 from .._base.model import Budget, Options
 from .._cutters.notices import Paging
 
+ROOM_FOR_NOTICES = 1024  # bytes; they come on top of the budget, and a server counts them
+
 
 class LearnedLimits(NamedTuple):
     """What a conversation's server has refused in general."""
@@ -30,6 +32,7 @@ class LearnedLimits(NamedTuple):
     window: int | None = None  # the weight of a history that is known to fit
 
     def applied_to(self, options: Options) -> Options:
+        """Narrows the options, so that a new result is within these limits from the start."""
         if options.supports_files and (self.no_files or self.only_strings):
             options = options._replace(
                 supports_files=False, why_no_files="the server would not take the file"
@@ -37,7 +40,8 @@ class LearnedLimits(NamedTuple):
         if self.no_images or self.only_strings:
             options = options._replace(supports_images=False)
         if self.length:
-            length = min(options.max_tool_call_length, max(self.length // 2, self.length - 1024))
+            usable = max(self.length // 2, self.length - ROOM_FOR_NOTICES)
+            length = min(options.max_tool_call_length, usable)
             options = options._replace(max_tool_call_length=max(1, length))
         return options
 
@@ -56,6 +60,8 @@ type ResultSource = Literal["tool", "raised", "replayed"]
 
 @dataclass
 class Turn:
+    """One call of the LLM adapter, from the user's message to the model's answer."""
+
     tool_adapter: ToolResponseAdapter
     budget: Budget  # the LLM adapter's, for each limit that the tool adapter left at its default
     room: RoomClient | None = None
@@ -69,7 +75,8 @@ class Turn:
         return Turn(self.tool_adapter, self.budget, self.room, self.limits, source)
 
 
-# Not an attribute of the adapter, which several rooms may be using at once.
+# MeshAgent calls the tool adapter with no room for the turn, and one adapter may serve several at
+# once. `during` sets this for a turn, or for one replayed result, and resets it at the end.
 current_turn: ContextVar[Turn | None] = ContextVar("current_turn", default=None)
 
 
@@ -82,12 +89,13 @@ def during(turn: Turn) -> Iterator[None]:
         current_turn.reset(token)
 
 
-# A tool and the conversion of its result run in one task, which they have to themselves.
+# Set by one of MeshAgent's own tools as it returns, and cleared when its result is converted. Only
+# MeshAgent's code lies between the two. They run in one task, which ends with the call.
 _handover: ContextVar[ToolLimit | None] = ContextVar("handover", default=None)
 
 
 def hand_over(limit: ToolLimit) -> None:
-    """For a tool that is about to return its whole result."""
+    """Tells the conversion what limit a tool would have applied to the whole result it returns."""
     _handover.set(limit)
 
 
@@ -96,6 +104,7 @@ def has_handover() -> bool:
 
 
 def take_handover() -> ToolLimit | None:
-    if limit := _handover.get():
+    limit = _handover.get()
+    if limit:
         _handover.set(None)
     return limit

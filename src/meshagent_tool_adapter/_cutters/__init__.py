@@ -1,7 +1,7 @@
 """Cuts a text to a budget: JSON by its structure, and anything else by its lines."""
 
 from .._base.model import Budget, Hint, PageLayout
-from .._json.parse import label_of, parse, resembles_json
+from .._json.parse import has_ends_of_json, label_of, parse
 from .excerpt import Excerpt
 from .lines import cut_lines
 from .notices import Offer
@@ -21,8 +21,8 @@ def cut(
     if isinstance(hint, PageLayout):
         return cut_page(text, hint, budget, offer)
     label = label_of(text)
-    looks_so = text[-99:].rstrip().endswith(("}", "]")) and resembles_json(text, len(label))
-    if (is_json or looks_so) and not (offer.paging and offer.paging.as_written):
+    may_be_edited = offer.paging and offer.paging.as_written
+    if (is_json or has_ends_of_json(text, len(label))) and not may_be_edited:
         try:
             value = parse(text[len(label) :])
         except ValueError:

@@ -7,17 +7,20 @@ from .._base.measure import fits, head
 from .._base.model import Budget
 from .notices import NOTICE_SIZE, Offer, Paging, page_footer, search_footer
 
+FOOTER_LINES = 2
+
 
 @dataclass(frozen=True)
 class Excerpt(ABC):
     offer: Offer
 
     @abstractmethod
-    def render(self) -> str: ...
+    def render(self) -> str:
+        """Writes the kept text, with a marker in each gap."""
 
     @abstractmethod
     def shorter(self, budget: Budget) -> "Excerpt":
-        """Itself, if it fits. Its gaps still count from the whole text."""
+        """Cuts further, unless it fits. The new gaps still count from the whole text."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,9 @@ class Page(Excerpt):
             return page
         # Less room for the footer, which a tiny budget cannot spare.
         length, lines = budget
-        return page.shorter(
-            Budget(length - min(NOTICE_SIZE, length // 2), lines - min(2, lines // 2))
-        )
+        length -= min(NOTICE_SIZE, length // 2)
+        lines -= min(FOOTER_LINES, lines // 2)
+        return page.shorter(Budget(length, lines))
 
     def shorter(self, budget: Budget) -> "Page":
         if fits(self.text, budget):
@@ -50,6 +53,7 @@ class Page(Excerpt):
         if paging and end >= self.total:
             return self.text
         if paging and paging.line_offsets:
-            following = paging.line_offsets[max(1, self.text.count("\n")) :]
+            shown = max(1, self.text.count("\n"))  # a part of one line counts as that line
+            following = paging.line_offsets[shown:]
             return self.text + search_footer(following[0] if following else None)
         return self.text + page_footer(self.start, end, self.total)

@@ -62,14 +62,16 @@ def with_offset(node: Node, text: str, start: int = 0) -> Node:
     """Finds where the first gap lies in the JSON text from which the node was made."""
     if not isinstance(node, Container):
         return node
-    kept, entries = {entry.place: n for n, entry in enumerate(node.entries)}, list(node.entries)
+    entries = list(node.entries)
+    index_of = {entry.place: index for index, entry in enumerate(entries)}
     for place, (entry_start, value_start) in enumerate(entries_at(text, start)):
-        if place not in kept:
+        if place not in index_of:
             return node._replace(offset=entry_start)
-        if not isinstance((entry := entries[kept[place]]).value, bytes):
-            entries[kept[place]] = entry._replace(value=with_offset(entry.value, text, value_start))
-            if entries[kept[place]] != entry:
-                return node._replace(entries=entries)
+        entry = entries[index_of[place]]
+        value = with_offset(entry.value, text, value_start)
+        if value != entry.value:  # the first gap is inside it
+            entries[index_of[place]] = entry._replace(value=value)
+            return node._replace(entries=entries)
     return node
 
 
@@ -78,24 +80,33 @@ def quoted(text: str) -> bytes:
 
 
 def _items(array: Container, markers: Markers) -> list[bytes]:
-    written, done, offset, remarks = [], 0, array.offset, array.description
-    for place, _, node in [*sorted(array.entries), Entry(array.length, b"", b"")]:
-        if place > done:
-            written.append(quoted(markers.write(f"{place - done} items omitted", offset, remarks)))
+    """Writes an array's items, with a string for each gap. The first has the description."""
+    offset, remarks = array.offset, array.description
+    written = []
+    expected = 0
+    for entry in [*sorted(array.entries), None]:
+        place = entry.place if entry else array.length
+        if place > expected:
+            marker = markers.write(f"{place - expected} items omitted", offset, remarks)
+            written.append(quoted(marker))
             offset, remarks = None, ()
-        written.append(write_node(node, markers))
-        done = place + 1
-    return written[:-1]
+        if entry:
+            written.append(write_node(entry.value, markers))
+        expected = place + 1
+    return written
 
 
 def _fields(fields: Container, markers: Markers) -> list[bytes]:
-    """One key stands for all that are left out."""
-    written, omitted = [], fields.length - len(fields.entries)
-    key = b'"[...]":' if any(entry.label == b'"...":' for entry in fields.entries) else b'"...":'
-    for number, entry in enumerate([*sorted(fields.entries), Entry(fields.length, b"", b"")]):
-        if omitted and entry.place > number:
+    """Writes an object's fields. One key, at the first gap, stands for all that are left out."""
+    is_taken = any(entry.label == b'"...":' for entry in fields.entries)
+    key = b'"[...]":' if is_taken else b'"...":'
+    omitted = fields.length - len(fields.entries)
+    written = []
+    for number, entry in enumerate([*sorted(fields.entries), None]):
+        if omitted and (entry is None or entry.place > number):
             marker = markers.write(f"{omitted} keys omitted", fields.offset, fields.description)
             written.append(key + quoted(marker))
             omitted = 0
-        written.append(entry.label + write_node(entry.value, markers))
-    return written[:-1]
+        if entry:
+            written.append(entry.label + write_node(entry.value, markers))
+    return written

@@ -12,6 +12,7 @@ CLEANED = "Colour codes and redrawn lines were removed."
 OWN_LINES = "Line numbers count this output's lines."
 CALL_AGAIN = " To read on from an offset, call the same tool with it."
 NOTICE_SIZE = 240  # bytes that are left for one
+DESCRIPTION_PARTS = 3  # a table's description takes at most one of this many parts of the budget
 
 
 class Paging(NamedTuple):
@@ -62,8 +63,8 @@ class Markers:
 
 
 def within(sentences: Sequence[str], length: int) -> list[str]:
-    """Gives as much of a table's description as takes no more than a third of the budget."""
-    kept, room = [], length // 3
+    """Gives as much of a table's description as fits in its part of the budget."""
+    kept, room = [], length // DESCRIPTION_PARTS
     for sentence in sentences:
         cost = size(sentence) + 1
         if cost <= room:
@@ -81,11 +82,13 @@ def how_to_read(handle: str | None) -> str:
 
 
 def with_handle(note: str, handle: str | None) -> str:
+    """Adds the way to read back to a note, inside its bracket."""
     words = note.removesuffix("]")
     return f"{words}{how_to_read(handle)}{note[len(words) :]}"
 
 
 def without_handle(text: str, handle: str) -> str:
+    """Takes the way to read back out of a text, which may be JSON."""
     words = how_to_read(handle)
     return text.replace(words, "").replace(words.replace('"', '\\"'), "")
 

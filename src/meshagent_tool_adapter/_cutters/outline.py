@@ -15,6 +15,7 @@ CROWDED_END = 0.15  # and the end's share, if the outline is far too long anyway
 LAST_LINES = 3  # a command may have failed after it printed the text
 LONGEST = 200  # characters of one line
 LEAST = 25  # bytes that a name and its marker take, at the least
+TAB = 4  # spaces
 FEW = 5  # fewer names prove nothing about a text that may be a log
 DEFINITIONS_PER_HEADING = 4  # a manual quotes no more, and a script's comments look like headings
 NUMBERED_SHARE = 0.9  # of the lines have a number before them
@@ -42,18 +43,22 @@ _STATEMENT = (
 _DEFINITION = r"(?P<indent>[ \t]*+)(?:{})".format(
     "|".join(
         [
-            # After the name comes syntax, and not the next word of a sentence.
+            # "pub fn parse(", "class A extends": syntax follows the name, and no word of prose.
             rf"(?:{_MODIFIER} +){{0,6}}{_KEYWORD}(?:<.{{1,80}}?>)? +"
             r"(?:\(.{1,80}?\) *|<.{1,80}?> *)?"
             r"[\w$.:?!]++(?: *[(<{:=\[;]"
             r"| (?:extends|implements|for|where|struct|interface|do)\b|\r?$)",
+            # "export const parse = async (text) =>"
             rf"(?:{_MODIFIER} +)*(?:const|let|var) [\w$]+(?:: .{{1,80}}?)? = (?:async )?"
             r"(?:function\b|\(.{0,200}\)(?:: .{1,80}?)? =>|\w+ =>)",
+            # "parse <- function", "a.parse = function"
             r"[\w$.]+ *(?:=|:|<-) *(?:async )?function\b",
-            # C and its family: a name with parameters, and a body or a modifier.
+            # C and its family: "static int parse(char *text) {"
             rf"(?!{_STATEMENT})(?:[\w:<>,*&\[\]?~]++[ *&]+){{0,8}}[\w:~$#-]++(?:<.{{1,60}}?>)? ?"
             r"\((?:[^;()\n]|\([^;()\n]*+\)){0,300}+\)[^;=()\n{]{0,80}+(?:\{|\n[ \t]*\{)",
+            # "public int parse(String text)", whose body starts further down
             r"(?:public|private|protected|internal|static) [^=;(\n]{1,200}+\([^;\n]*+$",
+            # "int parse(char *text,", at the margin
             rf"(?<![ \t])(?!{_STATEMENT})(?:[\w:<>]++[ *&]+){{0,5}}"
             r"[\w:~]++ ?\([\w *&:<>,\[\]]+,\r?$",
             r"(?i:create (?:or replace )?(?:table|view|function|procedure|trigger|type)) \S",
@@ -146,7 +151,7 @@ def _outline_of(source: Source) -> _Outline | None:
     # The search is slow, so a text that may be a log must show a definition in its sample.
     if source.hint not in DOCUMENTS and (not is_doubtful or _has_definitions(source.sample)):
         for start, line in source.lines_like(_DEFINITION):
-            definitions.append(Name(len(line["indent"].expandtabs(4)), start))
+            definitions.append(Name(len(line["indent"].expandtabs(TAB)), start))
     subheadings = sum(heading.level != 1 for heading in headings)
     if not definitions or DEFINITIONS_PER_HEADING * subheadings > len(definitions):
         outline = _Outline(headings, "headings")

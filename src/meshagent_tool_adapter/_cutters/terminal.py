@@ -12,6 +12,7 @@ BLOCK = 1 << 16  # one regular expression over more would keep the event loop fr
 
 # "^[" is how GitHub's command line and `cat -v` write the escape character.
 _CODE = r"\x1b(?:\[[0-9;:?]*[@-~]|\][^\x07\x1b\r\n]*(?:\x07|\x1b\\)|\([AB0])|\^\[\[[0-9;]*[mK]"
+# "45%", "3/20", "#####", a spinner, "Downloading..."
 _PROGRESS = (
     r"\d ?(?:%|/ ?\d|of \d|[kmg]i?b)|[#=█━]{3}|[⠀-⣿]|\[\d?K|\.\.\.|[|/\\-]\r"
     r"|progress|load|wait|\beta\b"
@@ -24,10 +25,12 @@ _BARE_RETURN = re.compile(r"\r(?![\r\n])")
 
 
 def blocks(text: str, size: int = BLOCK) -> Iterator[tuple[int, int]]:
-    """Stretches that cover the part within the scan limit. They end with a line if they can."""
-    half = SCAN_LIMIT // 2
-    regions = [(0, half), (len(text) - half, len(text))]
-    for start, stop in regions if len(text) > SCAN_LIMIT else [(0, len(text))]:
+    """Splits the part within the scan limit into stretches, which end with a line if they can."""
+    regions = [(0, len(text))]
+    if len(text) > SCAN_LIMIT:
+        half = SCAN_LIMIT // 2
+        regions = [(0, half), (len(text) - half, len(text))]
+    for start, stop in regions:
         while start < stop:
             end = min(start + size, stop)
             if end < stop:
@@ -50,7 +53,8 @@ def _noise(text: str) -> Iterator[Span]:
     # Without a line feed, its carriage returns are the ends of its lines.
     redraws = text.find("\n", 0, SCAN_LIMIT) >= 0 and not _has_returns_in_cells(text)
     for start, end in blocks(text):
-        if pattern := _noise_in(text[start:end], redraws):
+        pattern = _noise_in(text[start:end], redraws)
+        if pattern:
             yield from (noise.span() for noise in pattern.finditer(text, start, end))
 
 
@@ -67,7 +71,7 @@ def _has_returns_in_cells(text: str) -> bool:
 
 
 def _noise_in(block: str, redraws: bool) -> re.Pattern[str] | None:
-    """One character is sought far faster than a pattern."""
+    """Chooses the pattern that a block needs, if any. One character is sought far faster."""
     if redraws and "\r" in block and _BARE_RETURN.search(block):
         return _NOISE
     return _CODES if "\x1b" in block or ("^" in block and "^[[" in block) else None

@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 LARGE = 200_000  # characters
+MAX_TRAILING = 99  # characters of white space after JSON that are looked past
 
+# `{`, or `[` and the start of a value, which "[INFO]" is not.
 _OPENS = re.compile(r'\s{0,999}(?:\{|\[\s{0,999}[-\[{"\dtfn])')
+# "HTTP 401: " before a bracket.
 _LABEL = re.compile(r'(?!")[^\[{\r\n]{1,200}: (?=[\[{])')
 
+# A bracket or a comma, and the key after it if there is one.
 _ENTRY = re.compile(r'\s*+[\[{,]\s*+((?:"(?:[^"\\]++|\\.)*+"\s*+:\s*+)?)')
 
 # The next brace or string of JSON text, with the colon after a key. A match skips only so many
@@ -24,11 +28,17 @@ class Digits(float):
 
 
 def resembles_json(text: str, start: int = 0) -> bool:
+    """Whether a text opens as an array or an object does."""
     return bool(_OPENS.match(text, start))
 
 
+def has_ends_of_json(text: str, start: int = 0) -> bool:
+    """Whether a text both opens and closes as an array or an object does."""
+    return resembles_json(text, start) and text[-MAX_TRAILING:].rstrip().endswith(("}", "]"))
+
+
 def parse(text: str, *, exact: bool = True) -> Any:
-    """Raises ValueError unless the text is JSON. Unless `exact`, its numbers are plain floats."""
+    """Parses JSON, or raises ValueError. Unless `exact`, its numbers are plain floats."""
     decoder = _DECODER
     if len(text) > LARGE or not exact:
         # The C parser lets go of the GIL only inside hooks that are written in Python.
@@ -44,6 +54,7 @@ def parse(text: str, *, exact: bool = True) -> Any:
 
 
 def is_json(text: str) -> bool:
+    """Whether a text is an array or an object."""
     try:
         return resembles_json(text) and parse(text) is not None
     except ValueError:
@@ -51,13 +62,15 @@ def is_json(text: str) -> bool:
 
 
 def parse_at(text: str, start: int) -> tuple[Any, int]:
-    """The value that starts here in JSON text, and where it ends."""
+    """Gives the value that starts here in JSON text, and where it ends."""
     return _DECODER.raw_decode(text, start)
 
 
 def entries_at(text: str, start: int) -> Iterator[tuple[int, int]]:
-    """Where each entry of the array or object here starts, and where its value does."""
-    while (entry := _ENTRY.match(text, start)) and text[entry.end()] not in "]}":
+    """Gives where each entry of the array or object here starts, and where its value does."""
+    while entry := _ENTRY.match(text, start):
+        if text[entry.end()] in "]}":
+            return
         yield entry.start(1), entry.end()
         start = parse_at(text, entry.end())[1]
 
@@ -67,8 +80,9 @@ def string_of(literal: str) -> str:
 
 
 def label_of(text: str) -> str:
-    """What may stand before JSON, such as "HTTP 401: "."""
-    return found[0] if (found := _LABEL.match(text)) else ""
+    """Gives what stands before the JSON that a text may hold, such as "HTTP 401: "."""
+    found = _LABEL.match(text)
+    return found[0] if found else ""
 
 
 def _number(text: str) -> float:

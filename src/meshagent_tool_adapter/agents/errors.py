@@ -3,12 +3,18 @@
 import contextlib
 import json
 import re
+from http import HTTPStatus
 from typing import Any, NamedTuple
 
 import httpx
 from meshagent.api import RoomException
 from openai import APIError, APIStatusError
 
+MAX_LISTED = 4  # errors in a list that are read
+
+_BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
+_INNER_FIELDS = ("message", "msg", "error", "detail", "metadata", "raw")
+_ERROR_STATUS = re.compile(r"[45]\d\d")
 _FROM_THE_API = ("Error from OpenAI", "OpenAI websocket")
 _PASSING = re.compile(r"rate.?limit|server.?error|internal|overload|time.?out|unavailable|capacity")
 # In a stream, where there is no status to go by.
@@ -22,6 +28,8 @@ _FILTER_CODE = re.compile(r"content.?(?:filter|policy)|responsibleai|moderation|
 
 
 class BrokenStream(RoomException):
+    """A response's stream ended before the response did."""
+
     def __init__(self, how: str) -> None:
         super().__init__(f"Error from OpenAI: {how}")
 
@@ -46,34 +54,40 @@ class ServerError(NamedTuple):
 
     @property
     def is_passing(self) -> bool:
-        if self.status is not None and (self.status in (408, 409, 429) or self.status >= 500):
+        """Whether waiting may help."""
+        status = self.status or HTTPStatus.OK
+        if status in _BUSY or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             return True
         return bool(_PASSING.search(self.codes))
 
     @property
     def is_lasting(self) -> bool:
-        if self.is_passing or self.status:
-            return not self.is_passing
-        if code := " ".join(set(self.codes.split()) - {"error"}):  # that is an event's own type
+        """Whether the same request is sure to fail again. In a stream, neither may be known."""
+        if self.is_passing:
+            return False
+        if self.status:
+            return True
+        code = " ".join(set(self.codes.split()) - {"error"})  # that is an event's own type
+        if code:
             return not _PASSING_IN_A_STREAM.search(code)
         return bool(_ABOUT_THE_REQUEST.search(self.message.lower()))
 
 
 def failure(body: Any) -> APIError:
-    """An error that came as an event or as a failed response, as the client would raise it."""
+    """Makes the error that the client would raise, from an event or a failed response."""
     message = _read(body, None).message or "The response failed."
     return APIError(message, httpx.Request("POST", "responses"), body=body)
 
 
 def is_from_the_stream(error: httpx.TransportError) -> bool:
-    """And not from a native tool's own request."""
+    """Whether the error is from the API's response, and not from a native tool's own request."""
     with contextlib.suppress(RuntimeError):  # it has no request
         return error.request.url.path.endswith("/responses")
     return False
 
 
 def read_error(error: BaseException) -> ServerError | None:
-    """None unless the API caused it."""
+    """Reads an error that the API caused, and gives None for any other."""
     if not isinstance(error, APIError) and not str(error).startswith(_FROM_THE_API):
         return None  # a native tool's own failure, say
     # MeshAgent wraps the client's error, which knows the status, code and parameter.
@@ -89,24 +103,32 @@ def read_error(error: BaseException) -> ServerError | None:
 
 
 def _read(body: Any, status: int | None) -> ServerError:
-    """Gateways wrap the error of the server behind them, as an object or as JSON in a string."""
-    messages, codes, fields = [], [], dict[str, Any]()
+    """Gathers all that a body says. A gateway wraps the error of the server behind it."""
+    messages: list[str] = []
+    codes: list[str] = []
+    fields: dict[str, Any] = {}
     pending = [body]
-    for value in pending:
+    for value in pending:  # it grows as inner errors are found
         if isinstance(value, list):
-            pending += value[:4]
+            pending += value[:MAX_LISTED]
         elif isinstance(value, str):
+            before, brace, rest = value.partition("{")  # 'Provider said: {"error": ...}'
             try:
-                before, brace, rest = value.partition("{")
                 pending.append(json.loads(brace + rest))
                 messages.append(before)
             except (ValueError, RecursionError):
                 messages.append(value)
         elif isinstance(value, dict):
             fields |= {name: field for name, field in value.items() if field is not None}
-            pending += map(value.get, ("message", "msg", "error", "detail", "metadata", "raw"))
+            pending += map(value.get, _INNER_FIELDS)
             codes += [str(value[name]).lower() for name in ("code", "type") if value.get(name)]
-    stated = (str(fields.get(name)) for name in ("status", "status_code", "code"))
-    status = status or next((int(n) for n in stated if re.fullmatch(r"[45]\d\d", n)), None)
     message = " ".join(filter(None, messages))
-    return ServerError(status, " ".join(codes), str(fields.get("param", "")), message, fields)
+    param = str(fields.get("param", ""))
+    return ServerError(status or _status_in(fields), " ".join(codes), param, message, fields)
+
+
+def _status_in(fields: dict[str, Any]) -> int | None:
+    for name in ("status", "status_code", "code"):
+        if _ERROR_STATUS.fullmatch(str(fields.get(name))):
+            return int(fields[name])
+    return None

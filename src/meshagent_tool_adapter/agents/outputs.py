@@ -10,6 +10,7 @@ from .._base import wire
 
 TEXTS, IMAGES, FILES = (wire.TEXT,), (wire.IMAGE,), (wire.FILE,)
 MEDIA = IMAGES + FILES
+PLACEHOLDER_SIDE = 32  # pixels; some servers refuse a smaller picture
 
 type Parts = list[dict[str, Any]]
 
@@ -32,18 +33,22 @@ def outputs_in(messages: list[Any]) -> list[int]:
 
 
 def last_round(messages: list[Any]) -> list[int]:
-    """The newest outputs that stand together."""
-    outputs = outputs_in(messages)
-    return [index for n, index in enumerate(outputs) if outputs[-1] - index == len(outputs) - 1 - n]
+    """Gives the indices of the newest outputs that stand together."""
+    newest: list[int] = []
+    for index in reversed(outputs_in(messages)):
+        if newest and index != newest[-1] - 1:
+            break
+        newest.append(index)
+    return newest[::-1]
 
 
 def last_call(messages: list[Any]) -> int:
-    """Whatever precedes the model's last call was in a request that the API accepted."""
+    """Gives the index of the model's last call. The API has accepted all that precedes it."""
     return max((index for index, item in enumerate(messages) if wire.is_call(item)), default=-1)
 
 
 def call_of(messages: list[Any], call_id: str | None) -> dict[str, Any]:
-    """A native call is named after its type."""
+    """Finds the call with this id. A native call is named after its type."""
     for item in reversed(messages):
         if wire.is_call(item) and item.get("call_id") == call_id:
             return {"name": item["type"].removesuffix("_call"), **item}
@@ -55,9 +60,11 @@ def _has_streams(item: Any) -> bool:
 
 
 def parts_of(item: Any) -> Parts:
+    """Gives what any item holds as a list of parts, whatever its own shape."""
     if _has_streams(item):
         return [wire.text_part(text) for text in wire.streams_of(item)]
-    if (screenshot := wire.screenshot_in(item)) is not None:
+    screenshot = wire.screenshot_in(item)
+    if screenshot is not None:
         return [] if screenshot == _placeholder() else [screenshot]
     content = item.get("output", item.get("content")) if isinstance(item, dict) else None
     if isinstance(content, list):
@@ -66,20 +73,21 @@ def parts_of(item: Any) -> Parts:
 
 
 def with_parts(item: wire.Item, parts: Parts) -> wire.Item:
-    """The item keeps its shape: a shell its commands, and a computer's output a picture."""
+    """Replaces an output's parts. A shell keeps its commands, and a computer's output a picture."""
     if _has_streams(item):
         return wire.with_streams(item, [str(part["text"]) for part in parts])
     if wire.screenshot_in(item) is not None:
         return item if parts == parts_of(item) else wire.with_screenshot(item, _placeholder())
     parts = [part for part in parts if part.get("text") != ""]
-    only_text = all(part.get("type") in TEXTS for part in parts)
-    return {**item, "output": "\n".join(str(p.get("text")) for p in parts) if only_text else parts}
+    if all(part.get("type") in TEXTS for part in parts):
+        return {**item, "output": "\n".join(str(part.get("text")) for part in parts)}
+    return {**item, "output": parts}
 
 
 def tool_parts(
     messages: list[Any], kinds: tuple[str, ...] = MEDIA
 ) -> dict[OutputSlot, dict[str, Any]]:
-    """Those in tool outputs, oldest first. A user's are never touched."""
+    """Finds the parts of these kinds in tool outputs, oldest first. A user's are never touched."""
     return {
         OutputSlot(index, number): part
         for index in outputs_in(messages)
@@ -90,6 +98,7 @@ def tool_parts(
 
 @functools.cache
 def _placeholder() -> Any:
-    """Some servers refuse a smaller picture."""
-    Image.new("L", (32, 32), 128).save(buffer := io.BytesIO(), "PNG")
+    """Makes the grey square that stands for a screenshot which was removed."""
+    buffer = io.BytesIO()
+    Image.new("L", (PLACEHOLDER_SIDE, PLACEHOLDER_SIDE), "grey").save(buffer, "PNG")
     return wire.image_part("image/png", buffer.getvalue())

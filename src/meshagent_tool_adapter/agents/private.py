@@ -142,7 +142,8 @@ class _Tap:
 
 
 def _note_the_answer() -> None:
-    if turn := running_turn():
+    turn = running_turn()
+    if turn:
         turn.answered()
 
 

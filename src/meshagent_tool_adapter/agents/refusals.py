@@ -1,38 +1,53 @@
 """Reads an API error: could a tool output have caused it, and if so, which?
 
-The status, the code and the parameter decide where they can, and the words come last.
+The status, the code and the parameter decide where they can, and the words come last. All patterns
+are for lower case. `_complaint` asks its questions from the surest to the least sure, so their
+order matters.
 """
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
+from http import HTTPStatus
+from typing import Literal, NamedTuple
 
 from openai import APIStatusError
 
 from .._core.log import shorten
+from . import stated_limits
 from .errors import ServerError, read_error
+from .stated_limits import Numbers
 
 type Complaint = Literal[
-    "window",
-    "count",
-    "bytes",
-    "length",
+    "window",  # the context window is full
+    "count",  # too many images or files
+    "bytes",  # the request, or its attachments together, are too large
+    "length",  # one text is too long
     "image",
     "file",
-    "attachment",
-    "strings",
+    "attachment",  # an image or a file
+    "strings",  # an output must be a string, and not a list of parts
     "pdf only",
-    "filter",
+    "filter",  # a content filter refused it
     "unknown",
 ]
 
+MAX_WORDS = 4000  # characters of a message that are read
+MAX_REASON = 300  # and that are repeated to the model and in the log
+
+# A status of None is that of an error inside a stream.
 _REFUSED = (None, 400, 413, 415, 422)
+# llama.cpp gives a 500 for a full window or a refused image. OpenRouter gives a 404 for the image.
+_REFUSED_BY_SOME = (None, 404, 500)
+_ABOUT_THE_WHOLE_REQUEST = ("window", "count", "bytes")
+_PARAMS_OF_THE_INPUT = ("", "input", "messages", "prompt", "url", "image")
+
+# "Rate limit reached for tokens per min", "Invalid schema for function", "Unknown parameter"
 _UNRELATED = re.compile(
     r"rate.limit|per min|\btpm\b|quota|api.key|credits|invalid schema|\btools[\[.]\d|tool_choice"
     r"|(unknown|unsupported|required) parameter|server (had|error)|try again (later|in)"
     r"|\b(image|file)[ _-](generation|search)(?!#)"
 )
-# With these too, changing a tool's output cannot help.
+# With these too, changing a tool's output cannot help: "The model `x` does not exist".
 _NOT_THE_OUTPUTS = re.compile(
     r"(invalid|unsupported) (value|type)(?: for|:) '(?!input)|no tool (output|call) found"
     r"|model\b.{0,60}(not.found|not exist)|residency|authenticat|permission|billing"
@@ -44,6 +59,7 @@ _FILTER = re.compile(
     r"|for safety reasons|requires moderation"
 )
 _WINDOW_CODE = re.compile(r"context.?(length|size|window)|prompt.too.long|too.many.tokens")
+# "Your input exceeds the context window of this model", "prompt is too long"
 _WINDOW = re.compile(
     r"context[ _-]?(length|size|window|limit).{0,120}(exceed|too (long|large|small)|however|reduce)"
     r"|(exceed|longer than).{0,60}"
@@ -51,12 +67,14 @@ _WINDOW = re.compile(
     r"|(prompt|input|conversation) (is )?too long|maximum (context|prompt) length",
     re.DOTALL,
 )
+# "Invalid type for 'input[2].output': expected a string, but got an array."
 _STRINGS = re.compile(
     r"output of tool call should be|invalid type for 'input'|unmarshal array.{0,80}output"
     r"|output\W.{0,40}(expected|must be|should be) (a |of type )?(valid )?string(?! with)"
     r"|tool (message |result |output )?(content|output|result)s? must be (a )?string"
 )
-# These are followed by a word for the kind of part.
+# With a word for the kind of part in the place of {0}: "No endpoints found that support image
+# input", "Unsupported content part type: 'input_file'", "tiny-3b is not a multimodal model".
 _NOT_TAKEN = (
     r"(not|n't|no endpoints found that) (currently )?(support|accept|allow)s? (the )?['\"`]?{0}"
     r"(?![ _]?(format|type|size|dimension|with|of|larger|over|above|generation|search))"
@@ -72,32 +90,28 @@ _KINDS: dict[Complaint, str] = {
     "attachment": r"multi-?modal",
 }
 _PDF_ONLY = re.compile(r"supported format: \.pdf but|only pdf|only support(s|ed)?( \w+)? pdf")
+# "Exceeded maximum number of images (20) allowed.", "At most 4 image(s) may be provided"
 _COUNT = re.compile(
     r"(too many|number of|at most \d+|more than \d+|up to \d+|(maximum|limit) of \d+|only \d+) "
     r"(input )?(image|file)s?\b(?! (bytes|tokens|size))|\b(image|file) count\b"
 )
+# Both are in "Total image size is 21.5MB, which exceeds the limit of 20MB."
 _TOO_LARGE = re.compile(r"exceed|limit|maximum|at most|too (large|big|much|many)|larger than")
 _IN_ALL = re.compile(
     r"\b(total|combined|payload|entity|body|request size|(file|image)s|too many \w* ?bytes)\b"
     r"|content size limit|request (is )?too large|request exceeded"
 )
+_NOT_IN_BYTES = re.compile(r"pixel|patch|dimension|page")
+_WEBSOCKET_TOO_LARGE = f"close_code={stated_limits.MESSAGE_TOO_BIG}"
 _LENGTH = re.compile(r"\b(string|output|result)( is)? too (long|large)|string.above.max.length")
 _USERS_URL = re.compile(r"(while|to|error) download|downloading")
-_PATH = re.compile(r"\binput[\[.](\d+)\]?(?:\.(\w+)(?:[\[.](\d+)\]?(?:\.(\w+))?)?)?")
-
-_NUMBER = r"(?<![\w.\[/-])(\d{1,3}(?:,\d{3})+|\d{1,15})(?![\w/-]|\.\d)"
-_LIMITS = re.compile(
-    rf"(?:\b(?:max\w*|limit|at most|up to|more than|only|exceeds?|context \w+)\b"
-    rf"(?:(?!\. )[^;]){{0,60}}?|[><]=? ?){_NUMBER}|{_NUMBER}(?: \w+)? (?:max|limit|allowed)"
+_ATTACHMENT = re.compile(r"(?<![a-z])(?:(?P<image>image)|file|pdf)(?:s|name)?(?![a-z])")
+_TOOL_RESULT = re.compile(r"tool.result")
+_ABOUT_THE_WEBSOCKET = re.compile("previous_response|connection")
+# "input[2].output[0].file_data", "input.2.output"
+_PATH = re.compile(
+    r"\binput[\[.](?P<item>\d+)\]?(?:\.(?P<field>\w+)(?:[\[.](?P<part>\d+)\]?(?:\.(?P<key>\w+))?)?)?"
 )
-_TOKENS = re.compile(
-    rf"{_NUMBER}(?= (?:\w+ )?tokens)|(?:length|got|requested|count|given|tokens)[ =:(]+{_NUMBER}"
-)
-_FOR_THE_ANSWER = re.compile(
-    rf"{_NUMBER} (?:output tokens|(?:tokens )?(?:in|for) the (?:output|completion))"
-)
-_SIZE = re.compile(r"(?<![\w.])(\d[\d,]{0,18}(?:\.\d+)?) ?([kmg]i?b|bytes)\b")
-_UNITS = {"b": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 
 
 @dataclass(frozen=True)
@@ -113,37 +127,59 @@ class Refusal:
     reason: str = field(default="", compare=False)
 
 
+class _Finding(NamedTuple):
+    complaint: Complaint
+    is_general: bool
+
+
+class _Said:
+    """What an error says, in the forms that the patterns read."""
+
+    def __init__(self, failure: ServerError) -> None:
+        self.failure = failure
+        self.words = failure.message[:MAX_WORDS].lower()
+        self.everything = f"{self.words} {failure.codes} {failure.param}"
+        self.path = _PATH.search(failure.param) or _PATH.search(self.words)
+        self.names_an_output = self.path is not None and self.path["field"] == "output"
+        self.reason = " ".join(shorten(failure.message, MAX_REASON).split())
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether it names a part of the request that is no tool's output."""
+        if self.path:
+            return self.path["field"] not in (None, "output")
+        return self.failure.param not in _PARAMS_OF_THE_INPUT
+
+
 def read_refusal(error: BaseException) -> Refusal | None:
+    """Reads an error that says what is wrong with the input, and gives None for any other."""
     failure = read_error(error)
     if failure is None or failure.is_safety_stop:
         return None
-    words = failure.message[:4000].lower()
-    path = _PATH.search(failure.param) or _PATH.search(words)
-    complaint, is_general = _complaint(failure, words, path)
-    if complaint is None:
+    said = _Said(failure)
+    found = _complaint(said)
+    if found is None:
         return None
-    limit, sent = _numbers(complaint, failure, words)
     index = part = None
-    if path and path[2] == "output" and complaint not in ("window", "count", "bytes"):
-        index, part = int(path[1]), int(path[3]) if path[3] else None
-    reason = " ".join(shorten(failure.message, 300).split())
-    return Refusal(complaint, index, part, is_general, limit, sent, reason)
+    if said.path and said.names_an_output and found.complaint not in _ABOUT_THE_WHOLE_REQUEST:
+        index = int(said.path["item"])
+        part = int(said.path["part"]) if said.path["part"] else None
+    limit, sent = _numbers(found.complaint, said)
+    return Refusal(found.complaint, index, part, found.is_general, limit, sent, said.reason)
 
 
 def read_unexplained(error: BaseException) -> Refusal | None:
-    """For a refusal whose cause cannot be read, and which a tool's output may have caused."""
+    """Reads a refusal whose cause is not stated, if a tool's output may have caused it."""
     failure = read_error(error)
     if failure is None or failure.is_safety_stop:
         return None
     if failure.status not in _REFUSED or not failure.is_lasting:
         return None
-    words = failure.message[:4000].lower()
-    said = f"{words} {failure.codes} {failure.param}"
-    if any(pattern.search(said) for pattern in (_UNRELATED, _NOT_THE_OUTPUTS, _USERS_URL)):
+    said = _Said(failure)
+    other_causes = (_UNRELATED, _NOT_THE_OUTPUTS, _USERS_URL)
+    if said.is_elsewhere or any(pattern.search(said.everything) for pattern in other_causes):
         return None
-    if _is_elsewhere(failure, _PATH.search(failure.param) or _PATH.search(words)):
-        return None
-    return Refusal("unknown", reason=" ".join(shorten(failure.message, 300).split()))
+    return Refusal("unknown", reason=said.reason)
 
 
 def will_recur(error: Exception) -> bool:
@@ -155,80 +191,95 @@ def will_recur(error: Exception) -> bool:
         return True
     if isinstance(error, APIStatusError):  # stock goes by the status
         return False
-    # These concern the websocket, which stock opens anew for its next try.
-    return failure.is_lasting and not re.search("previous_response|connection", failure.codes)
+    # Stock opens the websocket anew for its next try.
+    return failure.is_lasting and not _ABOUT_THE_WEBSOCKET.search(failure.codes)
 
 
-def _is_elsewhere(failure: ServerError, path: re.Match[str] | None) -> bool:
-    """Whether it names a part of the request that is no tool's output."""
-    if path:
-        return path[2] not in (None, "output")
-    return failure.param not in ("", "input", "messages", "prompt", "url", "image")
+def _complaint(said: _Said) -> _Finding | None:
+    """Decides what the server objects to, if it is something that a repair can change."""
+    failure, words = said.failure, said.words
+    is_unrelated = not said.names_an_output and _UNRELATED.search(said.everything)
+    is_full = _WINDOW_CODE.search(failure.codes) or (_WINDOW.search(words) and not is_unrelated)
 
-
-def _complaint(
-    failure: ServerError, words: str, path: re.Match[str] | None
-) -> tuple[Complaint | None, bool]:
-    in_output = bool(path and path[2] == "output")
-    kinds = (kind for kind, name in _KINDS.items() if re.search(_NOT_TAKEN.format(name), words))
-    not_taken = next(kinds, None)
-    unrelated = not in_output and _UNRELATED.search(f"{words} {failure.codes} {failure.param}")
-    is_full = _WINDOW_CODE.search(failure.codes) or (_WINDOW.search(words) and not unrelated)
     if failure.status not in _REFUSED or failure.is_passing:
-        # llama.cpp says these two with a 500, and OpenRouter the second with a 404.
-        if failure.status in (404, 500, None) and not unrelated:
-            return "window" if is_full else not_taken, True
-        return None, False
+        if failure.status not in _REFUSED_BY_SOME or is_unrelated:
+            return None
+        complaint = "window" if is_full else _kind_not_taken(words)
+        return _Finding(complaint, is_general=True) if complaint else None
     if failure.has_filter_code or _FILTER.search(words):
-        return "filter", False
+        return _Finding("filter", is_general=False)
     if is_full:
-        return "window", True
-    if unrelated or (_is_elsewhere(failure, path) and not _COUNT.search(words)):
-        return None, False
+        return _Finding("window", is_general=True)
+    # A count may name a user's image, although a tool's images made it one too many.
+    if is_unrelated or (said.is_elsewhere and not _COUNT.search(words)):
+        return None
+
+    complaint = _rule_broken(said)
+    if complaint:
+        return _Finding(complaint, is_general=True)
+    complaint = _part_refused(said)
+    return _Finding(complaint, is_general=False) if complaint else None
+
+
+def _rule_broken(said: _Said) -> Complaint | None:
+    """Finds a rule of the server's that holds for every request."""
+    words = said.words
     if _STRINGS.search(words):
-        return "strings", True
+        return "strings"
     if _PDF_ONLY.search(words):
-        return "pdf only", True
+        return "pdf only"
     if _COUNT.search(words):
-        return "count", True
+        return "count"
+    not_taken = _kind_not_taken(words)
     if not_taken:
-        return not_taken, True
-    too_large = not path and _TOO_LARGE.search(words) and _IN_ALL.search(words)
-    sized = _SIZE.search(words) or not re.search(r"pixel|patch|dimension|page", words)
-    if failure.status == 413 or "close_code=1009" in words or (too_large and sized):
-        return "bytes", True
-    named = f"{path[4] if path else ''} {words} {failure.codes}"
-    if _LENGTH.search(named) and not re.search(r"image|file", named):
-        return "length", True
-    if not in_output and _USERS_URL.search(words):  # tool outputs hold no URL to download
-        return None, False
-    if kind := re.search(r"(?<![a-z])(?:(image)|file|pdf)(?:s|name)?(?![a-z])", named):
-        return "image" if kind[1] else "file", False
-    return "attachment" if in_output or re.search(r"tool.result", words) else None, False
+        return not_taken
+    if _is_too_large_in_all(said):
+        return "bytes"
+    named = _names_in(said)
+    if _LENGTH.search(named) and "image" not in named and "file" not in named:
+        return "length"
+    return None
 
 
-def _numbers(
-    complaint: Complaint, failure: ServerError, words: str
-) -> tuple[int | None, int | None]:
-    """The limit, and how much was sent."""
-    limits = _found(_LIMITS, words)
+def _part_refused(said: _Said) -> Complaint | None:
+    """Finds the kind of the one attachment that the server could not use."""
+    if not said.names_an_output and _USERS_URL.search(said.words):
+        return None  # tool outputs hold no URL to download
+    kind = _ATTACHMENT.search(_names_in(said))
+    if kind:
+        return "image" if kind["image"] else "file"
+    if said.names_an_output or _TOOL_RESULT.search(said.words):
+        return "attachment"
+    return None
+
+
+def _kind_not_taken(words: str) -> Complaint | None:
+    for kind, name in _KINDS.items():
+        if re.search(_NOT_TAKEN.format(name), words):
+            return kind
+    return None
+
+
+def _is_too_large_in_all(said: _Said) -> bool:
+    words = said.words
+    if said.failure.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or _WEBSOCKET_TOO_LARGE in words:
+        return True
+    if said.path or not (_TOO_LARGE.search(words) and _IN_ALL.search(words)):
+        return False
+    return bool(stated_limits.SIZE.search(words) or not _NOT_IN_BYTES.search(words))
+
+
+def _names_in(said: _Said) -> str:
+    """Joins all that may name a kind of part: a path's last key, the words and the codes."""
+    key = said.path["key"] if said.path else ""
+    return f"{key} {said.words} {said.failure.codes}"
+
+
+def _numbers(complaint: Complaint, said: _Said) -> Numbers:
     if complaint == "window":
-        limit, sent = failure.fields.get("n_ctx"), failure.fields.get("n_prompt_tokens")
-        if not (isinstance(limit, int) and isinstance(sent, int)):
-            limit = min((number for number in limits if number >= 128), default=0)
-            sent = max([0, *limits, *_found(_TOKENS, words)])
-            answer = max(_found(_FOR_THE_ANSWER, words), default=0)
-            limit, sent = limit - answer, sent - answer
-        # "At least N tokens" is where the server stopped counting.
-        return (limit, sent) if 0 < limit < sent and "at least" not in words else (None, None)
+        return stated_limits.of_tokens(said.words, said.failure.fields)
     if complaint == "count":
-        return min(limits, default=None), None
-    if complaint == "length" or _LENGTH.search(words):
-        return min((number for number in limits if number >= 64), default=None), None
-    sizes = [int(float(n.replace(",", "")) * _UNITS[unit[0]]) for n, unit in _SIZE.findall(words)]
-    sizes = sorted(sizes or (number for number in limits if number > 1009 and complaint == "bytes"))
-    return (sizes[0], sizes[-1] if sizes[-1] > sizes[0] else None) if sizes else (None, None)
-
-
-def _found(pattern: re.Pattern[str], words: str) -> list[int]:
-    return [int(found[found.lastindex or 0].replace(",", "")) for found in pattern.finditer(words)]
+        return stated_limits.of_parts(said.words)
+    if complaint == "length" or _LENGTH.search(said.words):
+        return stated_limits.of_characters(said.words)
+    return stated_limits.of_bytes(said.words, is_about_bytes=complaint == "bytes")

@@ -22,6 +22,7 @@ NOT_STORED = (
     "[If this call returned a file or a link, it was not stored when the thread was saved.]"
 )
 
+_NATIVE = "openai.responses"  # the namespace of a native call's messages
 _SHELL_KEYS = ("outcome", "type", "exit_code", *wire.STREAMS)
 
 
@@ -36,46 +37,69 @@ async def restore(
     turn: Turn,
     project: Callable[[list[AgentMessage]], Awaitable[list[dict[str, Any]]]],
 ) -> Restored:
-    """A result that was stored raw goes through the adapter again."""
-    context = AgentSessionContext()
-    # Not a new id, or each restore would put another copy of every text in the store.
-    context.id = f"thread:{next((getattr(m, 'thread_id', '') for m in messages), '')}"
+    """Makes a history from stored messages. A result that was stored raw is converted again.
+
+    `project` is MeshAgent's own way from messages to a history, and takes only text. So each result
+    goes in as its text, and the full output, with its attachments, is put back afterwards.
+    """
+    thread_id = getattr(messages[0], "thread_id", "") if messages else ""
+    restorer = _Restorer(turn, thread_id)
     started = {m.item_id: m for m in messages if isinstance(m, AgentToolCallStarted)}
-    outputs, natives, converted, conversations = {}, {}, list(messages), {context.id: None}
-    for index, message in enumerate(messages):
-        if not isinstance(message, AgentToolCallEnded):
-            continue
-        call = _call_of(message, started.get(message.item_id))
-        if converted_in := message.metadata.get(CONVERTED_IN):
-            conversations[converted_in] = None
-        if message.namespace == "openai.responses":
-            natives[call["call_id"]] = None if converted_in else call
-        elif result := _result_of(message):
-            output = (
-                _as_stored(result) if converted_in else await _again(turn, context, call, result)
-            )
-            outputs[call["call_id"], text := wire.text_of(output)] = output
-            converted[index] = message.model_copy(
-                update={"result": TextChunk(text=text), "error": None}
-            )
-    restored = Restored(await project(converted))
-    for index, item in enumerate(restored):
-        call_id = item.get("call_id")
-        if wire.type_of(item) == wire.FUNCTION_OUTPUT and isinstance(item["output"], str):
-            item["output"] = outputs.get(
-                (call_id, item["output"]), item["output"]
-            )  # with its media
-        elif (
-            wire.is_native_output(item)
-            and (raw := natives.get(call_id))
-            and isinstance(turn.tool_adapter, Adapter)
-        ):
-            with during(turn):
-                restored[index] = await native.convert(
-                    turn.tool_adapter, context, raw, item, _limit_of(raw, item)
-                )
-    restored.conversations = tuple(conversations)
+    as_text = []
+    for message in messages:
+        if isinstance(message, AgentToolCallEnded):
+            message = await restorer.as_text(message, started.get(message.item_id))
+        as_text.append(message)
+    restored = Restored([await restorer.in_full(item) for item in await project(as_text)])
+    restored.conversations = tuple(dict.fromkeys(restorer.conversations))
     return restored
+
+
+class _Restorer:
+    def __init__(self, turn: Turn, thread_id: str) -> None:
+        self._turn = turn
+        self._context = AgentSessionContext()
+        # Not a new id, or each restore would put another copy of every text in the store.
+        self._context.id = f"thread:{thread_id}"
+        self.conversations = [self._context.id]
+        self._outputs: dict[tuple[str, str], Any] = {}  # by their call's id and their text
+        self._raw_native_calls: dict[str, dict[str, Any] | None] = {}  # by their id
+
+    async def as_text(
+        self, ended: AgentToolCallEnded, started: AgentToolCallStarted | None
+    ) -> AgentToolCallEnded:
+        """Gives a message whose result is the text that the model is to get."""
+        call = _call_of(ended, started)
+        converted_in = ended.metadata.get(CONVERTED_IN)
+        if converted_in:
+            self.conversations.append(converted_in)
+        if ended.namespace == _NATIVE:
+            self._raw_native_calls[call["call_id"]] = None if converted_in else call
+            return ended
+        result = _result_of(ended)
+        if not result:
+            return ended
+        output = _as_stored(result) if converted_in else await self._converted(call, result)
+        text = wire.text_of(output)
+        self._outputs[call["call_id"], text] = output
+        return ended.model_copy(update={"result": TextChunk(text=text), "error": None})
+
+    async def in_full(self, item: dict[str, Any]) -> dict[str, Any]:
+        """Gives an output its attachments back, or converts a native one that was stored raw."""
+        call_id = item.get("call_id", "")
+        if wire.type_of(item) == wire.FUNCTION_OUTPUT and isinstance(item["output"], str):
+            item["output"] = self._outputs.get((call_id, item["output"]), item["output"])
+            return item
+        call = self._raw_native_calls.get(call_id) if wire.is_native_output(item) else None
+        adapter = self._turn.tool_adapter
+        if not call or not isinstance(adapter, Adapter):
+            return item
+        with during(self._turn):
+            return await native.convert(adapter, self._context, call, item, _limit_of(call, item))
+
+    async def _converted(self, call: dict[str, Any], result: Content) -> Any:
+        output = await replay(self._turn, self._context, call, result)
+        return f"{wire.text_of(output)}\n{NOT_STORED}" if isinstance(result, EmptyChunk) else output
 
 
 def _limit_of(call: dict[str, Any], item: wire.Item) -> int | None:
@@ -86,34 +110,25 @@ def _limit_of(call: dict[str, Any], item: wire.Item) -> int | None:
     return native.limit_after_own_cut(arguments.get("action") or arguments)
 
 
-async def _again(
-    turn: Turn,
-    context: AgentSessionContext,
-    call: dict[str, Any],
-    result: Content,
-) -> Any:
-    output = await replay(turn, context, call, result)
-    return f"{wire.text_of(output)}\n{NOT_STORED}" if isinstance(result, EmptyChunk) else output
-
-
 def _as_stored(result: Content) -> str:
-    """Storage sorts the keys of a shell's JSON."""
+    """Gives the text of a result that was stored as the model got it."""
+    if isinstance(result, JsonChunk):
+        return write(_in_the_shells_order(result.json))
+    return getattr(result, "text", "")
 
-    def ordered(value: Any) -> Any:
-        if isinstance(value, dict):
-            keys = [*(key for key in _SHELL_KEYS if key in value), *value]
-            return {key: ordered(value[key]) for key in keys}
-        return list(map(ordered, value)) if isinstance(value, list) else value
 
-    return (
-        write(ordered(result.json))
-        if isinstance(result, JsonChunk)
-        else getattr(result, "text", "")
-    )
+def _in_the_shells_order(value: Any) -> Any:
+    """Puts back the order of a shell's keys, which storage sorts."""
+    if isinstance(value, list):
+        return list(map(_in_the_shells_order, value))
+    if not isinstance(value, dict):
+        return value
+    keys = [*(key for key in _SHELL_KEYS if key in value), *value]
+    return {key: _in_the_shells_order(value[key]) for key in keys}
 
 
 def _result_of(message: AgentToolCallEnded) -> Content | None:
-    """None for a call that was cancelled."""
+    """Gives a call's result or its error, or None if it was cancelled."""
     if message.error is None:
         return message.result
     if message.error.code == "cancelled":

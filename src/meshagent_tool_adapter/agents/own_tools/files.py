@@ -47,9 +47,9 @@ def grep_whole(tool: GrepFileTool) -> Execute:
             return matches
         file = await reader.execute(context, path=arguments["path"], offset=None)
         if isinstance(file, FileChunk):
-            file = TextChunk(
-                text=await workers.by_size(len(file.data), file.data.decode, "utf-8", "replace")
-            )
-        return await hand_over_matches(matches, file.text, count_in(arguments, "offset"), limit)
+            text = await workers.by_size(len(file.data), file.data.decode, "utf-8", "replace")
+        else:
+            text = file.text
+        return await hand_over_matches(matches, text, count_in(arguments, "offset"), limit)
 
     return execute

@@ -17,9 +17,7 @@ from ..._cutters.notices import Paging
 
 type Execute = Callable[..., Awaitable[Any]]
 
-_NUMBERED = re.compile(r"(\d+)[:-] ")
-
-
+_NUMBERED = re.compile(r"(\d+)[:-] ")  # "12: a match", "13- its context"
 CHANGED = (AttributeError, KeyError, TypeError)  # what a release that changed a tool raises in us
 
 _warned: set[type] = set()  # `warn_once` adds to it, and it lasts as long as the process
@@ -34,6 +32,7 @@ def warn_once(cls: type, why: Exception) -> None:
 
 
 def count_in(arguments: dict[str, Any], name: str) -> int:
+    """Reads an argument such as `offset`, and raises as MeshAgent's tools do."""
     value = arguments.get(name) or 0
     if type(value) is not int or value < 0:
         raise RoomException(f"{name} must be a non-negative integer")
@@ -41,18 +40,20 @@ def count_in(arguments: dict[str, Any], name: str) -> int:
 
 
 async def hand_over_matches(matches: Any, text: str, offset: int, limit: int) -> Content:
-    """A search's `offset` counts in the text that it searches, and not in its matches."""
+    """Hands over a search's result. Its `offset` counts in the text, and not in the matches."""
     starts = await workers.by_size(len(text), _line_offsets, matches.text, text, offset)
     hand_over(ToolLimit(limit, Paging(line_offsets=starts), start=0 if offset else None))
     return matches  # type: ignore[no-any-return]
 
 
 def _line_offsets(matches: str, text: str, offset: int) -> "array[int]":
-    """Where each line of the matches starts in the text. It numbers lines as the search does."""
-    first = text.count("\n", 0, offset) + 1
-    starts = list(itertools.accumulate(map(len, text[offset:].splitlines(True)), initial=offset))
-    found, place = array("q"), 0
+    """Finds where each line of the matches starts in the text, numbered as in the search."""
+    first_number = text.count("\n", 0, offset) + 1
+    lengths = map(len, text[offset:].splitlines(keepends=True))
+    starts = list(itertools.accumulate(lengths, initial=offset))
+    offsets, index = array("q"), 0
     for _, line in lines_in(matches):
-        place = int(numbered[1]) - first if (numbered := _NUMBERED.match(line)) else place + 1
-        found.append(starts[max(0, min(place, len(starts) - 1))])
-    return found
+        numbered = _NUMBERED.match(line)
+        index = int(numbered[1]) - first_number if numbered else index + 1
+        offsets.append(starts[max(0, min(index, len(starts) - 1))])
+    return offsets

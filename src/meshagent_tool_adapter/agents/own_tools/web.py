@@ -3,6 +3,7 @@
 import contextlib
 import mimetypes
 import re
+from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import urlparse
 
@@ -96,9 +97,9 @@ def grep_whole(tool: WebGrepTool) -> Execute:
     limit, agent, grep = tool.max_length, tool.user_agent, private.text_search()
 
     async def execute(context: ToolContext, **arguments: Any) -> Any:
-        offset, before, after = (
-            count_in(arguments, name) for name in ("offset", "before", "after")
-        )
+        offset = count_in(arguments, "offset")
+        before = count_in(arguments, "before")
+        after = count_in(arguments, "after")
         download = await _get(arguments, agent)
         kinds = (download.mime_type, mimetypes.guess_type(download.name)[0] or "")
         if any(kind.startswith(("image/", "application/pdf")) for kind in kinds):
@@ -106,7 +107,8 @@ def grep_whole(tool: WebGrepTool) -> Execute:
         text = await workers.files.run(download.searchable)
 
         def search() -> str:
-            first, pattern = text.count("\n", 0, offset) + 1, str(arguments.get("pattern", ""))
+            first = text.count("\n", 0, offset) + 1
+            pattern = str(arguments.get("pattern", ""))
             return grep(
                 text=text[offset:], pattern=pattern, start_line=first, before=before, after=after
             )
@@ -118,12 +120,13 @@ def grep_whole(tool: WebGrepTool) -> Execute:
 
 
 async def _get(arguments: dict[str, Any], user_agent: str | None) -> _Download:
-    """The request and the errors are those that MeshAgent's tools have."""
-    if not (url := str(arguments.get("url", ""))):
+    """Downloads a URL, with the request and the errors that MeshAgent's tools have."""
+    url = str(arguments.get("url", ""))
+    if not url:
         raise ValueError("url is required")
     headers = {"User-Agent": user_agent or "Meshagent"}
     async with new_client_session() as session, session.get(url, headers=headers) as response:
-        if response.status >= 400:
+        if response.status >= HTTPStatus.BAD_REQUEST:
             raise Exception(f"web fetch failed with status {response.status}")
         mime_type = (response.content_type or "").lower()
         name = urlparse(url).path.rpartition("/")[2]

@@ -1,6 +1,6 @@
 """The two tools with which the model gets at a stored output."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api.messaging import Content
@@ -38,22 +38,38 @@ def with_read_tool(
     return [*toolkits, Toolkit(name="", tools=[_Read(adapter, store), _Query(adapter, store)])]
 
 
+class _Argument(NamedTuple):
+    name: str
+    type: str | list[str]
+    description: str
+
+
+_HANDLE = _Argument("handle", "string", "The handle in the truncation notice.")
+
+
 class _StoreTool(FunctionTool, OpenAIResponsesTool):
     """It writes its own definition, or under `tool_search` MeshAgent would hide it until sought."""
 
     NAME: str
     DESCRIPTION: str
-    ARGUMENTS: tuple[tuple[str, Any, str], ...]  # beside the handle: name, type and description
+    ARGUMENTS: tuple[_Argument, ...]  # beside the handle
 
     def __init__(self, adapter: Adapter, store: ConversationStore) -> None:
-        arguments = (("handle", "string", "The handle in the truncation notice."), *self.ARGUMENTS)
-        fields = {name: {"type": kind, "description": words} for name, kind, words in arguments}
-        schema = {"type": "object", "additionalProperties": False, "required": list(fields)}
-        schema["properties"] = fields
+        properties = {
+            argument.name: {"type": argument.type, "description": argument.description}
+            for argument in (_HANDLE, *self.ARGUMENTS)
+        }
+        schema = {
+            "type": "object",
+            "additionalProperties": False,
+            "required": list(properties),
+            "properties": properties,
+        }
         super().__init__(
             name=self.NAME, description=self.DESCRIPTION, input_schema=schema, rules=[]
         )
-        self.adapter, self.store = adapter, store
+        self.adapter = adapter
+        self.store = store
 
     def get_open_ai_tool_definitions(self) -> list[dict[str, Any]]:
         definition = {
@@ -74,21 +90,25 @@ class _Read(_StoreTool):
     NAME = READ_TOOL
     DESCRIPTION = "Reads a page of a tool result that was truncated, or searches it."
     ARGUMENTS = (
-        ("offset", ["integer", "null"], "The character at which to start; null for 0."),
-        ("find", ["string", "null"], "Literal text whose lines to list; null to read a page."),
+        _Argument("offset", ["integer", "null"], "The character at which to start; null for 0."),
+        _Argument(
+            "find", ["string", "null"], "Literal text whose lines to list; null to read a page."
+        ),
     )
 
     async def execute(  # type: ignore[override]
         self, context: ToolContext, *, handle: str, offset: int | None, find: str | None
     ) -> Content:
-        if (text := await self.store.get(handle)) is None:
+        text = await self.store.get(handle)
+        if text is None:
             return ErrorChunk(text=_UNKNOWN)
-        if not 0 <= (offset := offset or 0) <= len(text):
+        offset = offset or 0
+        if not 0 <= offset <= len(text):
             return ErrorChunk(text=f"The offset must be between 0 and {len(text)}.")
         if find:
             return TextChunk(text=await workers.texts.run(matches, text, offset, find, self.budget))
         page = Text("").cut_to(Page.of(text, offset, self.budget))
-        remember(page.text, [page])
+        remember(page.text, [page])  # so that a repair can make it a shorter page
         return TextChunk(text=page.text)
 
 
@@ -102,7 +122,7 @@ class _Query(_StoreTool):
         "- rows has the result's largest table, if there is one (JSON, CSV, Markdown), under its "
         'own column names: SELECT status, count(*), sum("unit price") FROM rows GROUP BY 1'
     )
-    ARGUMENTS = (("sql", "string", "One SELECT statement."),)
+    ARGUMENTS = (_Argument("sql", "string", "One SELECT statement."),)
 
     async def execute(self, context: ToolContext, *, handle: str, sql: str) -> Content:  # type: ignore[override]
         text = await self.store.get(handle)

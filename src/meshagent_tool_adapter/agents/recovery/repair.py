@@ -13,6 +13,8 @@ type How = Literal["reduce", "removed", "erased", "withheld", "respelled"]
 
 
 class Change(NamedTuple):
+    """What happens to one part of a history's item, or to all of its output."""
+
     item: int
     part: int = 0
     keep: int = 0  # bytes of a text to keep

@@ -1,7 +1,7 @@
 """Applies a repair: each part that it names gives way to its next best form."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from meshagent.agents.context import AgentSessionContext
 
@@ -14,7 +14,7 @@ from ..._core import pipeline
 from ..._core.assemble import pieces_of
 from ..._core.model import Text
 from ..._core.options import new_call, options_for
-from ..._core.turn import LearnedLimits, Turn
+from ..._core.turn import ROOM_FOR_NOTICES, LearnedLimits, Turn
 from ..._cutters.notices import with_handle
 from ..._json.media import decode
 from ...adapter import OpenAIResponsesToolResponseAdapter as Adapter
@@ -28,105 +28,131 @@ ERASED = "[removed to make room]"
 RESPELLED = "[Spaces were put inside the control tokens above, such as < |end| >.]"
 
 _ROWS_NOTE = re.compile(rf"\A(?:\[{SHEET_ROWS_NOTE}.*\]\n?)+")
+_REMOVED = {"image": "An image", "file": "A file", "text": "Text"}
 
 
 class Rewriter:
     def __init__(self, turn: Turn, context: AgentSessionContext) -> None:
-        self._context, self._budget, tool_adapter = context, turn.budget, turn.tool_adapter
-        if not isinstance(tool_adapter, Adapter):  # it would attach the same file again
-            length, lines = tool_adapter.max_tool_call_length, tool_adapter.max_tool_call_lines
-            tool_adapter = Adapter(max_tool_call_length=length, max_tool_call_lines=lines)
-        self._adapter = tool_adapter
+        self._context = context
+        self._budget = turn.budget
+        adapter = turn.tool_adapter
+        if not isinstance(adapter, Adapter):  # it would attach the same file again
+            adapter = Adapter(
+                max_tool_call_length=adapter.max_tool_call_length,
+                max_tool_call_lines=adapter.max_tool_call_lines,
+            )
+        self._adapter = adapter
 
     async def apply(self, messages: list[Any], repair: Repair, why: str) -> list[Any]:
-        """A repaired history. The items of the given one are not changed."""
+        """Makes a repaired history. The items of the given one are not changed."""
         repaired = list(messages)
         for index in sorted({change.item for change in repair.changes}):
-            item, changes = messages[index], [c for c in repair.changes if c.item == index]
-            call, parts = call_of(messages[:index], item.get("call_id")), parts_of(item)
+            item = messages[index]
+            call = call_of(messages[:index], item.get("call_id"))
+            changes = [change for change in repair.changes if change.item == index]
             hows = {change.how for change in changes}
+            parts = parts_of(item)
             if "withheld" in hows:
                 parts = [text_part(f"[This output was withheld, because {why}]")]
             elif "erased" in hows:
                 parts = [text_part(ERASED)]
             elif "removed" in hows:
                 parts = [text_part(await self._note_on(parts, call))]
-            elif reduced := {change.part: change for change in changes if change.how == "reduce"}:
-                parts = await self._changed(parts, reduced, call, repair.limits, why)
-            item = with_parts(item, _respelled(parts) if "respelled" in hows else parts)
-            repaired[index] = with_caller(item, call)
+            elif "reduce" in hows:
+                by_part = {change.part: change for change in changes if change.how == "reduce"}
+                parts = await self._reduced(parts, by_part, call, repair.limits, why)
+            if "respelled" in hows:
+                parts = _respelled(parts)
+            repaired[index] = with_caller(with_parts(item, parts), call)
         return repaired
 
-    async def _changed(
+    async def _reduced(
         self,
         parts: Parts,
-        places: dict[int, Change],
+        changes: dict[int, Change],
         call: dict[str, Any],
         limits: LearnedLimits,
         why: str,
     ) -> Parts:
-        files = sum(parts[number].get("type") in FILES for number in places)
+        """Cuts a text, turns a file into its text, or leaves a note in a part's place."""
+        files = sum(parts[number].get("type") in FILES for number in changes)
         if files > 1:  # they share one output's budget
-            share = options_for(self._adapter, None).max_tool_call_length // files + 1024
+            budget = options_for(self._adapter, None).max_tool_call_length
+            share = budget // files + ROOM_FOR_NOTICES
             limits = limits._replace(length=min(share, limits.length or share))
-        changed: Parts = []
-        after_file = False
-        for number, part in enumerate(_without_mentions(parts, set(places))):
-            if after_file and "text" in part:  # what the API would have read of it no longer holds
+        reduced: Parts = []
+        follows_a_file = False
+        for number, part in enumerate(_without_mentions(parts, set(changes))):
+            if follows_a_file and "text" in part:  # the note on what the API reads no longer holds
                 part = text_part(_ROWS_NOTE.sub("", str(part["text"])))
-            place, kind = places.get(number), part.get("type")
-            after_file = bool(place) and kind in FILES
-            if place is None:
-                changed.append(part)
-            elif place.keep:
-                changed.append(text_part(await self._cut(str(part["text"]), place.keep)))
-            elif kind in FILES and (converted := await self._as_text(part, call, limits)):
-                changed += converted
+            change = changes.get(number)
+            is_file = part.get("type") in FILES
+            follows_a_file = is_file and change is not None
+            if change is None:
+                reduced.append(part)
+            elif change.keep:
+                reduced.append(text_part(await self._cut(str(part["text"]), change.keep)))
             else:
-                what = {"image": "An image", "file": "A file", "text": "Text"}[noun_for(part)]
-                changed.append(text_part(f"[{what} was removed, because {why}]"))
-        return changed
+                as_text = await self._as_text(part, call, limits) if is_file else []
+                note = f"[{_REMOVED[noun_for(part)]} was removed, because {why}]"
+                reduced += as_text or [text_part(note)]
+        return reduced
 
     async def _cut(self, text: str, keep: int) -> str:
         call = new_call(self._adapter, None, self._context)
-        budget = Budget(keep, max(call.options.budget.lines, text.count("\n", 0, keep) + 1))
-        return text_of(await pipeline.cut_again(call, text, budget))
+        lines = max(call.options.budget.lines, text.count("\n", 0, keep) + 1)
+        return text_of(await pipeline.cut_again(call, text, Budget(keep, lines)))
 
     async def _as_text(
         self, part: dict[str, Any], call: dict[str, Any], limits: LearnedLimits
     ) -> Parts:
+        """Converts an attached file as if the server took no files. Gives nothing if that fails."""
         name, label, payload = file_in(part)
         try:
             data = await workers.by_size(len(payload), decode, payload)
         except ValueError:
             return []
-        file = FileChunk(name=name, mime_type=label, data=data)
+        if not data:
+            return []
         # Pictures of its pages would add to what must shrink.
-        by_size = limits.attached_bytes is not None
-        limits = limits._replace(no_files=True, no_images=limits.no_images or by_size)
+        is_about_size = limits.attached_bytes is not None
+        limits = limits._replace(no_files=True, no_images=limits.no_images or is_about_size)
         turn = Turn(self._adapter, self._budget, limits=limits, source="replayed")
-        output = data and await replay(turn, self._context, call, file)
+        file = FileChunk(name=name, mime_type=label, data=data)
+        output = await replay(turn, self._context, call, file)
         parts = parts_of({"output": output}) if output else []
-        return [] if any(part.get("type") in FILES for part in parts) else parts
+        is_attached_again = any(part.get("type") in FILES for part in parts)  # by an override
+        return [] if is_attached_again else parts
 
     async def _note_on(self, parts: Parts, call: dict[str, Any]) -> str:
-        """What stands for a whole output."""
-        text = "\n".join(str(part["text"]) for part in parts if part.get("text"))
-        media = sum(part.get("type") in MEDIA for part in parts)
-        store, handle = new_call(self._adapter, None, self._context).store, None
-        if store and text:
-            pieces = [
-                piece for part in parts if part.get("text") for piece in pieces_of(part["text"])
-            ]
-            handles = [piece.handle for piece in pieces if piece.handle]
-            if len(handles) == 1 and _is_all(pieces) and (whole := await store.get(handles[0])):
-                text, handle = whole, handles[0]
-            else:  # stored as it stands, it keeps any handles that it has
-                handle = await workers.by_size(len(text), handle_for, text)
-                handle = handle if await store.put({handle: text}) else None
-        held = [f"{len(text)} characters"] * bool(text) + [f"{media} attached"] * bool(media)
+        """Writes the note that stands for a whole output."""
+        texts = [str(part["text"]) for part in parts if part.get("text")]
+        text, handle = await self._stored(texts)
+        attachments = sum(part.get("type") in MEDIA for part in parts)
+        held = []
+        if text:
+            held.append(f"{len(text)} characters")
+        if attachments:
+            held.append(f"{attachments} attached")
         what = f"The output of {call.get('name', 'the tool')} ({', '.join(held)})"
         return with_handle(f"[{what} was removed to make room in the context window.]", handle)
+
+    async def _stored(self, texts: list[str]) -> tuple[str, str | None]:
+        """Gives an output's fullest text, and the handle by which it can be read back, if any."""
+        text = "\n".join(texts)
+        store = new_call(self._adapter, None, self._context).store
+        if not store or not text:
+            return text, None
+        pieces = [piece for each in texts for piece in pieces_of(each)]
+        handles = [piece.handle for piece in pieces if piece.handle]
+        if len(handles) == 1 and _is_all(pieces):
+            whole = await store.get(handles[0])
+            if whole:
+                return whole, handles[0]
+        # Stored as it stands, it keeps any handles that it has.
+        handle = await workers.by_size(len(text), handle_for, text)
+        is_stored = await store.put({handle: text})
+        return text, handle if is_stored else None
 
 
 def _is_all(pieces: list[Text]) -> bool:
@@ -135,28 +161,36 @@ def _is_all(pieces: list[Text]) -> bool:
 
 
 def _respelled(parts: Parts) -> Parts:
+    """Puts spaces inside each control token, and says so."""
     parts = list(parts)
     for number, part in enumerate(parts):
-        if isinstance(text := part.get("text"), str) and CONTROL_TOKEN.search(text):
+        text = part.get("text")
+        if isinstance(text, str) and CONTROL_TOKEN.search(text):
             text = CONTROL_TOKEN.sub(r"< \1\2\1 >", text)
             parts[number] = text_part(f"{text}\n{RESPELLED}")
     return parts
 
 
+class _Mention(NamedTuple):
+    part: int  # the text in which it stands
+    words: re.Match[str]
+
+
 def _without_mentions(parts: Parts, gone: set[int]) -> Parts:
-    """Text that says "image 1 is attached" stops saying so when that image goes."""
-    waiting: list[tuple[int, re.Match[str]]] = []
-    left: dict[tuple[int, re.Match[str]], int] = {}
+    """Makes a text that says "image 1 is attached" stop saying so when that image goes."""
+    waiting: list[_Mention] = []  # attachments follow in the order of their mentions
+    still_attached: dict[_Mention, int] = {}  # of the pictures that a mention stands for
     for number, part in enumerate(parts):
         if part.get("type") not in MEDIA:
-            waiting += [(number, found) for found in mentions_in(str(part.get("text")))]
-        elif waiting and waiting[0][1][1] in str(part["type"]):
+            waiting += [_Mention(number, found) for found in mentions_in(str(part.get("text")))]
+        elif waiting and waiting[0].words["noun"] in str(part["type"]):
             said = waiting.pop(0)
             if number in gone:
-                left[said] = left.get(said, int(said[1][3] or 1)) - 1
+                count = still_attached.get(said, int(said.words["count"] or 1))
+                still_attached[said] = count - 1
     parts = list(parts)
-    for (number, found), count in reversed(left.items()):
+    for (number, found), count in reversed(still_attached.items()):  # so that places stay true
         text = parts[number]["text"]
-        words = mention(found[1], found[2], count)
+        words = mention(found["noun"], found["number"], count)
         parts[number] = text_part(text[: found.start()] + words + text[found.end() :])
     return parts
