@@ -1,4 +1,8 @@
-"""Cuts each piece to its share of the budget, through a host's `truncate` if there is one."""
+"""Cuts each piece to its share of the budget, through a host's `truncate` if there is one.
+
+The default cut is always made first. An override then gets the whole text, and if it hands that to
+the default `truncate` unchanged, it gets the cut that was already made.
+"""
 
 import contextlib
 import functools
@@ -24,6 +28,7 @@ from .model import Call, Piece, Text, texts_in
 
 MAX_FITS = 4  # tries at a cut that is within a tool's own limit
 FIT_MARGIN = 50  # bytes by which each further try aims lower, so that it does not just miss
+ROOM_FOR_GAPS = 60  # characters, for the markers after the first
 
 
 async def fit(call: Call, pieces: Sequence[Piece], budget: Budget) -> list[Piece]:
@@ -49,8 +54,11 @@ def _resized(share: Share, budget: Budget) -> list[Share]:
 async def _fit(
     call: Call, pieces: Sequence[Piece], budget: Budget, divide: Callable[[Budget], list[Share]]
 ) -> list[Piece]:
-    # A tool's own limit counts characters and the notices too, so the budget in bytes that meets
-    # it is found by trying.
+    """Cuts the pieces to the shares that `divide` gives them.
+
+    A tool's own limit counts characters and the notices too, so the budget in bytes that meets it
+    is found by trying.
+    """
     most = _characters_allowed(call, pieces)
     if most and call.tool_limit:
         budget = in_bytes(budget, min(call.tool_limit.characters, most - NOTICE_SIZE), pieces)
@@ -64,12 +72,14 @@ async def _fit(
             break
         smaller = budget.length * (most - excess) // most - FIT_MARGIN
         budget = budget._replace(length=max(1, smaller))
-    return [await _through_truncate(call, *pair) for pair in zip(shares, cuts, strict=True)]
+    pairs = zip(shares, cuts, strict=True)
+    return [await _through_truncate(call, share, default) for share, default in pairs]
 
 
 def as_page(call: Call, pieces: list[Piece]) -> list[Piece]:
-    """For a call with an offset: one run of the text, without the notes that its start had."""
-    limit, texts = call.tool_limit, [text for text in texts_in(pieces) if not text.is_note]
+    """For a call with an offset, gives one run of the text, without the notes of its start."""
+    limit = call.tool_limit
+    texts = [text for text in texts_in(pieces) if not text.is_note]
     if not limit or limit.start is None or not texts:
         return pieces
     text = embedded.as_stored(texts[0])
@@ -85,7 +95,8 @@ async def cut_value(call: Call, value: object) -> Text:
     def work() -> Text:
         tokens = Tokens()
         encoder = Encoder(tokens.add)
-        if (data := encoder.measure(value, budget.length)) is not None:
+        data = encoder.measure(value, budget.length)
+        if data is not None:
             return Text(data.decode(), is_json=True, files=tokens)
         piece = Text("", is_json=True, files=tokens)
         whole = None
@@ -100,10 +111,11 @@ async def cut_value(call: Call, value: object) -> Text:
 
 
 def truncate(scope: hooks.Scope, content: Content) -> Content:
-    """What the default `truncate` does."""
+    """Does what the default `truncate` does: cuts a text or JSON to the scope's budget."""
     if scope.budget is None or not isinstance(content, TextChunk | JsonChunk):
         return content
-    default, is_json = scope.default, isinstance(content, JsonChunk)
+    default = scope.default
+    is_json = isinstance(content, JsonChunk)
     text = write(content.json) if isinstance(content, JsonChunk) else content.text
     if not (default and scope.offered and text == scope.offered.text):
         # The handle is that of the text as it was offered, so offsets would be wrong.
@@ -119,44 +131,53 @@ def truncate(scope: hooks.Scope, content: Content) -> Content:
 
 
 def _characters_allowed(call: Call, pieces: Sequence[Piece]) -> int | None:
-    """None if the tool's own limit is no concern. A tiny one cannot also hold the notice."""
+    """Gives the most characters under the tool's own limit; None if the texts are within it."""
     limit = call.tool_limit and call.tool_limit.characters
     if not limit or sum(len(text.text) for text in texts_in(pieces)) <= limit:
         return None
-    return max(limit, limit // 2 + NOTICE_SIZE + 60)
+    # A tiny limit cannot also hold the notice. Half of it is then kept for the text.
+    return max(limit, limit // 2 + NOTICE_SIZE + ROOM_FOR_GAPS)
 
 
 async def _default_cut(call: Call, share: Share) -> Piece:
+    """Cuts one piece to its share, with a handle if there is a store."""
     piece, budget, is_brief = share
-    if not (isinstance(piece, Text) and budget) or (not piece.excerpt and fits(piece.text, budget)):
+    if not isinstance(piece, Text) or budget is None:
+        return piece
+    if not piece.excerpt and fits(piece.text, budget):
         return piece
 
     def work(piece: Text) -> Text:
         if call.store and not piece.excerpt and not piece.handle:
             piece = piece.offering(embedded.as_stored(piece))
         paging = call.tool_limit.paging if call.tool_limit else None
-        return _cut(
-            piece, budget, Offer(piece.handle, bool(piece.handle or paging), is_brief, paging)
-        )
+        has_offsets = bool(piece.handle or paging)
+        return _cut(piece, budget, Offer(piece.handle, has_offsets, is_brief, paging))
 
     return await workers.by_size(len(piece.text), work, piece)
 
 
 async def _through_truncate(call: Call, share: Share, cut: Piece) -> Piece:
+    """Gives what a host's `truncate` makes of a piece, or else the default cut."""
     piece, budget, _ = share
     if not (isinstance(piece, Text) and isinstance(cut, Text) and budget):
         return cut
-    if hooks.is_overridden(call, "truncate") and not (piece.is_settled and cut is piece):
+    was_through = piece.is_settled and cut is piece  # before its files were opened
+    if hooks.is_overridden(call, "truncate") and not was_through:
         content, offered = await workers.by_size(len(piece.text), _for_truncate, piece, cut)
         scope = hooks.Scope(call, budget, is_formatting=True, offered=offered, default=cut)
-        if (text := await hooks.truncate(scope, content)) != cut.text:
+        text = await hooks.truncate(scope, content)
+        if text != cut.text:
             cut = cut._replace(text=text, excerpt=pieces_of(text)[0].excerpt)
         cut = cut._replace(is_settled=True)
-    call.was_cut |= cut.text != piece.text or bool(cut.excerpt and not call.is_read_back)
+    # A page that was read back is an excerpt too, but it is all that was asked for.
+    if cut.text != piece.text or (cut.excerpt and not call.is_read_back):
+        call.was_cut = True
     return cut
 
 
 def _cut(piece: Text, share: Budget, offer: Offer) -> Text:
+    """Cuts a whole text, or makes an excerpt shorter, so that its markers stay true."""
     if piece.excerpt:
         excerpt = piece.excerpt.shorter(share)
         return piece if excerpt is piece.excerpt else piece.cut_to(excerpt)
@@ -167,7 +188,7 @@ def _cut(piece: Text, share: Budget, offer: Offer) -> Text:
 
 
 def _for_truncate(piece: Text, default: Text) -> tuple[Content, Text]:
-    """What an override gets, and the text by which the default knows it to be unchanged."""
+    """Gives the override's argument, and the text by which the default knows it is unchanged."""
     if piece.is_json and default.text != piece.text:
         with contextlib.suppress(ValueError):
             value = parse(piece.text)

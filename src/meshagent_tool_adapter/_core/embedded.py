@@ -17,39 +17,47 @@ from .model import Call, Media, Piece, Text, texts_in
 
 
 def with_tokens(piece: Text) -> Text:
+    """Gives the piece with a token in the place of each file's base64."""
     tokens = Tokens()
     text = replace_files(piece.text, tokens.add)
     return piece._replace(text=text, files=tokens, excerpt=None) if tokens else piece
 
 
 def files_in(piece: Text) -> dict[int, Embedded]:
+    """Gives the files whose tokens the text still has, by their numbers."""
     return {n: piece.files[n] for n in tokens_in(piece.text) if n < len(piece.files)}
 
 
 def left_out(file: Embedded) -> str:
-    """What stands for a file in a stored text."""
+    """Writes what stands for a file in a stored text."""
     return f"[{file.kind}]"
 
 
 def as_stored(piece: Text) -> str:
+    """Gives the text for the store, which keeps no files."""
     if not piece.files:
         return piece.text
     return replace_tokens(piece.text, {n: left_out(file) for n, file in enumerate(piece.files)})
 
 
 async def chunks_of(call: Call, file: Embedded, number: int) -> list[Content]:
-    """A file is decoded only if the model can get it."""
+    """Gives the chunks for a file. It is decoded only if the model can get it."""
     name = file.name or f"{file.kind} {number}"
     if not call.for_model:
         return [Note(text=name)]
     if not call.options.slots:
         return [Note(text=f"{name} was not sent: this output holds no more attachments.")]
-    chunk = FileChunk(name=name, mime_type=file.mime_type, data=await workers.files.run(file.read))
+    data = await workers.files.run(file.read)
+    chunk = FileChunk(name=name, mime_type=file.mime_type, data=data)
     return [Note(text=f"({name})"), chunk] if file.name else [chunk]
 
 
 def with_references(piece: Text, opened: Mapping[int, Sequence[Piece]]) -> list[Piece]:
-    """Notes on a file take its token's place, so that the text stays JSON."""
+    """Gives the JSON, then its files' attachments, then its files' texts.
+
+    `opened` has the pieces for each token. A file's notes take its token's place, inside the same
+    string, so that the text stays JSON.
+    """
     references: dict[int, str] = {}
     attached: list[Piece] = []
     contents: list[Piece] = []
@@ -57,14 +65,16 @@ def with_references(piece: Text, opened: Mapping[int, Sequence[Piece]]) -> list[
         words = [text.text for text in texts_in(pieces) if text.is_note]
         rest = [each for each in pieces if not (isinstance(each, Text) and each.is_note)]
         parts = [each.part for each in rest if isinstance(each, Media)]
-        if len(parts) < len(rest):
+        has_text = len(parts) < len(rest)
+        if has_text:
             words.insert(0, f"The text of file {number} follows this JSON.")
             contents += [Text(f"[file {number}]", is_note=True), *rest]
         elif parts:
             said = mention(noun_for(parts[0]), number, len(parts))
             words.insert(0, f"{said}.")
             attached += [Media(part, said) for part in parts]
-        references[token] = dumps(f"[{' '.join(words)}]").decode()[1:-1]
+        reference = f"[{' '.join(words)}]"
+        references[token] = dumps(reference).decode()[1:-1]  # escaped, without the quotes
     excerpt = None
     if isinstance(piece.excerpt, JsonExcerpt):
         excerpt = replace(piece.excerpt, references=references)

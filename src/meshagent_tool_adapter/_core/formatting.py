@@ -20,23 +20,21 @@ from .mcp import may_be_json
 from .model import Call, Media, Piece, Text, texts_in
 from .unpack import file_parts
 
+CHUNKS_AT_ONCE = 200  # between pauses, so that thousands of blocks do not hold up the event loop
+
 
 async def format_all(call: Call, chunks: Sequence[Content | Media]) -> list[Piece]:
+    """Redacts and formats chunks. A file gives several pieces, and any other chunk one."""
     pieces: list[Piece] = []
     for number, chunk in enumerate(chunks, 1):
         if isinstance(chunk, Media):
             call.count_attachment(chunk.part)
             pieces.append(chunk)
-        elif isinstance(chunk := await hooks.redact(call, chunk), FileChunk):
-            pieces += await _format_file(call, chunk)
-        elif isinstance(chunk, JsonChunk) and len(chunks) == 1 and _may_cut_unwritten(call):
-            pieces.append(await cut_value(call, chunk.json))
-        elif (piece := await _format_text(call, chunk)).is_json:
-            pieces.append(await workers.by_size(len(piece.text), embedded.with_tokens, piece))
         else:
-            pieces.append(piece)
-        if number % 200 == 0:
-            await asyncio.sleep(0)  # thousands of blocks must not hold up the event loop
+            redacted = await hooks.redact(call, chunk)
+            pieces += await _format(call, redacted, is_alone=len(chunks) == 1)
+        if number % CHUNKS_AT_ONCE == 0:
+            await asyncio.sleep(0)
     return pieces
 
 
@@ -44,47 +42,73 @@ async def open_files(call: Call, pieces: list[Piece]) -> list[Piece]:
     """Formats the files inside JSON, and refers to each in the place of its token."""
     result: list[Piece] = []
     for piece in pieces:
-        if isinstance(piece, Text) and piece.files:
-            opened = {
-                token: await format_all(call, await embedded.chunks_of(call, file, number))
-                for number, (token, file) in enumerate(embedded.files_in(piece).items(), 1)
-            }
-            result += embedded.with_references(piece, opened)
-        else:
+        if not (isinstance(piece, Text) and piece.files):
             result.append(piece)
+            continue
+        opened = {}
+        for number, (token, file) in enumerate(embedded.files_in(piece).items(), 1):
+            chunks = await embedded.chunks_of(call, file, number)
+            opened[token] = await format_all(call, chunks)
+        result += embedded.with_references(piece, opened)
     return result
 
 
 async def summary_of_file(call: Call, file: FileChunk) -> str:
-    return sendable((await _format_text(call, await hooks.redact(call, file))).text)
+    """Gives a file's name, as the hooks would have it."""
+    piece = await _format_text(call, await hooks.redact(call, file))
+    return sendable(piece.text)
+
+
+async def _format(call: Call, chunk: Content, *, is_alone: bool) -> list[Piece]:
+    if isinstance(chunk, FileChunk):
+        return await _format_file(call, chunk)
+    if isinstance(chunk, JsonChunk) and is_alone and _may_cut_unwritten(call):
+        return [await cut_value(call, chunk.json)]
+    piece = await _format_text(call, chunk)
+    if piece.is_json:
+        piece = await workers.by_size(len(piece.text), embedded.with_tokens, piece)
+    return [piece]
 
 
 def _may_cut_unwritten(call: Call) -> bool:
+    """Whether nothing needs the whole text of a JSON value."""
     return not call.tool_limit and not hooks.want_whole_json(call)
 
 
 async def _format_file(call: Call, file: FileChunk) -> list[Piece]:
     if not call.for_model:
-        return [(await _format_text(call, file))._replace(is_note=True)]
+        name = await _format_text(call, file)
+        return [name._replace(is_note=True)]
     if not call.options.slots and str(file.mime_type).startswith("image/"):
         return [NO_ROOM_FOR_IMAGE]
-    pieces = await format_all(call, file_parts(await hooks.format_file(call, file)))
-    # Ties the attachments to the words in the file's text that mention them.
+    parts = file_parts(await hooks.format_file(call, file))
+    return _with_mentions(await format_all(call, parts))
+
+
+def _with_mentions(pieces: list[Piece]) -> list[Piece]:
+    """Ties each attachment to the words in the file's text that mention it, in their order."""
+    if len(texts_in(pieces)) == len(pieces):
+        return pieces
+    tied: list[Piece] = []
     waiting: list[str] = []
-    for index, piece in enumerate(pieces if len(texts_in(pieces)) < len(pieces) else []):
+    for piece in pieces:
         if isinstance(piece, Text) and not piece.is_note:
             waiting += [found[0] for found in mentions_in(piece.text)]
         elif isinstance(piece, Media) and waiting:
-            pieces[index] = piece._replace(mention=waiting.pop(0))
-    return pieces
+            piece = piece._replace(mention=waiting.pop(0))
+        tied.append(piece)
+    return tied
 
 
 async def _format_text(call: Call, chunk: Content) -> Text:
+    """Passes a chunk through its formatter, and keeps what is known of it beside the text."""
     scope = hooks.Scope(call, call.options.budget, is_formatting=True)
-    is_json = isinstance(chunk, JsonChunk | LinkChunk) or may_be_json(chunk)
-    piece = Text(await hooks.format_chunk(scope, chunk), is_json, isinstance(chunk, Note))
-    if isinstance(chunk, HintedText):
-        piece = piece._replace(hint=chunk.hint)
+    piece = Text(
+        await hooks.format_chunk(scope, chunk),
+        is_json=isinstance(chunk, JsonChunk | LinkChunk) or may_be_json(chunk),
+        is_note=isinstance(chunk, Note),
+        hint=chunk.hint if isinstance(chunk, HintedText) else "",
+    )
     if call.is_read_back and isinstance(chunk, TextChunk):  # a page can be made shorter later
         return piece._replace(excerpt=pieces_of(chunk.text)[0].excerpt)
     if scope.has_cut and TRUNCATED in piece.text:  # an override called `truncate`
@@ -94,8 +118,13 @@ async def _format_text(call: Call, chunk: Content) -> Text:
         uncut = hooks.Scope(call, budget=None, is_formatting=True)  # the store needs all of it
         piece = piece._replace(text=await hooks.format_chunk(uncut, chunk))
     if call.store and isinstance(chunk, Note) and chunk.whole:
-        redacted = await hooks.redact(call, TextChunk(text=chunk.whole))
-        whole = (await _format_text(call, redacted)).text
-        piece = await workers.by_size(len(whole), piece.offering, whole)
-        return piece._replace(text=with_handle(piece.text, piece.handle))
+        return await _offering(call, piece, chunk.whole)
     return piece
+
+
+async def _offering(call: Call, note: Text, whole: str) -> Text:
+    """Adds a handle to a note on a text that is not sent. That text goes through the hooks too."""
+    redacted = await hooks.redact(call, TextChunk(text=whole))
+    formatted = await _format_text(call, redacted)
+    note = await workers.by_size(len(formatted.text), note.offering, formatted.text)
+    return note._replace(text=with_handle(note.text, note.handle))

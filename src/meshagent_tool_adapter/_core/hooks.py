@@ -38,15 +38,18 @@ class Scope:
     is_formatting: bool = False
     offered: Text | None = None  # what `truncate` was given, and the default cut of it
     default: Text | None = None
-    has_cut: bool = False
-    is_open: bool = True
+    has_cut: bool = False  # the default `truncate` has shortened something
+    is_open: bool = True  # the hook has not returned
 
 
+# `_inside` sets this for one call of a hook, and resets it when the hook returns.
 _scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
+# The adapter's own methods, by name. They are noted once, when its class is made.
 _defaults: dict[str, Any] = {}
 
 
 def holds_the_defaults[T: type](cls: T) -> T:
+    """Notes a class's methods, so that a subclass's or a patch's can be told from them."""
     _defaults.update(vars(cls))
     return cls
 
@@ -62,13 +65,13 @@ def _inside(scope: Scope) -> Iterator[None]:
 
 
 def current_tool_call() -> Any:
-    """Inside a hook, the tool call whose result is being converted; None elsewhere."""
+    """Inside a hook, gives the tool call whose result is being converted; None elsewhere."""
     scope = _scope.get()
     return scope.call.tool_call if scope and scope.is_open else None
 
 
 def scope_of(adapter: object) -> Scope | None:
-    """Another adapter, used inside a hook, keeps its own options."""
+    """Gives the scope if this adapter's hook is running. Another one keeps its own options."""
     scope = _scope.get()
     return scope if scope and scope.is_open and scope.call.adapter is adapter else None
 
@@ -83,23 +86,28 @@ def is_overridden(call: Call, hook: str) -> bool:
 
 
 def want_summary(call: Call) -> bool:
+    """Whether an override would see a summary, even with no room to log it to."""
     return any(is_overridden(call, name) for name in ("summarize", "log_call", "to_plain_text"))
 
 
 def want_whole_json(call: Call) -> bool:
+    """Whether an override would see a JSON value's whole text."""
     return any(is_overridden(call, hook) for hook in ("format_json", "to_plain_text", "truncate"))
 
 
 async def redact(call: Call, chunk: Content) -> Content:
-    """A stored text was redacted when it was new, and a second pass could corrupt a part of it."""
+    """Passes a chunk through `secret_keys` and `redact`."""
+    if call.is_read_back:  # it was redacted when new, and a second pass could corrupt a part of it
+        return chunk
     keys = call.adapter._keys_to_hide
-    if call.is_read_back or not (keys or is_overridden(call, "redact")):
+    if not keys and not is_overridden(call, "redact"):
         return chunk
 
     def hide(text: str) -> str:
-        if not isinstance(text := call.adapter.redact(text=text), str):
+        hidden = call.adapter.redact(text=text)
+        if not isinstance(hidden, str):
             raise TypeError("redact must return a string, and cannot be async")
-        return text
+        return hidden
 
     redactor = Redactor(SecretKeys(keys) if keys else None, hide)
     with _inside(Scope(call, call.options.budget)):
@@ -107,10 +115,10 @@ async def redact(call: Call, chunk: Content) -> Content:
 
 
 async def format_chunk(scope: Scope, chunk: Content) -> str:
-    """A host that called its own `to_plain_text` has been through its override already."""
+    """Gives one chunk's whole text, through `to_plain_text` and the chunk's formatter."""
     adapter = scope.call.adapter
     method = adapter.to_plain_text
-    if not scope.call.for_model:
+    if not scope.call.for_model:  # the host's own call has been through its override already
         method = _defaults["to_plain_text"].__get__(adapter)
     return await as_text(await _call(scope, method, response=chunk), "to_plain_text")
 
@@ -131,6 +139,7 @@ async def truncate(scope: Scope, content: Content) -> str:
 
 
 async def summarize(call: Call, result: Content, text: str) -> str:
+    """Gives the host's summary, redacted, or else the default one."""
     if not is_overridden(call, "summarize"):
         return text
     scope = Scope(call, call.options.budget)
@@ -144,16 +153,24 @@ async def summarize(call: Call, result: Content, text: str) -> str:
 async def log_call(
     call: Call, room: RoomClient | None, result: Content, summary: str, messages: list[Any]
 ) -> None:
+    """Calls `log_call`. Its failure is only a warning, since the model must get the result."""
     try:
-        scope, hook = Scope(call, call.options.budget), call.adapter.log_call
-        about = {"room": room, "context": call.context, "tool_call": call.tool_call}
-        await _call(scope, hook, **about, response=result, summary=summary, messages=messages)
+        await _call(
+            Scope(call, call.options.budget),
+            call.adapter.log_call,
+            room=room,
+            context=call.context,
+            tool_call=call.tool_call,
+            response=result,
+            summary=summary,
+            messages=messages,
+        )
     except Exception:
         logger.warning("log_call failed", exc_info=True)
 
 
 async def _call(scope: Scope, hook: Callable[..., Any], **arguments: Any) -> Any:
-    """A hook may be written with or without `async`."""
+    """Runs a hook in its scope. It may be written with or without `async`."""
     with _inside(scope):
         value = hook(**arguments)
         return await value if value is not None and inspect.isawaitable(value) else value

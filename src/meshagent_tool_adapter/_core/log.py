@@ -30,7 +30,10 @@ from .turn import current_turn
 from .unpack import kind_of
 
 MAX_TEXT = 1000  # characters
+MAX_PART_TEXT = 250  # of one part or stream among several
+MAX_NAME = 100  # of a raw output's type or id
 MAX_PARTS = 8
+MAX_COMMANDS = 4  # of a shell's output; each has two streams
 MAX_HANDLES = 100
 
 tracer = trace.get_tracer("meshagent_tool_adapter")
@@ -42,6 +45,7 @@ _LONG_WORD = re.compile(r"[A-Za-z0-9+/]{76,}=*")
 def emit(
     room: RoomClient | None, type: str, context: AgentSessionContext | None, **fields: object
 ) -> None:
+    """Sends one event to the room's developer log. A failure costs only the event."""
     if room is None:
         return
     try:
@@ -65,53 +69,59 @@ def emit_call(
     messages: list[Any],
     call: Call,
 ) -> None:
-    turn, kind = current_turn.get(), kind_of(result)
-    if not (turn and turn.source == "raised"):  # that is logged as `llm.error`
-        message = _outline_raw(messages) if kind == "raw" else _outline(messages[0])
-        about = {"tool": field_of(tool_call, "name"), "kind": kind, "summary": shorten(summary)}
-        emit(
-            room,
-            "llm.message",
-            context,
-            message=message,
-            **about,
-            cut=call.was_cut,
-            handles=call.handles[:MAX_HANDLES],
-        )
+    """Sends the `llm.message` event for one converted result."""
+    turn = current_turn.get()
+    if turn and turn.source == "raised":  # that is logged as `llm.error`
+        return
+    kind = kind_of(result)
+    emit(
+        room,
+        "llm.message",
+        context,
+        message=_outline_raw(messages) if kind == "raw" else _outline(messages[0]),
+        tool=field_of(tool_call, "name"),
+        kind=kind,
+        summary=shorten(summary),
+        cut=call.was_cut,
+        handles=call.handles[:MAX_HANDLES],
+    )
 
 
 def shorten(text: str, limit: int = MAX_TEXT) -> str:
-    """Both ends of a text, without base64."""
+    """Gives both ends of a text, without base64."""
     if len(text) <= limit:
         return _scrub(text)
     # Scrubbed first, because a stub of base64 at the cut would look like a word.
-    start, end = _scrub(text[:limit])[: limit // 2], _scrub(text[-limit:])[-(limit // 2) :]
+    half = limit // 2
+    start = _scrub(text[:limit])[:half]
+    end = _scrub(text[-limit:])[-half:]
     return f"{start}[shortened from {len(text)} characters]{end}"
 
 
 def _outline(item: Item) -> dict[str, Any]:
-    """An output item with its text shortened and its attachments reduced to their size."""
+    """Gives an output item with its text shortened and its attachments reduced to their size."""
     output = item["output"]
     if not holds_parts(item) and is_native_output(item) and not isinstance(output, str):
-        first = {**item, "output": output[: MAX_PARTS // 2]}
-        return with_streams(first, [shorten(text, MAX_TEXT // 4) for text in streams_of(first)])
+        first = {**item, "output": output[:MAX_COMMANDS]}
+        return with_streams(first, [shorten(text, MAX_PART_TEXT) for text in streams_of(first)])
     if isinstance(output, str):
         return {**item, "output": shorten(output)}
-    parts = [
-        text_part(shorten(part["text"], MAX_TEXT // 4))
-        if part["type"] == TEXT
-        else {"type": part["type"], "bytes": attached_bytes(part)}
-        for part in output[:MAX_PARTS]
-    ]
+    parts = [_outline_part(part) for part in output[:MAX_PARTS]]
     if len(output) > MAX_PARTS:
         parts.append({"type": "omitted", "parts": len(output) - MAX_PARTS})
     return {**item, "output": parts}
 
 
+def _outline_part(part: Any) -> Any:
+    if part["type"] == TEXT:
+        return text_part(shorten(part["text"], MAX_PART_TEXT))
+    return {"type": part["type"], "bytes": attached_bytes(part)}
+
+
 def _outline_raw(items: Sequence[Any]) -> list[dict[str, str]]:
-    """Raw outputs never pass through `to_plain_text`, so none of their content is logged."""
+    """Gives only the type and id of raw outputs, since their content was never redacted."""
     return [
-        {key: shorten(str(item[key]), 100) for key in ("type", "call_id") if key in item}
+        {key: shorten(str(item[key]), MAX_NAME) for key in ("type", "call_id") if key in item}
         for item in items[:MAX_PARTS]
         if isinstance(item, dict)
     ]
@@ -122,6 +132,7 @@ def start_span() -> trace.Span:
 
 
 def describe(span: trace.Span, call: Call, result: Content, output: Output) -> None:
+    """Puts an output's kind and sizes on a span, and none of its content."""
     if span.is_recording():
         parts = [text_part(output)] if isinstance(output, str) else output
         span.set_attribute("kind", kind_of(result))
@@ -132,9 +143,12 @@ def describe(span: trace.Span, call: Call, result: Content, output: Output) -> N
 
 
 def _scrub(text: str) -> str:
-    return sendable(_LONG_WORD.sub(_hide_base64, _DATA_URL.sub(";[base64]", text)))
+    text = _DATA_URL.sub(";[base64]", text)
+    text = _LONG_WORD.sub(_hide_base64, text)
+    return sendable(text)
 
 
 def _hide_base64(word: re.Match[str]) -> str:
-    """A long run of one case, such as a digest or a ruler, is not base64."""
-    return word[0] if word[0] in (word[0].lower(), word[0].upper()) else "[base64]"
+    """Replaces a long word, unless it is of one case, as a digest or a ruler is."""
+    is_of_one_case = word[0] in (word[0].lower(), word[0].upper())
+    return word[0] if is_of_one_case else "[base64]"

@@ -72,6 +72,7 @@ class Call:
     handles: list[str] = field(default_factory=list)
 
     def count_attachment(self, part: Attachment) -> None:
+        """Takes an attachment off what the output still holds."""
         slots = max(0, self.options.slots - 1)
         space = max(0, self.options.space - attached_bytes(part)) if slots else 0
         self.options = self.options._replace(slots=slots, space=space)
@@ -82,7 +83,7 @@ def texts_in(pieces: Sequence[Piece]) -> list[Text]:
 
 
 def field_of(tool_call: Any, name: str) -> Any:
-    """A tool call may be any object, and may raise anything for a field that it lacks."""
+    """Gives a field or None. A tool call may be any object, and may raise anything."""
     try:
         return getattr(tool_call, name)
     except Exception:

@@ -30,9 +30,11 @@ def check_limit(name: str, value: object) -> None:
 
 
 def checked_keys(keys: Iterable[str]) -> tuple[str, ...]:
+    """Checks `secret_keys`, and gives a copy."""
     if isinstance(keys, str) or not isinstance(keys, Iterable):
         raise TypeError(f"secret_keys must be a list of names, not {keys!r}")
-    for key in (names := tuple(keys)):
+    names = tuple(keys)
+    for key in names:
         if not isinstance(key, str):
             raise TypeError(f"secret_keys must hold only names, not {key!r}")
         if not re.search(r"[^\W_]", key):
@@ -41,7 +43,7 @@ def checked_keys(keys: Iterable[str]) -> tuple[str, ...]:
 
 
 def checked_per_tool(per_tool: PerTool | None) -> dict[str, dict[str, Any]]:
-    """A copy, under the names that the tools have in a call."""
+    """Checks `per_tool`, and gives a copy under the names that the tools have in a call."""
     if per_tool is not None and not isinstance(per_tool, Mapping):
         raise TypeError(f"per_tool must map tool names to options, not be {per_tool!r}")
     result = {}
@@ -81,7 +83,7 @@ def options_for(adapter: Any, tool_call: Any, default: Budget = DEFAULT_BUDGET) 
 
 
 def _whole(limit: float) -> int:
-    """Stock takes any number as a limit, such as 1e4 or infinity."""
+    """Makes a limit an integer. Stock takes any number, such as 1e4 or infinity."""
     if type(limit) is int:
         return limit
     return max(1, int(min(MAX_TEXT_LENGTH, limit)))
@@ -120,22 +122,29 @@ def _is_read_back(tool_call: Any) -> bool:
 
 
 def scope_for(adapter: Any) -> Scope:
-    """That of the running hook; or a new one, for a host that calls a default by itself."""
-    if scope := scope_of(adapter):
+    """Gives the running hook's scope, or a new one for a host that calls a default by itself."""
+    scope = scope_of(adapter)
+    if scope:
         return scope
     call = new_call(adapter, for_model=False)
     return Scope(call, call.options.budget)
 
 
 def _for_tool(options: Options, per_tool: PerTool, tool_call: Any) -> Options:
-    """Where several names match, the longer one wins."""
-    if per_tool and isinstance(name := field_of(tool_call, "name"), str):
-        namespace = field_of(tool_call, "namespace")
-        words = _in_a_call(f"{namespace}__{name}" if namespace else name).split("__")
-        for start in reversed(range(len(words))):
-            options = options._replace(**per_tool.get("__".join(words[start:]), {}))  # type: ignore[arg-type]
+    """Applies a tool's own options. For "files__read", those of "read" come first."""
+    if not per_tool:
+        return options
+    name = field_of(tool_call, "name")
+    if not isinstance(name, str):
+        return options
+    namespace = field_of(tool_call, "namespace")
+    words = _in_a_call(f"{namespace}__{name}" if namespace else name).split("__")
+    for start in reversed(range(len(words))):  # the longest name is last, and so wins
+        own = per_tool.get("__".join(words[start:]), {})
+        options = options._replace(**own)  # type: ignore[arg-type]
     return options
 
 
 def _in_a_call(name: str) -> str:
+    """Spells a name as MeshAgent does for the API."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)

@@ -19,16 +19,21 @@ from .unpack import raw_outputs, unpack
 
 
 async def convert(call: Call, result: Content) -> list[Piece]:
+    """Takes a result as far as the pieces of its output."""
     chunks = await unpack(result, call.options)
-    pieces = as_page(call, await format_all(call, chunks))
+    pieces = await format_all(call, chunks)
+    pieces = as_page(call, pieces)
     pieces = await fit(call, pieces, call.options.budget)
     if any(text.files for text in texts_in(pieces)):  # only those that the cut kept are opened
-        pieces = await fit(call, await open_files(call, pieces), call.options.budget)
+        pieces = await open_files(call, pieces)
+        pieces = await fit(call, pieces, call.options.budget)
     return await store_wholes(call, pieces)
 
 
 async def create_messages(call: Call, result: Content, room: RoomClient | None) -> list[Any]:
-    if limit := take_handover():
+    """Makes the items for the model, and reports them to the host."""
+    limit = take_handover()
+    if limit:  # the text is a file's or a page's, whatever it looks like
         call.tool_limit = limit
         call.options = call.options._replace(unwrap_mcp=False)
     with log.start_span() as span:
@@ -38,7 +43,8 @@ async def create_messages(call: Call, result: Content, room: RoomClient | None) 
             span.set_attributes({"kind": "raw", "items": len(messages)})
         else:
             output = assemble(await convert(call, result))
-            messages, text = [output_item(call.tool_call, output)], text_of(output)
+            messages = [output_item(call.tool_call, output)]
+            text = text_of(output)
             log.describe(span, call, result, output)
     await report(call, result, messages, text, room)
     return messages
@@ -72,12 +78,15 @@ def _as_a_result(item: Item) -> Content:
 async def report(
     call: Call, result: Content, messages: list[Any], text: str, room: RoomClient | None
 ) -> None:
-    if turn := current_turn.get():
+    """Summarizes a converted result, and logs it. `text` is the default summary."""
+    turn = current_turn.get()
+    if turn:
         turn.converted += messages
         room = room or turn.room
         if turn.source == "replayed":
             return
-    if (room := room or call.adapter.room) is None and not hooks.want_summary(call):
+    room = room or call.adapter.room
+    if room is None and not hooks.want_summary(call):
         return
     if isinstance(result, FileChunk):
         text = await summary_of_file(call, result)
@@ -91,9 +100,13 @@ async def report(
 
 
 async def to_plain_text(call: Call, result: Content) -> str:
-    return await hooks.summarize(call, result, text_of(assemble(await convert(call, result))))
+    """Makes a summary for a host that asks for one."""
+    output = assemble(await convert(call, result))
+    return await hooks.summarize(call, result, text_of(output))
 
 
 async def cut_again(call: Call, text: str, budget: Budget) -> Output:
-    """For a text in the history that the server will not take."""
-    return assemble(await store_wholes(call, await fit(call, pieces_of(text), budget)))
+    """Shortens a text in the history that the server will not take."""
+    pieces = await fit(call, pieces_of(text), budget)
+    pieces = await store_wholes(call, pieces)
+    return assemble(pieces)

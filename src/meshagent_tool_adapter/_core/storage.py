@@ -35,6 +35,8 @@ def _own_cancellation_as_an_error() -> Iterator[None]:
 
 
 class ConversationStore(NamedTuple):
+    """A store, and the conversation in whose name it is used."""
+
     store: OutputStore
     conversation: str | None
     earlier: tuple[str, ...] = ()  # under which the texts of its restored thread were put
@@ -44,18 +46,18 @@ class ConversationStore(NamedTuple):
         return cls(store, context.id if context else None, getattr(context, RESTORED_FROM, ()))
 
     async def put(self, texts: dict[str, str]) -> list[str]:
-        """Takes texts by their handles. Returns the handles that can be read back."""
+        """Stores texts under their handles. Returns the handles that can be read back."""
         if not texts:
             return []
         try:
             async with asyncio.timeout(TIMEOUT):  # for all of them
                 stored = [handle async for handle in self._put_each(texts)]
-                if stored[1:]:  # a later text may have evicted an earlier one
-                    stored[:-1] = [handle for handle in stored[:-1] if await self.get(handle)]
+                # A later text may have evicted an earlier one.
+                earlier = [handle for handle in stored[:-1] if await self.get(handle)]
         except TimeoutError:
             logger.warning("could not store a tool's output within %s seconds", TIMEOUT)
             return []
-        return stored
+        return earlier + stored[-1:]
 
     async def _put_each(self, texts: dict[str, str]) -> AsyncIterator[str]:
         for handle, text in texts.items():
@@ -68,6 +70,7 @@ class ConversationStore(NamedTuple):
                 yield handle
 
     async def get(self, handle: str) -> str | None:
+        """Fetches a text of this conversation, or of one from which it was restored."""
         if not _HANDLE.fullmatch(handle):  # the model wrote it, and a store may make it a path
             return None
         for conversation in (self.conversation, *self.earlier):

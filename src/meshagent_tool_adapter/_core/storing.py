@@ -7,6 +7,7 @@ from .model import Call, Piece, Text, texts_in
 
 
 async def store_wholes(call: Call, pieces: list[Piece]) -> list[Piece]:
+    """Stores what the pieces offer, and gives them back with only the offers that hold."""
     if not call.store:
         return pieces
     offered = {

@@ -33,7 +33,7 @@ KINDS: dict[type[Content], str] = {
 
 
 def as_chunk(value: Any) -> Content:
-    """Any value as one of the seven chunk types."""
+    """Gives any value as one of the seven chunk types."""
     if isinstance(value, Content) and isinstance(value, tuple(KINDS)):
         return value
     match value:
@@ -57,6 +57,7 @@ def kind_of(chunk: Content) -> str:
 
 
 async def unpack(chunk: Content, options: Options) -> list[Content]:
+    """Gives the chunks that a result holds: an MCP result's blocks, or else itself."""
     if options.unwrap_mcp and mcp.resembles(chunk):
         blocks = await workers.by_size(len(chunk.text), mcp.unwrap, chunk.text, options.budget)
         return blocks or [chunk]
@@ -64,26 +65,34 @@ async def unpack(chunk: Content, options: Options) -> list[Content]:
 
 
 def file_parts(found: Any) -> list[Content | Media]:
-    """What `format_file` returned: one part, or several."""
+    """Sorts out what `format_file` returned, which is one part or several."""
+    if isinstance(found, str) or not isinstance(found, Sequence):
+        found = [found]
     parts: list[Content | Media] = []
-    for part in [found] if isinstance(found, str) or not isinstance(found, Sequence) else found:
-        if isinstance(part, dict):
-            words = part.get("text")
-            parts.append(Media(part) if words is None else TextChunk(text=str(words)))  # type: ignore[arg-type]
+    for part in found:
+        if isinstance(part, str):
+            parts.append(Note(text=part))
+        elif not isinstance(part, dict):
+            parts.append(as_chunk(part))
+        elif part.get("text") is None:
+            parts.append(Media(part))  # type: ignore[arg-type]
         else:
-            parts.append(Note(text=part) if isinstance(part, str) else as_chunk(part))
+            parts.append(TextChunk(text=str(part["text"])))
     return parts
 
 
 def raw_outputs(chunk: RawOutputsChunk) -> list[Any]:
+    """Gives a chunk's outputs as a list, whatever the tool put there."""
     outputs: Any = chunk.outputs
     if isinstance(outputs, list):
         return outputs
-    return [] if outputs is None else list(outputs) if isinstance(outputs, tuple) else [outputs]
+    if isinstance(outputs, tuple):
+        return list(outputs)
+    return [] if outputs is None else [outputs]
 
 
 async def as_text(value: object, hook: str) -> str:
-    """What a hook returned, as a string."""
+    """Gives what a hook returned as a string."""
     if isinstance(value, str):
         return value
     if isinstance(value, TextChunk):

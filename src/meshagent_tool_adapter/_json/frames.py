@@ -5,45 +5,44 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-MANY = 250  # rows
+MANY = 250  # rows; before it makes so many, a thread lets the event loop run
+PAUSE = 0.0002  # seconds
+WIDE = 100  # items in a row of an array
 
 
 class Rows:
     """A list whose items are made only when a slice is asked for."""
 
     def __init__(self, length: int, take: Callable[[slice], Iterable[Any]]) -> None:
-        self._length, self._take = length, take
+        self._length = length
+        self._take = take
 
     def __len__(self) -> int:
         return self._length
 
     def __getitem__(self, part: slice) -> list[Any]:
-        if len(range(self._length)[part]) >= MANY:
+        wanted = range(self._length)[part]
+        if len(wanted) >= MANY:
             # pandas drops and retakes the GIL so often that the event loop never gets its turn.
-            time.sleep(0.0002)
+            time.sleep(PAUSE)
         try:
-            return list(self._take(slice(*part.indices(self._length)[:2])))
+            return list(self._take(slice(wanted.start, wanted.stop)))
         except Exception as error:  # a column may hold what its library cannot convert
-            return [f"[unreadable: {type(error).__name__}]"] * len(range(self._length)[part])
+            return [f"[unreadable: {type(error).__name__}]"] * len(wanted)
 
 
 def is_a(value: object, module: str, *names: str) -> bool:
-    """A value cannot come from a library that has not been imported."""
+    """Whether a value is of one of a library's classes. If that is not imported, none is."""
     classes = (getattr(sys.modules.get(module), name, None) for name in names)
     return isinstance(value, tuple(cls for cls in classes if isinstance(cls, type)))
 
 
 def from_library(value: Any) -> Any:
-    """The nearest JSON type, or NotImplemented for a value of some other kind."""
+    """Gives the nearest JSON type, or NotImplemented for a value of some other kind."""
     if is_a(value, "numpy", "datetime64", "timedelta64"):
         return None if str(value) == "NaT" else str(value).removesuffix(".000000000")
     if is_a(value, "numpy", "ndarray"):
-        if not value.ndim:
-            return value[()] if value.dtype.kind in "mM" else value.tolist()
-        # `tolist` turns dates into integers, and converts every item of a wide row.
-        lazy = value.dtype.kind in "mMV" or value.size > 100 * len(value)
-        keep = lazy and not is_a(value, "numpy", "matrix")  # whose rows are matrices again
-        return Rows(len(value), lambda part: value[part] if keep else value[part].tolist())
+        return _numpy(value)
     if is_a(value, "numpy", "void") and value.dtype.names:
         return {name: value[name] for name in value.dtype.names}
     if is_a(value, "pandas", "DataFrame", "Series"):
@@ -67,23 +66,39 @@ def from_library(value: Any) -> Any:
     return NotImplemented
 
 
+def _numpy(array: Any) -> Any:
+    """Reads an array with `tolist`, which is quick, where that loses nothing."""
+    has_times = array.dtype.kind in "mM"  # which `tolist` turns into integers
+    if not array.ndim:
+        return array[()] if has_times else array.tolist()
+    has_records = array.dtype.kind == "V"  # whose names it drops
+    is_wide = array.size > WIDE * len(array)  # it would convert every item of a row
+    is_matrix = is_a(array, "numpy", "matrix")  # whose rows are matrices again, without end
+    if (has_times or has_records or is_wide) and not is_matrix:
+        return Rows(len(array), lambda part: array[part])
+    return Rows(len(array), lambda part: array[part].tolist())
+
+
 def _arrow_rows(table: Any) -> Iterable[Any]:
     return zip(*(column.to_pylist() for column in table.columns), strict=True)
 
 
 def _pandas(table: Any) -> Any:
+    """Reads a frame or a series. Its index is the first columns, unless it only counts the rows."""
     index = table.index
-    counts = index.name is None and index.equals(sys.modules["pandas"].RangeIndex(len(index)))
+    only_counts = index.name is None and index.equals(sys.modules["pandas"].RangeIndex(len(index)))
     if table.ndim == 1:
-        if counts:
+        if only_counts:
             return Rows(len(table), lambda part: table.iloc[part].tolist())
         table = table.to_frame("value" if table.name is None else table.name)
-    labels = [] if counts else ["index" if name is None else name for name in index.names]
+    labels = []
+    if not only_counts:
+        labels = ["index" if name is None else name for name in index.names]
 
     def take(part: slice) -> list[list[Any]]:
         # As objects, so that a column of floats does not turn the integers beside it into floats.
         rows: list[list[Any]] = table.iloc[part].astype(object).to_numpy().tolist()
-        if counts:
+        if only_counts:
             return rows
         keys = index[part] if index.nlevels > 1 else [(key,) for key in index[part]]
         return [[*key, *row] for key, row in zip(keys, rows, strict=True)]
@@ -103,6 +118,7 @@ def _record(names: Iterable[str], values: Iterable[Any]) -> dict[str, Any]:
 
 
 def unused_key(name: str, taken: Any) -> str:
+    """Gives the name, with a number such as " (3)" after it if it is taken."""
     while name in taken:
         name = f"{name} ({len(taken) + 1})"
     return name

@@ -14,10 +14,15 @@ from ..chunks import FileChunk
 from .frames import is_a
 
 MIN_LENGTH = 2048  # characters of base64; less is cheaper to leave as text
+SIGNATURE = 64  # characters of base64 that hold any file's signature
+JPEG_QUALITY = 90
+PNG_COMPRESSION = 3  # of 9; more takes much longer, and saves little
+BASE64_GROUP = 4  # characters, which spell three bytes
 
 # Base64 as JSON holds it: either alphabet, perhaps wrapped in lines, perhaps with "\/".
 _DIGIT = "[A-Za-z0-9+/_-]"
 _BASE64 = re.compile(rf"(?:(?:{_DIGIT}|\\/){{60,76}}+(?:\\r)?\\n)*+(?:{_DIGIT}++|\\/)*+={{0,2}}")
+# The start of "data:image/png;filename=chart.png;base64,iVBORw0...". The name is our own addition.
 _DATA_URL = re.compile(r"data:([\w.+;=/\\-]{0,100}?)(?:;filename=([\w.%~-]*))?;base64,")
 _MIME_TYPE = re.compile(r"[\w.+;=/-]{0,100}", re.ASCII)
 NAMED = ";filename="
@@ -42,13 +47,16 @@ class Embedded(NamedTuple):
             return b""
 
     def as_url(self) -> str:
-        """A form that survives hooks and storage, and that `find_files` knows again."""
+        """Writes the file in a form that survives hooks, and that `find_files` knows again."""
         label = self.mime_type.replace(" ", "")
-        label = label if _MIME_TYPE.fullmatch(label) else ""
-        return data_url(f"{label}{NAMED}{quote(self.name, '', errors='replace')}", self.read())
+        if not _MIME_TYPE.fullmatch(label):
+            label = ""
+        name = quote(self.name, safe="", errors="replace")
+        return data_url(f"{label}{NAMED}{name}", self.read())
 
 
 def as_file(value: Any) -> Embedded | None:
+    """Gives the file that a Python object stands for, if it stands for one."""
     if isinstance(value, FileChunk):
         return Embedded(str(value.name or ""), str(value.mime_type or ""), lambda: value.data)
     if isinstance(value, bytes | bytearray) and value.startswith(b"%PDF-"):
@@ -67,47 +75,84 @@ def _saved_picture(picture: Any) -> bytes:
         return _saved(picture.save, format="TIFF")  # which holds floats and CMYK too
     exif = picture.info.get("exif", b"")
     if picture.format == "JPEG":
-        return _saved(picture.save, format="JPEG", quality=90, exif=exif)
-    return _saved(picture.save, format="PNG", compress_level=3, exif=exif)
+        return _saved(picture.save, format="JPEG", quality=JPEG_QUALITY, exif=exif)
+    return _saved(picture.save, format="PNG", compress_level=PNG_COMPRESSION, exif=exif)
 
 
 def _saved(save: Callable[..., None], **options: object) -> bytes:
-    save(buffer := io.BytesIO(), **options)
+    buffer = io.BytesIO()
+    save(buffer, **options)
     return buffer.getvalue()
 
 
 def may_hold_files(text: str) -> bool:
-    """A cheap first look at a string."""
+    """Whether a string is worth a search for files."""
     if len(text) < MIN_LENGTH:
         return NAMED in text
-    start = _BASE64.match(text[:64])
-    return bool(start and _type_of(start[0])) or (";" in text and ";base64," in text)
+    start = _BASE64.match(text[:SIGNATURE])
+    if start and _type_of(start[0]):
+        return True
+    return ";" in text and ";base64," in text  # one character is much quicker to seek
 
 
-def find_files(text: str) -> Iterator[tuple[int, int, Embedded]]:
-    """Each file in JSON text, with its start and end."""
+class Found(NamedTuple):
+    """A file, and where it stands in a text."""
+
+    start: int
+    end: int
+    file: Embedded
+
+
+def find_files(text: str) -> Iterator[Found]:
+    """Finds each file in JSON text: a data URL, or a string that is nothing but base64."""
+    if len(text) < MIN_LENGTH and ";" not in text:
+        return
     done = 0
-    for start, end in _runs(text) if len(text) >= MIN_LENGTH or ";" in text else ():
-        urls: list[re.Match[str] | None] = list(_DATA_URL.finditer(text, max(start, done), end))
-        for url in urls or [None]:
-            payload = url.end() if url else start
-            found = _BASE64.match(text, payload, end)
-            if not found or payload < done:
-                continue
-            name = url and url[2]
-            mime_type = _type_of(text[payload : min(payload + 64, found.end())])
-            if url and name is not None:
-                mime_type = url[1]
-            elif not mime_type or found.end() - payload < MIN_LENGTH:
-                continue
-            elif not url and text[found.end() : end] not in ("", "\\n", "\\r\\n"):
-                continue  # it only begins like an image
-            done = found.end() if url else end
-            file = Embedded(unquote(name or ""), mime_type or "", _decoder(found))
-            yield url.start() if url else start, done, file
+    for start, end in _runs(text):
+        urls = list(_DATA_URL.finditer(text, max(start, done), end))
+        if urls:
+            files = [_in_url(url, end) for url in urls]
+        else:
+            files = [_bare(text, start, end)] if start >= done else []
+        for found in filter(None, files):
+            done = found.end
+            yield found
+
+
+def _in_url(url: re.Match[str], end: int) -> Found | None:
+    """Reads the file that follows the start of a data URL."""
+    label, name = url.groups()
+    payload = _BASE64.match(url.string, url.end(), end)
+    if not payload:
+        return None
+    # One with a name was a file before we wrote it. Any other must prove to be one.
+    mime_type = label if name is not None else _type_if_large(payload)
+    if mime_type is None:
+        return None
+    file = Embedded(unquote(name or ""), mime_type, _decoder(payload))
+    return Found(url.start(), payload.end(), file)
+
+
+def _bare(text: str, start: int, end: int) -> Found | None:
+    """Reads the file in a string that holds nothing else."""
+    payload = _BASE64.match(text, start, end)
+    mime_type = payload and _type_if_large(payload)
+    if not payload or not mime_type:
+        return None
+    if text[payload.end() : end] not in ("", "\\n", "\\r\\n"):
+        return None  # it only begins like an image
+    return Found(start, end, Embedded("", mime_type, _decoder(payload)))
+
+
+def _type_if_large(payload: re.Match[str]) -> str | None:
+    start, end = payload.span()
+    return (
+        _type_of(payload.string[start : start + SIGNATURE]) if end - start >= MIN_LENGTH else None
+    )
 
 
 def replace_files(text: str, replace: Callable[[Embedded], str]) -> str:
+    """Replaces each file in JSON text. With none, it gives the very same string."""
     pieces, done = [], 0
     for start, end, file in find_files(text):
         pieces += [text[done:start], replace(file)]
@@ -132,14 +177,15 @@ def replace_tokens(text: str, replacements: Mapping[int, str]) -> str:
 
 
 def decode(payload: str) -> bytes:
-    """Base64 as servers write it. Raises ValueError for anything else."""
+    """Decodes base64 as servers write it. Raises ValueError for anything else."""
     for noise in ("\\n", "\\r", "\\", "\n", "\r", " "):
         if noise[0] in payload:
             payload = payload.replace(noise, "")
     payload = payload.rstrip("=").replace("-", "+").replace("_", "/")
-    if len(payload) % 4 == 1 and len(payload) > 1:  # cut off in the middle of a byte
+    if len(payload) % BASE64_GROUP == 1 and len(payload) > 1:  # cut off in the middle of a byte
         payload = payload[:-1]
-    return pybase64.b64decode(payload + "=" * (-len(payload) % 4), validate=True)
+    padding = "=" * (-len(payload) % BASE64_GROUP)
+    return pybase64.b64decode(payload + padding, validate=True)
 
 
 def _decoder(found: re.Match[str]) -> Callable[[], bytes]:
@@ -147,6 +193,7 @@ def _decoder(found: re.Match[str]) -> Callable[[], bytes]:
 
 
 def _type_of(start: str) -> str | None:
+    """Tells an image's or a PDF's type by the start of its base64."""
     try:
         data = decode(start)
     except ValueError:
@@ -155,17 +202,29 @@ def _type_of(start: str) -> str | None:
 
 
 def _runs(text: str) -> list[tuple[int, int]]:
-    """The stretches without a quote that are long, or that name a file."""
-    runs, start = set(), 0
-    while start + MIN_LENGTH <= len(text):  # ordinary JSON is crossed in strides
-        quote = text.rfind('"', start, start + MIN_LENGTH)
-        if quote < 0 and (quote := text.find('"', start)) < 0:
-            break
-        if quote - start >= MIN_LENGTH:
-            runs.add((start, quote))
-        start = quote + 1
-    end = text.find(";")
-    while end >= 0 and (named := text.find(NAMED, end)) >= 0:
-        if (end := text.find('"', named)) >= 0:
-            runs.add((text.rfind('"', 0, named) + 1, end))
-    return sorted(runs)
+    """Gives the start and end of each stretch without a quote that is long, or names a file."""
+    return sorted({*_long_runs(text), *_named_runs(text)})
+
+
+def _long_runs(text: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    while start + MIN_LENGTH <= len(text):
+        # Ordinary JSON is crossed in strides, each to the last quote within reach.
+        end = text.rfind('"', start, start + MIN_LENGTH)
+        if end < 0:
+            end = text.find('"', start)
+            if end < 0:
+                return
+            yield start, end
+        start = end + 1
+
+
+def _named_runs(text: str) -> Iterator[tuple[int, int]]:
+    end = text.find(";")  # one character is much quicker to seek
+    while end >= 0:
+        named = text.find(NAMED, end)
+        if named < 0:
+            return
+        end = text.find('"', named)
+        if end >= 0:
+            yield text.rfind('"', 0, named) + 1, end

@@ -20,7 +20,7 @@ MAX_SORTED = 100_000  # a larger set keeps its own order
 
 
 def simplify(value: Any) -> Any:
-    """One step towards a JSON type, or an `Embedded` file. Children are left as they are."""
+    """Takes one step towards a JSON type, or an `Embedded` file. Children are left as they are."""
     try:
         return _simplify(value)
     except Exception:  # a tool's object may raise from any method
@@ -44,9 +44,11 @@ def _simplify(value: Any) -> Any:
             return int(value)
         case datetime.date() | datetime.time():
             return None if value != value else value.isoformat()  # pandas's NaT is a datetime
-    if file := as_file(value):
+    file = as_file(value)
+    if file:
         return file
-    if (converted := from_library(value)) is not NotImplemented:
+    converted = from_library(value)
+    if converted is not NotImplemented:
         return converted
     match value:
         case bytes() | bytearray() | memoryview():
@@ -75,7 +77,7 @@ def _simplify(value: Any) -> Any:
 
 
 def _mapping(value: Any) -> dict[Any, Any]:
-    """By its own methods: what a dict subclass holds underneath may be something else."""
+    """Reads a mapping by its own methods. A dict subclass may hold something else underneath."""
     if hasattr(type(value), "getlist"):
         # Form data and headers, in which one key may have several values.
         lists = {key: value.getlist(key) for key in value}
