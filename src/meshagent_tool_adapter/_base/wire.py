@@ -13,6 +13,7 @@ from openai.types.responses import (
 MAX_TEXT_LENGTH = 10_485_760 - 4096  # the API's limit, less room for notes
 MAX_IMAGE_BYTES = (20_971_520 - 32) // 4 * 3  # what fits in an image_url as base64
 MAX_IMAGE_PATCHES = 30_000
+_MAX_URL_START = 200  # characters of a data URL before its base64
 MAX_ATTACHMENTS = 50  # Azure's limit on images
 MAX_ATTACHED_BYTES = 50_000_000 - 1
 MAX_SHEET_ROWS = 1000
@@ -62,11 +63,13 @@ def noun_for(part: Mapping[str, Any]) -> str:
 
 
 def attached_bytes(part: Mapping[str, Any]) -> int:
-    """The decoded size of the data URL in an image or file part."""
+    """Gives the decoded size of the data URL in an image or file part."""
     url = part.get("image_url") or part.get("file_data")
     if not isinstance(url, str):
         return 0
-    return (len(url) - url.find(",", 0, 200) - 1) * 3 // 4 - url[-2:].count("=")
+    characters = len(url) - url.find(",", 0, _MAX_URL_START) - 1
+    padding = url[-2:].count("=")
+    return characters * 3 // 4 - padding  # four characters of base64 spell three bytes
 
 
 def function_call(fields: Mapping[str, Any]) -> ResponseFunctionToolCall:

@@ -1,4 +1,8 @@
-"""Cuts a text to a budget: JSON by its structure, and anything else by its lines."""
+"""Cuts a text to a budget: JSON by its structure, and anything else by its lines.
+
+Every cut gives an `Excerpt`, which renders itself and can be made shorter. `lines.CUTTERS` lists
+the cutters for each kind of text, and says what they may return.
+"""
 
 from .._base.model import Budget, Hint, PageLayout
 from .._json.parse import has_ends_of_json, label_of, parse

@@ -64,6 +64,7 @@ class _Bid(NamedTuple):
 
 
 def rank(source: Source) -> Ranking | None:
+    """Ranks a diff or a log of commits; None for any other text."""
     if source.share_like(_DIFF_LINE) < DIFF_SHARE:
         return None
     if "@@ -" not in source.text and "diff -" not in source.text:
@@ -89,6 +90,7 @@ def rank(source: Source) -> Ranking | None:
 
 
 def _sections(source: Source) -> list[_Section]:
+    """Splits a diff at the headers of its commits and files."""
     text = source.text
     sections: list[_Section] = []
     commit: Pick = ()

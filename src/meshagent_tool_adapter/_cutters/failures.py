@@ -178,7 +178,10 @@ def _suspects(text: str) -> Iterator[tuple[int, bytes]]:
             data = data.replace(b"\r", b"\n")
         is_ascii = len(data) == end - position
         last_word = next_line = 0  # in bytes, whereas `position` is in characters
-        while found := search(data, next_line):
+        while True:
+            found = search(data, next_line)
+            if not found:
+                break
             word = found.start()
             if is_ascii:
                 position += word - last_word

@@ -42,6 +42,7 @@ type Node = bytes | Container | String | Quoted | None
 
 
 def write_node(node: Node, markers: Markers) -> bytes:
+    """Writes what is kept of a value as JSON, with a marker for each gap."""
     match node:
         case bytes():
             return node

@@ -44,6 +44,7 @@ def cut_lines(
 def _ranked(source: Source) -> Ranking:
     if source.budget.length >= MIN_RANKED.length and source.budget.lines >= MIN_RANKED.lines:
         for rank in CUTTERS:
-            if ranking := rank(source):
+            ranking = rank(source)
+            if ranking:
                 return ranking
     return Ranking()

@@ -46,6 +46,7 @@ class _Listing(NamedTuple):
 
 
 def rank(source: Source) -> Ranking | None:
+    """Ranks a listing that walks a tree of folders; None for any other text."""
     listing = _read(source)
     if listing is None or not listing.entries:
         return None
@@ -136,7 +137,8 @@ def _paths(text: str) -> _Listing:
     """Reads one path on each line, as find and du print them."""
     listing = _Listing([], [])
     for span, line in _spans_and_lines(text):
-        if found := _PATH.match(line):
+        found = _PATH.match(line)
+        if found:
             path = found[1].replace("\\", "/").rstrip("/").split("/")
             listing.entries.append(_Entry(path, (span,)))
         else:
@@ -150,7 +152,8 @@ def _tree(text: str) -> _Listing:
     path: list[str] = []
     above: Pick = ()
     for span, line in _spans_and_lines(text):
-        if found := _BRANCH.match(line):
+        found = _BRANCH.match(line)
+        if found:
             depth = len(found[1]) // TREE_INDENT
             path = [*path[:depth], found[2]]
             above = (*above[:depth], span)
@@ -167,7 +170,8 @@ def _folders(text: str) -> _Listing:
     heading: Pick = ()
     for span, line in _spans_and_lines(text):
         words = line.split()
-        if found := _FOLDER.match(line):
+        found = _FOLDER.match(line)
+        if found:
             folder, heading = found[1].rstrip("/").split("/"), (span,)
         elif ": " in line:  # "ls: cannot open directory"
             listing.strays.append(span)

@@ -30,6 +30,8 @@ START_WEIGHT, START_REACH = 1.0, 1 / 30  # the reach is a share of the budget
 END_WEIGHT, END_REACH = 3.0, 1 / 12
 
 SHORTEST_CLIP, LONGEST_CLIP, CLIP_SHARE = 300, 2000, 1 / 12  # how much of one line is kept
+CONTEXT_PARTS = 3  # a neighbour, or what stands before a failure's word, gets one part of a clip
+INDENT_DISCOUNT = 3  # an indented line counts as so many times shorter
 STEP, LONGEST_STEP = 60, 200  # characters: the least distance to a line, and the most across one
 INDENT_WITHIN = 36  # characters, so that a timestamp may stand before the indent
 MAX_ABOVE = 200  # lines between a diagnostic and the name of its file
@@ -53,6 +55,7 @@ class _Step(NamedTuple):
 
 
 def rank(source: Source) -> Ranking | None:
+    """Ranks any text but prose and source, by its failures and its rare lines."""
     if source.kind == "writing":
         return None
     text, budget, failures = source.text, source.budget, source.failures
@@ -80,7 +83,8 @@ def rank(source: Source) -> Ranking | None:
 def _outwards(source: Source, queue: list[_Step], edges: tuple[int, int]) -> Iterator[Pick]:
     """Grows each seed by a line at a time. `edges` are the innermost lines of the two ends."""
     for edge in edges:
-        if companions := _companions(source, source.line_at(max(0, edge))):
+        companions = _companions(source, source.line_at(max(0, edge)))
+        if companions:
             yield companions
     furthest: dict[tuple[int, int], float] = {}  # the greatest reach that has passed a line
     heapq.heapify(queue)
@@ -106,8 +110,8 @@ def _part_of(line: Span, step: _Step, budget: int) -> Span:
     if end - start <= longest:
         return line
     if step.direction != BOTH:
-        return start, start + longest // 3
-    left = max(start, step.position - longest // 3)
+        return start, start + longest // CONTEXT_PARTS
+    left = max(start, step.position - longest // CONTEXT_PARTS)
     return left, min(end, left + longest)
 
 
@@ -118,7 +122,7 @@ def _next_steps(text: str, line: Span, step: _Step) -> Iterator[_Step]:
         across = min(end - start, LONGEST_STEP)
         # A stack frame or a quoted source line is indented, and belongs to what it follows.
         is_indented = "   " in text[start : start + INDENT_WITHIN]
-        distance += across // 3 if is_indented else across
+        distance += across // INDENT_DISCOUNT if is_indented else across
     for direction, position, half in ((UP, start - 1, seed.before), (DOWN, end, seed.after)):
         if step.direction in (BOTH, direction):
             value = seed.weight / (1 + (distance + STEP) / max(1, half))

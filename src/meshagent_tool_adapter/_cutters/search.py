@@ -53,6 +53,7 @@ def rank(source: Source) -> Ranking | None:
 
 
 def _ranked(source: Source, pattern: re.Pattern[str]) -> Ranking | None:
+    """Ranks the matches of a search in several files, with one from each file first."""
     results = _read(source.text, pattern)
     files = results.files
     if len(files) < 2 or "" in files or results.visits > VISITS * len(files):

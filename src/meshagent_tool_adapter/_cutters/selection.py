@@ -156,7 +156,8 @@ class Selection:
     def _outermost_stretch(self, forwards: bool) -> Span | None:
         """Finds the first or the last stretch that is at hand and is not kept yet."""
         for gap in self.gaps.spans if forwards else reversed(self.gaps.spans):
-            if stretches := self._parts.within(gap):
+            stretches = self._parts.within(gap)
+            if stretches:
                 return stretches[0] if forwards else stretches[-1]
         return None
 

@@ -61,6 +61,7 @@ def _has_terse_header(found: TextTable, is_sure: bool = True) -> bool:
 
 
 def _ranked(source: Source, found: TextTable) -> Ranking:
+    """Ranks a table's rows, and describes its columns."""
     starts = list(accumulate(map(len, found.lines), initial=0))
 
     def span_of(first: int, last: int) -> Span:

@@ -140,7 +140,8 @@ class TextExcerpt(Excerpt):
         if self.was_cleaned:
             remarks.append(CLEANED)
         count = self.ranking.name_count
-        if missing := count - len(self.ranking.names):
+        missing = count - len(self.ranking.names)
+        if missing:
             remarks.append(f"{missing} of {count} {self.ranking.noun} are not shown.")
         gaps = itertools.starmap(self._omitted, itertools.pairwise(self.runs))
         if markers.has_full_notice and any("lines" in gap for gap in gaps):

@@ -59,6 +59,7 @@ class PageExcerpt(Excerpt):
 
 
 def cut_page(text: str, layout: PageLayout, budget: Budget, offer: Offer) -> PageExcerpt:
+    """Cuts a page's Markdown, giving up one kind of thing after another until it fits."""
     page = _Page(text, layout.targets)
     was_an_index = page.is_an_index()
     for surrounding in layout.surroundings:

@@ -1,4 +1,14 @@
-"""Turns a file into the most useful parts that the API accepts."""
+"""Turns a file into the most useful parts that the API accepts.
+
+A reader is a module with `read(file, options)`, which runs in a worker thread. It may:
+
+- return parts: TextChunks for the text, image or file parts to attach, and strings for notes;
+- return `Later`, an async function that gives the parts, if it has to wait for a child process;
+- return None, if the file is not of its kind after all, so that the next reader gets it;
+- raise `Unusable`, whose words tell the model why the file was not sent.
+
+Any other exception tells the model that the file is damaged. No file ends the conversation.
+"""
 
 import importlib
 from collections.abc import Callable
@@ -14,8 +24,8 @@ from .quiet import quiet_readers
 
 __all__ = ["UNNAMED", "convert"]
 
-# In order: what a file must look like, and the module whose `read(file, options)` then gets it.
-# A module is imported when it is first needed, and may pass the file on by returning None.
+# In order: what a file must look like, and the reader that then gets it. A reader is imported when
+# it is first needed.
 READERS: tuple[tuple[Callable[[File], object], str], ...] = (
     (lambda file: image_type(file.data), "images"),
     (lambda file: kinds.is_pdf(file.data, file.claimed), "pdf"),
@@ -30,6 +40,7 @@ READERS: tuple[tuple[Callable[[File], object], str], ...] = (
 
 
 async def convert(chunk: FileChunk, options: Options) -> list[Part]:
+    """Gives what the model gets for a file, which is only a note if it cannot be read."""
     result = await workers.files.run(_convert, chunk, options)
     try:
         return await result() if callable(result) else result
@@ -55,6 +66,7 @@ def _not_sent(name: str, error: BaseException) -> Part:
 
 
 def _read(file: File, options: Options) -> list[Part] | Later:
+    """Tries the readers in their order."""
     if not file.data:
         raise Unusable("it is empty")
     for takes, module in READERS:

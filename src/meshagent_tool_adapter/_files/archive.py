@@ -20,11 +20,13 @@ _MEDIA = re.compile(
 
 
 def unpacked(data: bytes) -> dict[str, bytes]:
+    """Gives a document's parts by their names, without its pictures and other media."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
             wanted = [member for member in members if not _MEDIA.search(member.filename.lower())]
-            if sum(member.file_size for member in wanted) > MAX_UNPACKED or members[MAX_MEMBERS:]:
+            size = sum(member.file_size for member in wanted)
+            if size > MAX_UNPACKED or len(members) > MAX_MEMBERS:
                 limits = f"{MAX_UNPACKED // 10**6} MB in {MAX_MEMBERS} parts"
                 raise Unusable(f"unpacked, the document is too large (the limit is {limits})")
             return {m.filename.replace("\\", "/"): _read(archive, m) for m in wanted}
@@ -35,6 +37,7 @@ def unpacked(data: bytes) -> dict[str, bytes]:
 
 
 def packed(members: dict[str, bytes]) -> bytes:
+    """Makes an archive of the parts, without compression."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members.items():
@@ -45,6 +48,6 @@ def packed(members: dict[str, bytes]) -> bytes:
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """In pieces: a plain `read` inflates all there is, whatever size the directory states."""
+    """Reads in pieces. A plain `read` inflates all there is, whatever size the archive states."""
     with archive.open(member) as stream:
         return b"".join(iter(lambda: stream.read(PIECE), b""))

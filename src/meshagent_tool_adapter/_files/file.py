@@ -16,7 +16,8 @@ from . import decoding, office
 
 UNNAMED = "file"
 UNKNOWN = "application/octet-stream"
-MAX_NAME = 120
+MAX_NAME = 120  # characters
+KEPT_END = 20  # of a longer name, since its extension is there
 
 # What a reader returns when it must wait, which it does without holding a worker.
 type Later = Callable[[], Awaitable[list[Part]]]
@@ -27,6 +28,8 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 @dataclass(frozen=True)
 class File:
+    """A file as the readers get it. What it is, and its text, are worked out once."""
+
     name: str  # bare, on one line and never empty
     claimed: str  # the type that the label or else the name gives
     charset: str | None
@@ -38,22 +41,22 @@ class File:
         return office.identify(self.data, self.name, self.claimed)
 
     @cached_property
-    def _decoded(self) -> tuple[str, str | None] | None:
+    def _decoded(self) -> decoding.Decoded | None:
         return decoding.decode(self.data, self.charset, self.claimed)
 
     @property
     def text(self) -> str | None:
-        """None for a binary file."""
-        return self._decoded[0] if self._decoded else None
+        """The file's text; None for a binary file."""
+        return self._decoded.text if self._decoded else None
 
     @property
     def guess(self) -> list[Part]:
         """A note, if the text's encoding was guessed."""
-        encoding = self._decoded and self._decoded[1]
+        encoding = self._decoded and self._decoded.guess
         return [f"[{self.name} was read as {encoding}, which is a guess.]"] if encoding else []
 
     def obstacle(self, options: Options) -> str | None:
-        """Why a sound document cannot be attached, if it cannot."""
+        """Says why a sound document cannot be attached, if it cannot."""
         if not options.supports_files:
             return options.why_no_files
         if not options.space:
@@ -63,12 +66,16 @@ class File:
         return None
 
     def attached(self, extension: str, mime_type: str) -> Part:
-        # The API goes by the extension too.
-        name = self.name + ("" if self.name.lower().endswith(f".{extension}") else f".{extension}")
+        """Makes the part that attaches the file. The API goes by the name's extension too."""
+        name = self.name
+        if not name.lower().endswith(f".{extension}"):
+            name += f".{extension}"
         return file_part(name, mime_type, self.data)
 
     def converted(self, why: str | None, remarks: list[str]) -> Part:
-        opening = f"{self.name} was converted to text{f', because {why}' if why else ''}."
+        """Writes the note that goes with a file that is sent as text."""
+        reason = f", because {why}" if why else ""
+        opening = f"{self.name} was converted to text{reason}."
         return f"[{' '.join([opening, *remarks])}]"
 
     def unsupported(self, mime_type: str) -> Part:
@@ -76,14 +83,17 @@ class File:
 
 
 def name_of(chunk: FileChunk) -> str:
+    """Gives a file's name without its folders or control characters."""
     path = sendable(str(chunk.name or "")).replace("\\", "/").rstrip("/")
     name = _CONTROL.sub(" ", path.rpartition("/")[2]).strip()
     if len(name) > MAX_NAME:
-        name = f"{name[: MAX_NAME - 23]}...{name[-20:]}"
+        end = f"...{name[-KEPT_END:]}"
+        name = name[: MAX_NAME - len(end)] + end
     return name if name.strip(".") else UNNAMED
 
 
 def describe(chunk: FileChunk) -> File:
+    """Makes a `File` of a chunk, whose fields a tool may have filled with anything."""
     name = name_of(chunk)
     label = sendable(str(chunk.mime_type or ""))
     claimed = label.partition(";")[0].strip().lower()
@@ -93,7 +103,8 @@ def describe(chunk: FileChunk) -> File:
     data: object = chunk.data or b""
     if isinstance(data, str):
         return File(name, claimed, "utf-8", sendable(data).encode())
-    return File(name, claimed, _charset(label) if ";" in label else None, bytes(chunk.data or b""))
+    charset = _charset(label) if ";" in label else None
+    return File(name, claimed, charset, bytes(chunk.data or b""))
 
 
 def _charset(label: str) -> str | None:

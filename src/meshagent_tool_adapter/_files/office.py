@@ -33,7 +33,14 @@ DAMAGED = "the document is damaged or cut off"
 LOCKED = "the document needs a password"
 MAX_CHECKED = 100_000_000  # bytes, unpacked; beyond this, only the archive's directory is checked
 
-_ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+MAX_START = 65_536  # bytes that are read of a member that only says what the document is
+
+_ENCRYPTED = 1  # among a zip member's flags
+# An Office 97 file's header: its sectors' size as a power of two, the number of allocation tables,
+# and the directory's sector. Then come the sectors of the first tables.
+_HEADER = struct.Struct("<30xH12xIi24x109i")
+_ZIP = b"PK\x03\x04"
+_COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _MAIN_PARTS = {
     "docx": re.compile(r"word/document\d*\.xml"),
     "xlsx": re.compile(r"xl/workbook\.xml"),
@@ -45,7 +52,7 @@ _STREAMS = {"doc": ["WordDocument"], "xls": ["Workbook", "Book"], "ppt": ["Power
 
 
 def identify(data: bytes, name: str, label: str) -> str | None:
-    """The document's proper extension, or None if it is no office document."""
+    """Gives the document's proper extension, or None if it is no office document."""
     suffix = name.rpartition(".")[2].lower()
     labelled = (extension for extension, mime_type in TYPES.items() if mime_type == label)
     claimed = next(labelled, suffix if suffix in TYPES else None)
@@ -62,7 +69,7 @@ def identify(data: bytes, name: str, label: str) -> str | None:
 
 
 def is_sound(data: bytes, extension: str) -> bool:
-    """Raises for a document that is locked."""
+    """Whether a document seems whole. Raises for one that is locked."""
     if data.startswith(_COMPOUND):
         return _holds_its_tables(data)
     if extension == "rtf":
@@ -71,11 +78,14 @@ def is_sound(data: bytes, extension: str) -> bool:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
             manifest = _start_of(archive, "META-INF/manifest.xml")
-            if any(member.flag_bits & 1 for member in members) or b"encryption-data" in manifest:
+            is_encrypted = any(member.flag_bits & _ENCRYPTED for member in members)
+            if is_encrypted or b"encryption-data" in manifest:
                 raise Unusable(LOCKED)
             if extension in _MAIN_PARTS and _by_members(archive, None) != extension:
                 return False
-            return sum(m.file_size for m in members) > MAX_CHECKED or not archive.testzip()
+            if sum(member.file_size for member in members) > MAX_CHECKED:
+                return True
+            return not archive.testzip()  # which names the first damaged member
     except Unusable:
         raise
     except Exception:
@@ -83,7 +93,7 @@ def is_sound(data: bytes, extension: str) -> bool:
 
 
 def stream(data: bytes, name: str) -> bytes:
-    """One part of an Office 97 file; empty if it has none of that name."""
+    """Gives one part of an Office 97 file; empty if it has none of that name."""
     from xlrd.compdoc import CompDoc
 
     container = CompDoc(data, logfile=io.StringIO(), ignore_workbook_corruption=True)
@@ -100,6 +110,7 @@ class _ReadOnce(dict[int, int]):
 
 
 def _by_members(archive: zipfile.ZipFile, claimed: str | None) -> str | None:
+    """Tells a zipped document's kind by the parts that it holds."""
     names = [name.replace("\\", "/").lower() for name in archive.namelist()]
     stated = _start_of(archive, "mimetype").strip().decode(errors="replace")
     for extension, mime_type in TYPES.items():
@@ -113,14 +124,14 @@ def _by_members(archive: zipfile.ZipFile, claimed: str | None) -> str | None:
 
 
 def _start_of(archive: zipfile.ZipFile, name: str) -> bytes:
-    if name not in archive.namelist() or archive.getinfo(name).flag_bits & 1:
+    if name not in archive.namelist() or archive.getinfo(name).flag_bits & _ENCRYPTED:
         return b""
     with archive.open(name) as member:
-        return member.read(65536)
+        return member.read(MAX_START)
 
 
 def _by_streams(data: bytes, claimed: str | None) -> str | None:
-    """Office 97-2003 files, and the wrapper around a locked newer one."""
+    """Tells an Office 97 file's kind by its streams. A locked newer one has the same wrapper."""
     if "EncryptedPackage".encode("utf-16-le") in data:
         raise Unusable(LOCKED)
     found = [
@@ -134,8 +145,9 @@ def _by_streams(data: bytes, claimed: str | None) -> str | None:
 
 def _holds_its_tables(data: bytes) -> bool:
     """Whether the directory and allocation tables that the header lists lie inside the file."""
-    if len(data) < 512:
+    if len(data) < _HEADER.size:
         return False
-    shift, count, directory = struct.unpack_from("<H12xIi", data, 30)
-    last: int = max([directory, *struct.unpack_from("<109i", data, 76)[:count]])
-    return bool((last + 1) << shift < len(data))
+    shift, count, directory, *tables = _HEADER.unpack_from(data)
+    last: int = max([directory, *tables[:count]])
+    start_of_last = (last + 1) << shift  # the header takes the place of one sector
+    return bool(start_of_last < len(data))

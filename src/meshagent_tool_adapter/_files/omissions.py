@@ -23,8 +23,10 @@ def _tag(names: str) -> bytes:
     return rf"<(?:[\w.-]++:)?(?:{names})(?=[\s/>])".encode()
 
 
+# <style:header><text:p>Draft</text:p></style:header>, unless it is switched off or empty.
 _SHOWN_MARGIN = _tag("header|footer") + rb'(?![^>]*display="false")[^>]*(?<!/)>'
 _HAS_WORDS = rb"(?:<(?!/[\w.-]*:?(?:header|footer)>)[^>]*>|\s)*+[^<]"
+# <p:ph type="ftr"/>...<a:t>, before that shape ends.
 _FILLED_FOOTER = rb'type="ftr"(?:[^<]++|<(?!/[\w.-]*:?sp>|[\w.-]*:?t>))*+<[\w.-]*:?t>'
 
 
@@ -66,6 +68,7 @@ _LEFT_OUT = (
 
 
 def left_out(parts: dict[str, bytes]) -> list[str]:
+    """Lists what the parts hold and the text lacks, such as "pictures"."""
     return [sign.what for sign in _LEFT_OUT if has(parts, sign.where, sign.pattern)]
 
 

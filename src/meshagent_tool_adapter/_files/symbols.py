@@ -5,7 +5,9 @@ import re
 
 UNKNOWN = "\ufffd"
 PRIVATE = re.compile("[\uf020-\uf0ff]")  # where Office keeps such a font's characters
+FONTS_KEPT = 256  # what is known of a font's name lasts until so many others have been seen
 
+# Such as "Wingdings 2", or "ABCDEF+SymbolMT" in a PDF.
 _FONT = re.compile(r"(?:\w{6}\+)?(symbol|webdings|wingdings(?: [23])?)(?:[1-9]|mt|-regular)?")
 _FROM_SPACE = " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾"
 _FROM_A = "αβχδεφγηιϕκλµνοπθρστυϖωξψζ{|}∼"
@@ -23,19 +25,19 @@ _FONTS = {
 }
 
 
-@functools.lru_cache(256)
+@functools.lru_cache(FONTS_KEPT)
 def symbol_font(name: str) -> str:
-    """The font's plain name if it is one of these, and otherwise nothing."""
+    """Gives the font's plain name if it is one of these, and otherwise nothing."""
     found = _FONT.fullmatch(name.strip("' ").lower())
     return found[1] if found else ""
 
 
 def as_drawn(text: str, font: str) -> str:
-    """`font` comes from `symbol_font`."""
+    """Gives the characters that a font from `symbol_font` draws for a text."""
     table = _FONTS.get(font, {})
 
     def drawn(character: re.Match[str]) -> str:
-        code = ord(character[0]) & 0xFF
-        return " " if code == 0x20 else table.get(code, UNKNOWN)
+        code = ord(character[0]) & 0xFF  # U+F041 stands for the font's "A"
+        return " " if code == ord(" ") else table.get(code, UNKNOWN)
 
     return re.sub("[!-\xff\uf020-\uf0ff]", drawn, text)

@@ -12,6 +12,7 @@ def read(file: File, options: Options) -> list[Part]:
 
 
 def notes_on(file: File) -> list[Part]:
+    """Gives the notes on a text: a guessed encoding, and a type that it falsely claims."""
     if file.claimed in EXACT_TYPES:
         return [*file.guess, f"[{file.name} claims to be {file.claimed}, but holds this text.]"]
     return file.guess

@@ -68,7 +68,10 @@ def parse_at(text: str, start: int) -> tuple[Any, int]:
 
 def entries_at(text: str, start: int) -> Iterator[tuple[int, int]]:
     """Gives where each entry of the array or object here starts, and where its value does."""
-    while entry := _ENTRY.match(text, start):
+    while True:
+        entry = _ENTRY.match(text, start)
+        if not entry:
+            break
         if text[entry.end()] in "]}":
             return
         yield entry.start(1), entry.end()

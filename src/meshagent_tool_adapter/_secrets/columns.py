@@ -74,6 +74,7 @@ class _Table:
         return [self.text_of(cell) for cell in self._cells(index)]
 
     def is_header(self, index: int) -> bool:
+        """Whether a line reads as the names of columns, and not as code or a sentence."""
         line = self._lines[index]
         names = self.texts(index)
         is_spaced = ", " in self._body(index)
@@ -96,6 +97,7 @@ class _Table:
         return True
 
     def rows_below(self, header: int) -> Iterator[list[Span]]:
+        """Gives the cells of each row under a header, until the table ends."""
         width = len(self._cells(header))
         index, strays, has_rows = header + 1, 0, False
         while index < len(self._lines) and strays <= MAX_STRAYS:

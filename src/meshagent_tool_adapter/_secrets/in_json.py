@@ -44,6 +44,7 @@ def hide_in_json(text: str, keys: SecretKeys) -> str:
 
 
 def _edits(text: str, keys: SecretKeys) -> Iterator[_Edit]:
+    """Goes through JSON token by token, and gives an edit for each secret."""
     is_secret = functools.cache(keys.is_secret)
     objects = [_OpenObject()]
     position = 0
@@ -98,7 +99,10 @@ def _hide_value(text: str, start: int, keys: SecretKeys) -> list[_Edit]:
 
 
 def _hide_in_rows(text: str, start: int, columns: set[int], keys: SecretKeys) -> Iterator[_Edit]:
-    while opening := _ROW_START.match(text, start):
+    while True:
+        opening = _ROW_START.match(text, start)
+        if not opening:
+            break
         row, start = parse_at(text, opening.end())
         for number in columns:
             if number < len(row) and not _says_nothing(row[number]):

@@ -26,6 +26,7 @@ def hide_in_text(text: str, keys: SecretKeys, extension: str = "") -> str:
 
 
 def _secrets_in(lines: Lines, keys: SecretKeys) -> Iterator[Span]:
+    """Finds each secret, by looking at what stands around each mention of a key."""
     values, columns = Values(lines, keys), Columns(lines, keys)
     if keys.is_secret("password"):
         yield from places.in_urls(lines)

@@ -126,6 +126,7 @@ class Lines:
 
     @functools.cached_property
     def _all(self) -> list[Line]:
+        """Reads every line, and judges whether it is code."""
         lines: list[Line] = []
         levels: list[_Level] = []
         last_file = ""

@@ -121,6 +121,7 @@ class Values:
         return has_digit or (line.indent == 0 and "." not in word[0])
 
     def _of_a_setting(self, line: Line, key: int, sign: re.Match[str]) -> Span | None:
+        """Finds a setting's value after its sign; None if there is nothing to hide."""
         text, start = self._text, sign.end()
         starts_line = _LINE_START.fullmatch(text, max(line.body, key - MAX_KEY), key)
         quoted = _QUOTED.match(text, start)

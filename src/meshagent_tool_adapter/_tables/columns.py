@@ -34,6 +34,7 @@ class Column(NamedTuple):
 
 
 def read_columns(table: Table, simplify: Simplify) -> list[Column]:
+    """Reads a table's columns, with the numbers that their texts spell."""
     columns = [
         _as_it_is(name, cells, simplify)
         for name, cells in zip(table.names, table.columns, strict=True)
@@ -55,7 +56,8 @@ def read_columns(table: Table, simplify: Simplify) -> list[Column]:
 
 def _as_it_is(name: str, cells: list[Any], simplify: Simplify) -> Column:
     """Gives a column with JSON's types, in which no text has been read as a number yet."""
-    if figures := _figures(cells):  # a sum is the quickest way to learn that all are numbers
+    figures = _figures(cells)  # a sum is the quickest way to learn that all are numbers
+    if figures:
         return Column(name, cells, {type(figures.total)}, figures)
     kinds = set(map(type, cells))
     if not kinds <= _JSON_TYPES:
@@ -116,7 +118,8 @@ def _of_mixed_types(column: Column) -> Column:
 def _figures(cells: list[Any]) -> Figures | None:
     """Gives None unless all the cells are ordinary numbers."""
     with contextlib.suppress(Exception):  # a tool's object may raise anything
-        if cells and type(cells[0]) in NUMBERS and type(total := sum(cells)) in NUMBERS:
+        total = sum(cells) if cells and type(cells[0]) in NUMBERS else None
+        if total is not None and type(total) in NUMBERS:
             figures = Figures(min(cells), max(cells), total)
             if all(abs(figure) < LARGEST for figure in figures):
                 return figures

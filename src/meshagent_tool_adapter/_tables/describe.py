@@ -12,6 +12,7 @@ from .columns import Column
 from .reading import Reading
 
 FEW = 100  # distinct values in a column
+FIRST_LOOK = 1000  # cells, among which most columns already have more
 LISTED = 20  # of which so many are all counted in the description
 COMMONEST = 5  # and otherwise only these
 RARE = 0.05  # of the rows
@@ -38,7 +39,8 @@ def describe(reading: Reading) -> Description:
     groups: list[_Group] = []
     for column in reading.columns:
         facts = _Facts(column)
-        if said := [*facts.figures(), *facts.counts(), *facts.gaps()]:
+        said = [*facts.figures(), *facts.counts(), *facts.gaps()]
+        if said:
             sentences.append(f"{clipped(column.name)}: {'; '.join(said)}.")
         groups += facts.groups
     groups.sort(key=lambda group: group.size)
@@ -98,7 +100,7 @@ class _Facts:
     def _categories(self) -> Counter[Any]:
         """Counts the column's values, if they are few and short and each is repeated."""
         cells, kinds = self._cells, self._column.kinds
-        if kinds & (OBJECTS | ARRAYS) or len(set(cells[: 10 * FEW])) > FEW + len(self._blanks):
+        if kinds & (OBJECTS | ARRAYS) or len(set(cells[:FIRST_LOOK])) > FEW + len(self._blanks):
             return Counter()
         if kinds == {bool}:  # quicker than counting
             true = sum(cells)
@@ -121,7 +123,7 @@ def clipped(value: object) -> str:
     if isinstance(value, int | float):
         return _number(value)
     words = " ".join(str(value).split()) or '""'
-    return words if len(words) <= SHOWN else f"{words[: SHOWN - 3]}..."
+    return words if len(words) <= SHOWN else f"{words[: SHOWN - len('...')]}..."
 
 
 def _number(number: float) -> str:

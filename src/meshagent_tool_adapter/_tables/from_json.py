@@ -67,6 +67,7 @@ def read_table(value: Any, values: Values, names: list[str] | None = None) -> Ta
 
 
 def _of_records(items: Any, values: Values) -> Table | None:
+    """Makes a table of a list of objects, with a column for each key."""
     columns: dict[Any, list[Any]] = {}
     for start in range(0, len(items), BATCH):
         rows = items[start : start + BATCH]

@@ -44,7 +44,8 @@ def find_table(text: str) -> TextTable | None:
     if _are_objects(first):
         return _json_lines(_all_lines(text))
     has_rule = "|" in text and any(rule in text for rule in ("-|", "- |", ":|", ": |", "-+-"))
-    if has_rule and (found := _markdown(_all_lines(text))):
+    found = _markdown(_all_lines(text)) if has_rule else None
+    if found:
         return found
     separator = separator_of(first)
     if separator is None:
@@ -66,6 +67,7 @@ def _are_objects(lines: list[str]) -> bool:
 
 
 def _json_lines(lines: list[str]) -> TextTable | None:
+    """Makes a table of lines that are JSON objects. Other lines are counted as unread."""
     if len(lines) > MAX_ROWS + SAMPLE:
         return None
     records, numbers, strays = [], array("q"), []
@@ -87,6 +89,7 @@ def _json_lines(lines: list[str]) -> TextTable | None:
 
 
 def _markdown(lines: list[str]) -> TextTable | None:
+    """Reads the longest Markdown table in a text."""
     tables = list(_markdown_tables(lines))
     if not tables:
         return None
@@ -119,6 +122,7 @@ def _markdown_tables(lines: list[str]) -> Iterator[range]:
 def _from_records(
     lines: list[str], records: Iterator[Record], separator: str, is_header_stated: bool = False
 ) -> TextTable | None:
+    """Finds the header among a text's records, and makes a table of the rows below it."""
     filled = (record for record in records if record[2] is None or any(record[2]))
     first = list(islice(filled, SAMPLE))
     cells = [record[2] or [] for record in first]

@@ -15,6 +15,7 @@ from .spelling import BLANKS, is_number
 MAX_ABOVE = 30  # records above a header
 MOST = 0.7  # of a column's cells
 FEW = 0.2
+MAX_DIGITS = 8  # in a number that names a column, such as a year or a day
 
 # What one cell says. A positive vote is for a header.
 STRONG, WEAK = 2, 1
@@ -100,7 +101,8 @@ def _counts_up(cells: list[str]) -> bool:
     names = [cell.strip() for cell in cells[1:]]
     if len(names) < SURE or is_number(cells[0]) or not all(map(str.isdecimal, names)):
         return False
-    return all(len(one) < 9 and str(int(one) + 1) == other for one, other in pairwise(names))
+    pairs = pairwise(names)
+    return all(len(one) <= MAX_DIGITS and str(int(one) + 1) == other for one, other in pairs)
 
 
 def _has_corner(records: list[list[str]]) -> bool:

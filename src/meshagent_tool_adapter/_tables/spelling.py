@@ -97,14 +97,16 @@ def spelling_of(cells: list[str]) -> Spelling | None:
     joined = "\n".join(["", *cells, ""])
     counts = Counter(shape_of(joined[1:-1]).split("\n"))
     filled = sum(count for shape, count in counts.items() if shape.strip() not in BLANKS)
-    shapes = {text: shape for text in counts if (shape := _parsed(text))}
+    parsed = {text: _parsed(text) for text in counts}
+    shapes = {text: shape for text, shape in parsed.items() if shape}
     shapes, unit = _with_one_unit(shapes, counts)
     shapes, marks = _with_one_mark(shapes, counts)
     numbers = sum(counts[text] for text in shapes)
     if not numbers or numbers < NUMBER_SHARE * filled or _are_codes(joined, shapes):
         return None
     is_plain = numbers == len(cells) == counts.total() and all(map(_PLAIN.fullmatch, shapes))
-    if len(marks) > 1 and (decimal := _NO_THOUSANDS.search(joined)):
+    decimal = _NO_THOUSANDS.search(joined) if len(marks) > 1 else None
+    if decimal:
         marks = frozenset({"." if decimal[1] == "." else ","})
     return Spelling(shapes, marks, unit, is_plain)
 

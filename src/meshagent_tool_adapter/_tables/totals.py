@@ -27,7 +27,8 @@ WANDERING = 10  # times the greatest number: how far a running sum with both sig
 ROUNDING = 0.001  # of a total: the most by which its rounded parts may miss it
 NEARLY = 0.1  # and by which a row may miss the sum of the others, to be named as a possible total
 MAX_BLOCK = 50  # rows at one end that together may repeat the rest
-BLOCK_DIGITS = 5
+BLOCK_DIGITS = 5  # that a sum needs, for such a block to be no accident
+NOISE_PARTS = 100  # adding floats may miss by one of so many parts of the last digit
 MAX_DECIMALS, SAMPLED = 6, 50
 
 
@@ -70,6 +71,7 @@ class _Search:
         self._unit = _unit_of(cells)
 
     def run(self) -> Totals:
+        """Looks for totals below their parts, then above them, and then anywhere."""
         rows: set[int] = set()
         doubtful: set[int] = set()
         forwards = range(len(self._cells))
@@ -179,7 +181,7 @@ class _Search:
         """Whether a number is a sum, as nearly as rounding its parts allows."""
         rounding = self._unit * math.sqrt(parts) if parts > 1 else 0
         allowed = min(rounding, ROUNDING * abs(value))
-        return math.isclose(value, added, abs_tol=max(allowed, self._unit / 100))
+        return math.isclose(value, added, abs_tol=max(allowed, self._unit / NOISE_PARTS))
 
     def _evidence(self, links: list[_Link]) -> float:
         """Counts each sum once, since a column that runs 1, 2, 3, 1, 2, 3 repeats one accident."""

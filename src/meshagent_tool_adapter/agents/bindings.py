@@ -75,6 +75,7 @@ class OpenAIResponsesAdapter(private.HookedAdapter):
         toolkits: list[Toolkit],
         **options: Any,
     ) -> Any:
+        """Runs one turn as stock does, and asks again if a refusal can be repaired."""
         turn = self._new_turn(context, getattr(caller, "room", None), options.get("model"))
         # A tool-less request for structured output (naming a thread, say) has nothing to read.
         may_read_back = bool(toolkits) or options.get("output_schema") is None
@@ -119,7 +120,8 @@ class OpenAIResponsesAdapter(private.HookedAdapter):
 
     async def check_for_termination(self, *, context: AgentSessionContext) -> bool:
         # Stock asks this after each round of tool calls.
-        if turn := running_turn(context):
+        turn = running_turn(context)
+        if turn:
             turn.answered()
             await turn.before_request()
         return await super().check_for_termination(context=context)

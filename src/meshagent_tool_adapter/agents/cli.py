@@ -28,6 +28,7 @@ def main() -> None:
 
 
 def _load(choice: str) -> ToolResponseAdapter:
+    """Gives the tool adapter that the setting names, or exits with what is wrong."""
     sys.path.append(os.getcwd())  # last, so that no file here hides an installed module
     try:
         if not all(choice.partition(":")):

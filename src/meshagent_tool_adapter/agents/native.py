@@ -87,6 +87,7 @@ class NativeRelay(OpenAIResponsesTool):
     async def _handle(
         self, toolkit: Toolkit, tool: Any, kind: str, context: ToolContext, /, **fields: Any
     ) -> Any:
+        """Runs a native tool's handler, and converts its output."""
         call = {
             "call_id": fields.get("call_id"),
             "name": fields.get("name") or tool.name,  # a custom tool's call has one

@@ -43,6 +43,7 @@ def of_ppt(data: bytes) -> Losses:
 
 
 def of_doc(data: bytes) -> Losses:
+    """Finds what the text of a Word 97 file lacks."""
     try:
         main = office.stream(data, "WordDocument")
         headers, comments, boxes = struct.unpack_from("<i4xi4xi", main, _LENGTHS_AT)

@@ -46,7 +46,10 @@ def _marked(source: bytes, fonts: dict[bytes, str]) -> bytes:
     groups = [_Group()]  # those that are open
     open_mark = Look()
     output, done = bytearray(), 0
-    while token := _TOKEN.match(source, done):
+    while True:
+        token = _TOKEN.match(source, done)
+        if not token:
+            break
         piece, group = token[0], groups[-1]
         done = token.end()
         if piece == b"{":

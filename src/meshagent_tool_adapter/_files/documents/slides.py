@@ -41,6 +41,7 @@ def _prepare(root: Element) -> None:
 
 
 def _marked(text: str, properties: Element) -> str:
+    """Gives a run's text as it is drawn, with the marks that its properties call for."""
     # The font for symbols draws only the private-use characters. The run's words have their own.
     for_symbols = symbol_font(attribute(properties.find("{*}sym"), "typeface"))
     for_words = symbol_font(attribute(properties.find("{*}latin"), "typeface"))

@@ -24,7 +24,8 @@ _KEEP_ALL = PreprocessingOptions(enabled=False)  # or navigation, headers and fo
 
 
 def read(file: File, options: Options) -> list[Part]:
-    page, notes = page_of(file), notes_on(file)
+    page = page_of(file)
+    notes = notes_on(file)
     if not page.text.strip():
         raise Unusable("the page holds no text; scripts may be needed to fill it")
     if not isinstance(page.hint, PageLayout):

@@ -138,6 +138,7 @@ def _outside_main(page: _Page) -> Iterable[Element]:
 
 
 def _main_content(page: _Page) -> list[Element]:
+    """Finds the elements that hold a page's content; none if it is in doubt."""
     root = page.root
     landmarks = (
         list(root.iter("main"))

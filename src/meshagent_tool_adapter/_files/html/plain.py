@@ -16,6 +16,7 @@ _END_TAG = re.compile(
 
 
 def plain_text(page: str) -> str:
+    """Gives a page's words, with a line for each block."""
     # The parser searches all open elements for each end tag, which is quadratic in a deep page.
     page = _END_TAG.sub(lambda tag: "" if tag[1].lower() in _INLINE else " ", page)
     collector = _Collector()
@@ -34,14 +35,10 @@ class _Collector:
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self.in_code = tag in ("script", "style")
-        if (
-            tag == "template"
-            or "hidden" in attributes
-            or NOT_DISPLAYED.search(attributes.get("style", ""))
-        ):
-            self.pieces.append("\n[hidden:]" if tag not in _INLINE else " [hidden:] ")
-            return
-        if tag not in _INLINE:
+        is_styled_away = NOT_DISPLAYED.search(attributes.get("style", ""))
+        if tag == "template" or "hidden" in attributes or is_styled_away:
+            self.pieces.append(" [hidden:] " if tag in _INLINE else "\n[hidden:]")
+        elif tag not in _INLINE:
             self.pieces.append(_OPENERS.get(tag, "\n"))
 
     def end(self, tag: str) -> None:

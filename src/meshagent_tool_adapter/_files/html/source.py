@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -9,6 +10,7 @@ from lxml.etree import _Element as Element
 from ..kinds import Unusable
 
 MAX_LENGTH = 25_000_000  # characters, not counting inline base64
+MAX_WITH_BASE64 = 4 * MAX_LENGTH  # a longer page is refused without a look
 MAX_TAGS = 600_000  # each costs up to 1 KB of memory on its way to Markdown
 MAX_ATTRIBUTES = 200  # lxml's time grows with the square of an element's attributes
 
@@ -24,9 +26,11 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # No value reaches over "</s", so that a comparison in a script is not taken for a tag.
 _VALUE = r"""(?:"(?:[^"<]++|<(?!/s))*+"|'(?:[^'<]++|<(?!/s))*+'|[^\s<>]*+)"""
 _ATTRIBUTE = rf"[\s/]*+[^\s<>/=]++(?:\s*+=\s*+{_VALUE})?+"
+# A tag as far as its last allowed attribute, and a stretch of the page that has no such tag.
 _CROWDED = rf"<[A-Za-z][^\s<>/]*+(?=[\s/])(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES}}}"
 _UNCROWDED = re.compile(rf"(?:[^<]++|(?!{_CROWDED})<){{1,10000}}+")
-_START, _NEXT = re.compile(_CROWDED), re.compile(_ATTRIBUTE)
+_CROWDED_TAG = re.compile(_CROWDED)
+_NEXT_ATTRIBUTE = re.compile(_ATTRIBUTE)
 _MEANINGFUL = re.compile(
     r"[\s/]*(href|src|alt|title|type|value|checked|selected|hidden|style|role|colspan|rowspan)(?![\w-])",
     re.IGNORECASE,
@@ -34,23 +38,34 @@ _MEANINGFUL = re.compile(
 
 
 def trimmed(page: str) -> str:
-    """The page without inline data, and with no more attributes than can matter."""
-    if len(page) <= 4 * MAX_LENGTH:
+    """Gives the page without inline data, and with no more attributes than can matter."""
+    if len(page) <= MAX_WITH_BASE64:
         page = _BASE64.sub(",", page)
     if len(page) > MAX_LENGTH:
         raise Unusable(f"the page is too large (the limit is {MAX_LENGTH // 10**6} MB of HTML)")
-    pieces, position = [], 0
-    while found := _UNCROWDED.match(page, position) or _START.match(page, position):
-        pieces.append(found[0])
+    return "".join(_without_crowding(page))
+
+
+def _without_crowding(page: str) -> Iterator[str]:
+    """Gives a page in pieces. Past the limit, a tag keeps only the attributes that we read."""
+    position = 0
+    while True:
+        found = _UNCROWDED.match(page, position) or _CROWDED_TAG.match(page, position)
+        if not found:
+            return
+        yield found[0]
         position = found.end()
-        while found.re is _START and (attribute := _NEXT.match(page, position)):
-            pieces += [attribute[0]] if _MEANINGFUL.match(attribute[0]) else []
+        while found.re is _CROWDED_TAG:
+            attribute = _NEXT_ATTRIBUTE.match(page, position)
+            if not attribute:
+                break
+            if _MEANINGFUL.match(attribute[0]):
+                yield attribute[0]
             position = attribute.end()
-    return "".join(pieces)
 
 
 def parsed(page: str) -> Element | None:
-    """None for a page that is too large or too deep to hold as a tree."""
+    """Parses a page, without its scripts and styles; None if it is too large or too deep."""
     if page.count("<") > MAX_TAGS:
         return None
     source = _MISREAD.sub("", page).encode(errors="replace")
@@ -72,6 +87,7 @@ def parsed(page: str) -> Element | None:
 
 
 def assignable(text: str | None) -> str:
+    """Gives a text that lxml lets us put back into the tree."""
     return _NOT_XML.sub(" ", text) if text else ""
 
 

@@ -23,21 +23,19 @@ def write_out_controls(root: Element) -> None:
         words = _WORDS_FOR[str(element.tag)](element)
         if words is not None:
             del element[:]
-            element.tag, element.text = "span", assignable(words and f" {words} ")
+            element.tag = "span"
+            element.text = assignable(f" {words} ") if words else ""
 
 
 def hidden(root: Element, having: Attributes) -> list[Element]:
     """Finds the outermost elements with text that is not shown."""
-    found: dict[Element, None] = {}
     candidates = {each for each in having["style"] if NOT_DISPLAYED.search(each.get("style", ""))}
     closed = (dialog for dialog in root.iter("dialog") if dialog.get("open") is None)
     candidates.update(having["hidden"], closed)
-    for element in candidates:
-        # A page may hide all of itself until a script has run.
-        outer = [e for e in element.iterancestors() if e in candidates and e.tag not in _WHOLE_PAGE]
-        if element.tag not in _WHOLE_PAGE and not outer and words_of(element):
-            found[element] = None
-    return list(found)
+    # A page may hide all of itself until a script has run.
+    candidates = {each for each in candidates if each.tag not in _WHOLE_PAGE}
+    outermost = [each for each in candidates if candidates.isdisjoint(each.iterancestors())]
+    return [each for each in outermost if words_of(each)]
 
 
 def mark_hidden(elements: list[Element]) -> None:
@@ -59,14 +57,18 @@ def _title(svg: Element) -> str:
 
 
 def _chosen(menu: Element) -> str:
+    """Gives the options that a menu shows as chosen."""
     options = list(menu.iter("option"))
     chosen = [option for option in options if option.get("selected") is not None]
-    chosen = chosen or options[: menu.get("multiple") is None]
+    if not chosen and menu.get("multiple") is None:
+        chosen = options[:1]
     return ", ".join(words_of(option) or option.get("label", "") for option in chosen)
 
 
 def _value(field: Element) -> str | None:
-    kind, parent = field.get("type", "").lower(), field.getparent()
+    """Gives what an input field shows."""
+    kind = field.get("type", "").lower()
+    parent = field.getparent()
     if kind == "checkbox" and parent is not None and parent.tag == "li":
         in_cell = next(field.iterancestors("td", "th"), None) is not None
         if not in_cell:
@@ -77,7 +79,7 @@ def _value(field: Element) -> str | None:
 
 
 def _formula(math: Element) -> str | None:
-    """The converter would write out its markup, a hundred lines for one formula."""
+    """Gives a formula's own text. The converter would write a hundred lines of its markup."""
     words = math.get("alttext")
     return None if words is None else " ".join(words.split())
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import ExifTags, Image
 
@@ -12,7 +12,7 @@ from ..._base.wire import MAX_IMAGE_BYTES, MAX_IMAGE_PATCHES, image_part
 from ..file import File
 from ..kinds import Unusable
 from . import bit_depth, png
-from .scaling import encode, patches
+from .scaling import UPRIGHT, Limits, encode, patches
 
 SENDABLE = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "WEBP": "image/webp"}
 DAMAGED = "the image is damaged or cut off"
@@ -21,6 +21,8 @@ MAX_PIXELS = 120_000_000
 MAX_JPEG_PIXELS = 210_000_000  # a JPEG is decoded at a fraction of its size
 MAX_DECODED_PNG = 512 * 512  # larger ones are checked by their checksums, at 1% of the cost
 MIN_SPACE = 100_000  # bytes; squeezed into less, a picture is of no use
+SIGNATURE = 16  # bytes by which Pillow tells a format
+TURNS = range(2, 9)  # EXIF's orientations, other than upright
 
 # Left out: EPS, which runs Ghostscript; formats that Pillow only recognises; and those that
 # have no signature, and so match other data. HEIF is there if the host has registered a plugin.
@@ -30,10 +32,19 @@ _FORMATS = (
 ).split()
 
 
+class _Prepared(NamedTuple):
+    mime_type: str
+    tiles: list[bytes]
+    changes: list[str]  # for the note
+
+
 def read(file: File, options: Options) -> list[Part] | None:
+    """Gives the image's parts, and a note if it was changed; None if the file is no image."""
     data = file.data
-    if (signed := image_type(data)) == "image/png":
-        if (whole := png.checked(data)) is None:
+    signed = image_type(data)
+    if signed == "image/png":
+        whole = png.checked(data)
+        if whole is None:
             raise Unusable(DAMAGED)
         data = whole
     picture = _identify(data, file.claimed)
@@ -50,7 +61,9 @@ def read(file: File, options: Options) -> list[Part] | None:
     except Exception as error:  # each decoder has errors of its own
         raise Unusable(DAMAGED) from error
     parts: list[Part] = [image_part(mime_type, tile) for tile in tiles]
-    return [*parts, f"{file.name}: {'; '.join(changes)}."] if changes else parts
+    if changes:
+        parts.append(f"{file.name}: {'; '.join(changes)}.")
+    return parts
 
 
 def _identify(data: bytes, claimed: str) -> Image.Image | None:
@@ -59,15 +72,17 @@ def _identify(data: bytes, claimed: str) -> Image.Image | None:
     `Image.open` would apply Pillow's process-wide pixel limit, which warns of a phone's photo.
     """
     Image.init()
-    for name in [*_FORMATS, "TGA"] if claimed.endswith(("tga", "targa")) else _FORMATS:
+    formats = [*_FORMATS, "TGA"] if claimed.endswith(("tga", "targa")) else _FORMATS
+    for name in formats:
         factory, accepts = Image.OPEN.get(name, (None, None))
         with contextlib.suppress(Exception):
-            if factory and (accepts is None or accepts(data[:16])):
+            if factory and (accepts is None or accepts(data[:SIGNATURE])):
                 return factory(io.BytesIO(data), "")
     return None
 
 
 def _admit(picture: Image.Image, options: Options) -> None:
+    """Raises for a picture that cannot be sent, before any of it is decoded."""
     size = f"{picture.width}x{picture.height}"
     if not options.supports_images:
         raise Unusable(f"it is an image ({size}), and this model takes no images")
@@ -80,11 +95,12 @@ def _admit(picture: Image.Image, options: Options) -> None:
 
 
 def _refuse_a_missing_end(picture: Any) -> None:
-    """Pillow would fill it with grey, if the host has set `LOAD_TRUNCATED_IMAGES`."""
+    """Makes a cut-off picture fail. Under a host's `LOAD_TRUNCATED_IMAGES` it would end in grey."""
     source = picture.fp
 
     def read(size: int) -> bytes:
-        if not (data := source.read(size)):
+        data = source.read(size)
+        if not data:
             raise EOFError
         return bytes(data)
 
@@ -92,40 +108,50 @@ def _refuse_a_missing_end(picture: Any) -> None:
         picture.load_read = read
 
 
-def _prepare(
-    picture: Image.Image, data: bytes, options: Options
-) -> tuple[str, list[bytes], list[str]]:
-    """Returns the type and bytes to send, and what was changed."""
-    max_patches = min(options.max_image_patches, MAX_IMAGE_PATCHES)
+def _prepare(picture: Image.Image, data: bytes, options: Options) -> _Prepared:
+    """Gives the image's own bytes if they will do, and otherwise encodes it anew."""
+    limits = Limits(
+        patches=min(options.max_image_patches, MAX_IMAGE_PATCHES),
+        tiles=min(options.max_image_tiles, options.slots),
+        space=options.space,
+    )
+    changes = []
     # A phone's MPO holds a depth map and a PSD its layers, not an animation.
-    frames = getattr(picture, "is_animated", False) and picture.format not in ("MPO", "PSD")
-    changes = ["only its first frame is shown"] if frames else []
+    if getattr(picture, "is_animated", False) and picture.format not in ("MPO", "PSD"):
+        changes.append("only its first frame is shown")
     turn = _orientation(picture)
-    changes += ["set upright"] if turn != 1 else []
+    if turn != UPRIGHT:
+        changes.append("set upright")
     stretch = bit_depth.stretch_for(picture)
     if stretch:
         changes.append("greys from {:g} to {:g} were stretched to black and white".format(*stretch))
-    fits = patches(picture.size) <= max_patches and len(data) <= min(MAX_IMAGE_BYTES, options.space)
+
+    most_bytes = min(MAX_IMAGE_BYTES, limits.space)
+    fits = patches(picture.size) <= limits.patches and len(data) <= most_bytes
     if fits and not changes and picture.format in SENDABLE:
-        if picture.format != "PNG" or picture.width * picture.height <= MAX_DECODED_PNG:
-            picture.draft(None, (1, 1))  # a JPEG at 1/8 size still reads every byte
-            picture.load()
-        return SENDABLE[picture.format], [data], []
-    max_tiles = min(options.max_image_tiles, options.slots)
-    format, tiles, resized = encode(picture, turn, stretch, max_patches, max_tiles, options.space)
-    if SENDABLE[format] != SENDABLE.get(picture.format or ""):
-        changes.append(f"converted from {picture.format} to {format}")
-    return SENDABLE[format], tiles, changes + resized
+        _check_that_it_decodes(picture)
+        return _Prepared(SENDABLE[picture.format], [data], [])
+    encoded = encode(picture, turn, stretch, limits)
+    mime_type = SENDABLE[encoded.format]
+    if mime_type != SENDABLE.get(picture.format or ""):
+        changes.append(f"converted from {picture.format} to {encoded.format}")
+    return _Prepared(mime_type, encoded.tiles, changes + encoded.changes)
+
+
+def _check_that_it_decodes(picture: Image.Image) -> None:
+    if picture.format != "PNG" or picture.width * picture.height <= MAX_DECODED_PNG:
+        picture.draft(None, (1, 1))  # a JPEG at 1/8 size still reads every byte
+        picture.load()
 
 
 def _orientation(picture: Image.Image) -> int:
-    """The EXIF turn still to be made. The model sees no metadata."""
+    """Gives the EXIF turn that is still to be made. The model sees no metadata."""
     if picture.format == "TIFF":  # Pillow turns these itself
-        return 1
+        return UPRIGHT
     if picture.format == "PNG" and "exif" not in picture.info:  # getexif would decode it
-        return 1
+        return UPRIGHT
     try:
         turn = picture.getexif().get(ExifTags.Base.Orientation)
     except Exception:  # broken metadata does not spoil the picture
-        return 1
-    return int(turn) if turn and turn in range(2, 9) else 1
+        return UPRIGHT
+    return int(turn) if turn and turn in TURNS else UPRIGHT

@@ -2,37 +2,51 @@
 
 import array
 import math
-from typing import cast
+from typing import NamedTuple, cast
 
 from PIL import Image
 
 SAMPLE = 256  # pixels on each side
+STRAY = 1000  # one pixel in so many is overlooked at each end, so that a dead one sets no scale
+MIN_RANGE = 0.6  # of the mode's range; a picture that uses less looks flat
+WHITE = 255
+WHITE_IN_16_BITS = 65_535
 
 
-def stretch_for(picture: Image.Image) -> tuple[float, float] | None:
-    """The values to show as black and as white, if those of the mode would hide the picture."""
+class Stretch(NamedTuple):
+    """The values to show as black and as white."""
+
+    low: float
+    high: float
+
+
+def stretch_for(picture: Image.Image) -> Stretch | None:
+    """Chooses a black and a white, if those of the mode would hide the picture."""
     if not _is_deep(picture):
         return None
     values = picture.convert("F")
     size = min(SAMPLE, values.width), min(SAMPLE, values.height)
     sample = array.array("f", values.resize(size, Image.Resampling.NEAREST).tobytes())
     ordered = sorted(filter(math.isfinite, sample)) or [0.0]
-    stray = len(ordered) // 1000  # a dead pixel must not set the scale
+    stray = len(ordered) // STRAY
     low, high = ordered[stray], ordered[-1 - stray]
     if low == high:  # a few stars on an even sky
         low, high = cast(tuple[float, float], values.getextrema())
     if not math.isfinite(high - low) or low == high:
         return None
     top = _white(picture, high)
-    return None if 0 <= low <= high <= top and high - low >= 0.6 * top else (low, high)
+    is_visible = 0 <= low <= high <= top and high - low >= MIN_RANGE * top
+    return None if is_visible else Stretch(low, high)
 
 
-def eight_bit(picture: Image.Image, stretch: tuple[float, float] | None) -> Image.Image:
+def eight_bit(picture: Image.Image, stretch: Stretch | None) -> Image.Image:
+    """Gives the picture as greys, RGB or RGBA."""
     if _is_deep(picture):  # `convert` would clip these to white
         values = picture.convert("F")
         low, high = stretch or (0, _white(picture, cast(float, values.getextrema()[1])))
-        scale = 255 / (high - low)
-        return values.point(lambda value: value * scale + (0.5 - low * scale)).convert("L")
+        scale = WHITE / (high - low)
+        offset = 0.5 - low * scale  # the half rounds, where `convert` would truncate
+        return values.point(lambda value: value * scale + offset).convert("L")
     mode = "L" if picture.mode in ("1", "L") else "RGB"
     if picture.has_transparency_data:
         mode = "RGBA"
@@ -44,7 +58,7 @@ def _is_deep(picture: Image.Image) -> bool:
 
 
 def _white(picture: Image.Image, brightest: float) -> float:
-    """What white is by convention."""
-    if picture.mode.startswith("I;16") or brightest > 255:
-        return 65535
-    return 255 if brightest > 1 else 1
+    """Gives the value that is white by convention: 65,535, 255 or 1."""
+    if picture.mode.startswith("I;16") or brightest > WHITE:
+        return WHITE_IN_16_BITS
+    return WHITE if brightest > 1 else 1

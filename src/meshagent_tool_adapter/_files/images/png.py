@@ -1,24 +1,35 @@
-"""Checks a PNG by its checksums."""
+"""Checks a PNG by its checksums.
+
+After its signature, a PNG is a row of chunks. Each is a length, a kind, the data and a checksum.
+"""
 
 import zlib
 
+SIGNATURE = 8  # bytes
+FIELD = 4  # bytes in a length, a kind or a checksum
+FRAME = 3 * FIELD
+
 
 def checked(data: bytes) -> bytes | None:
-    """The PNG itself; a copy without its damaged optional chunks, as browsers read it; or None."""
-    view, position = memoryview(data), 8
-    kept, done = [], 0
-    while position + 12 <= len(data):
-        end = position + 12 + int.from_bytes(view[position : position + 4])
+    """Gives the PNG without damaged optional chunks, as browsers read it; None if it is broken."""
+    view = memoryview(data)
+    kept: list[memoryview] = []
+    done = 0
+    start = SIGNATURE
+    while start + FRAME <= len(data):
+        length = int.from_bytes(view[start : start + FIELD])
+        end = start + FRAME + length
         if end > len(data):
-            break
-        kind = data[position + 4 : position + 8]
-        if zlib.crc32(view[position + 4 : end - 4]) != int.from_bytes(view[end - 4 : end]):
-            if not (kind.isalpha() and kind[:1].islower()) and kind != b"IEND":
-                break
-            if kind != b"IEND":  # whose checksum no decoder reads
-                kept.append(view[done:position])
-                done = end
-        if kind == b"IEND":
+            return None
+        covered = view[start + FIELD : end - FIELD]
+        kind = bytes(covered[:FIELD])
+        if kind == b"IEND":  # whose checksum no decoder reads
             return b"".join([*kept, view[done:]]) if kept else data
-        position = end
+        if zlib.crc32(covered) != int.from_bytes(view[end - FIELD : end]):
+            is_optional = kind.isalpha() and kind[:1].islower()
+            if not is_optional:
+                return None
+            kept.append(view[done:start])
+            done = end
+        start = end
     return None

@@ -4,108 +4,156 @@ import bisect
 import io
 import itertools
 import math
+from typing import NamedTuple
 
 from PIL import ExifTags, Image, ImageOps
 
 from ..._base.wire import MAX_IMAGE_BYTES
-from .bit_depth import eight_bit
+from .bit_depth import Stretch, eight_bit
 
+PATCH = 32  # pixels on a side; a model pays for an image by these squares
 MIN_ASPECT = 2.5  # a squarer picture is never tiled
 LEGIBLE = 0.75  # of its own size, at which small print can still be read
+MARGIN = 0.9  # a picture with too many bytes is made this much smaller than should just fit
+REDUCING_GAP = 2  # Pillow first reduces quickly, to within this factor of the size
+JPEG_QUALITY = 90
+PNG_COMPRESSION = 3  # of 9; more takes much longer, and saves little
+
+UPRIGHT = 1  # among EXIF's orientations
+FIRST_SIDEWAYS = 5  # from this one on, they swap width and height
+
+# A picture is a photo if, on a small grid, its commonest tones cover little of it.
+GRID = 64
+COMMON_TONES = 6
+MIN_BACKGROUND = 0.4
 
 _PHOTO_FORMATS = ("JPEG", "MPO", "AVIF", "HEIF")
 
 type Size = tuple[int, int]
 
 
-def encode(
-    picture: Image.Image,
-    turn: int,
-    stretch: tuple[float, float] | None,
-    max_patches: int,
-    max_tiles: int,
-    space: int,
-) -> tuple[str, list[bytes], list[str]]:
-    """Returns the format, the tiles in order, and what was done to the size."""
-    original, lossy = picture.size, picture.format in _PHOTO_FORMATS
-    count = 1 if _is_from_a_camera(picture) else _tile_count(original, max_patches, max_tiles)
-    picture.draft(None, _largest_size(original, max_patches, count))  # of no effect once loaded
-    picture.load()
-    count = 1 if count > 1 and _is_photo(picture) else count
-    size = _largest_size(original, max_patches, count)
+class Limits(NamedTuple):
+    patches: int  # in one tile
+    tiles: int
+    space: int  # bytes, in all tiles
+
+
+class Encoded(NamedTuple):
+    format: str
+    tiles: list[bytes]  # in reading order
+    changes: list[str]  # what was done to the size
+
+
+def encode(picture: Image.Image, turn: int, stretch: Stretch | None, limits: Limits) -> Encoded:
+    """Encodes a picture upright, at the largest size that is within the limits."""
+    original = picture.size
+    is_lossy = picture.format in _PHOTO_FORMATS
+    count = _load_for_tiles(picture, limits)
+    size = _largest_size(original, limits.patches, count)
     profile = picture.info.get("icc_profile") if picture.mode in ("RGB", "RGBA", "P") else None
     pixels = eight_bit(picture, stretch)
-    format = "JPEG" if lossy and pixels.mode != "RGBA" else "PNG"
+    format = "JPEG" if is_lossy and pixels.mode != "RGBA" else "PNG"
     # Lanczos keeps print sharp. A photo gains nothing by it, for twice the time.
-    sampling = Image.Resampling.HAMMING if lossy and count == 1 else Image.Resampling.LANCZOS
+    sampling = Image.Resampling.HAMMING if is_lossy and count == 1 else Image.Resampling.LANCZOS
     while True:
-        result = pixels.resize(size, sampling, reducing_gap=2)
-        result.info = {}
-        result.getexif()[ExifTags.Base.Orientation] = turn
-        ImageOps.exif_transpose(result, in_place=True)
+        result = pixels.resize(size, sampling, reducing_gap=REDUCING_GAP)
+        _set_upright(result, turn)
         tiles = [_saved(tile, format, profile) for tile in _tiles(result, count)]
-        room = min(MAX_IMAGE_BYTES / max(map(len, tiles)), space / sum(map(len, tiles)))
-        if room >= 1:
+        lengths = [len(tile) for tile in tiles]
+        share_that_fits = min(MAX_IMAGE_BYTES / max(lengths), limits.space / sum(lengths))
+        if share_that_fits >= 1:
             break
         profile = None  # it may be what is too large
-        size = _largest_size(original, max(1, int(patches(size) / count * 0.9 * room)), count)
-    before = "{}x{}".format(*(original[::-1] if turn >= 5 else original))
-    changes = [f"scaled from {before} to {result.width}x{result.height}"] * (size != original)
+        fewer_patches = int(patches(size) / count * MARGIN * share_that_fits)
+        size = _largest_size(original, max(1, fewer_patches), count)
+
+    changes = []
+    if size != original:
+        width, height = original[::-1] if turn >= FIRST_SIDEWAYS else original
+        changes.append(f"scaled from {width}x{height} to {result.width}x{result.height}")
     if count > 1:
         order = "top to bottom" if result.height > result.width else "left to right"
         changes.append(f"cut into {count} tiles, from {order}")
-    return format, tiles, changes
+    return Encoded(format, tiles, changes)
 
 
 def patches(size: Size) -> int:
-    return math.ceil(size[0] / 32) * math.ceil(size[1] / 32)
+    width, height = size
+    return math.ceil(width / PATCH) * math.ceil(height / PATCH)
 
 
-def _tile_count(size: Size, max_patches: int, max_tiles: int) -> int:
-    """As few as keep it at its own size, if one image would be too small to read."""
-    if max_tiles < 2 or max(size) < MIN_ASPECT * min(size):
+def _load_for_tiles(picture: Image.Image, limits: Limits) -> int:
+    """Decodes the picture, no larger than is needed, and gives the number of its tiles."""
+    count = 1 if _is_from_a_camera(picture) else _tile_count(picture.size, limits)
+    picture.draft(None, _largest_size(picture.size, limits.patches, count))  # only before `load`
+    picture.load()
+    return 1 if count > 1 and _is_photo(picture) else count
+
+
+def _set_upright(picture: Image.Image, turn: int) -> None:
+    picture.info = {}
+    picture.getexif()[ExifTags.Base.Orientation] = turn
+    ImageOps.exif_transpose(picture, in_place=True)
+
+
+def _tile_count(size: Size, limits: Limits) -> int:
+    """Gives the fewest tiles that keep the size, if one image would be too small to read."""
+    if limits.tiles <= 1 or not _is_long(size):
         return 1
-    if max(_largest_size(size, max_patches, 1)) >= LEGIBLE * max(size):
+    if max(_largest_size(size, limits.patches, 1)) >= LEGIBLE * max(size):
         return 1
-    counts = range(2, min(max_tiles, max_patches * 32) + 1)
-    return next((n for n in counts if _largest_size(size, max_patches, n) == size), counts[-1])
+    most = min(limits.tiles, limits.patches * PATCH)  # so that no tile is thinner than a pixel
+    for count in range(2, most):
+        if _largest_size(size, limits.patches, count) == size:
+            return count
+    return most
+
+
+def _is_long(size: Size) -> bool:
+    return max(size) >= MIN_ASPECT * min(size)
 
 
 def _is_from_a_camera(picture: Image.Image) -> bool:
-    is_long = max(picture.size) >= MIN_ASPECT * min(picture.size)
-    may_be = is_long and picture.format in (*_PHOTO_FORMATS, "WEBP")
+    """Whether a long picture names its camera, and so is a panorama."""
+    may_be = _is_long(picture.size) and picture.format in (*_PHOTO_FORMATS, "WEBP")
     return may_be and ExifTags.Base.Make in picture.getexif()
 
 
 def _is_photo(picture: Image.Image) -> bool:
-    """A screenshot or a scan saved as JPEG is mostly one background; a panorama is not."""
+    """Tells a panorama from a screenshot or a scan, which is mostly one background."""
     if picture.format not in (*_PHOTO_FORMATS, "WEBP"):
         return False
-    tones = picture.resize((64, 64), Image.Resampling.NEAREST).convert("L").histogram()
-    return sum(sorted(tones)[-6:]) < 0.4 * 64 * 64
+    tones = picture.resize((GRID, GRID), Image.Resampling.NEAREST).convert("L").histogram()
+    background = sum(sorted(tones)[-COMMON_TONES:])
+    return background < MIN_BACKGROUND * GRID * GRID
 
 
 def _tiles(picture: Image.Image, count: int) -> list[Image.Image]:
+    """Cuts a picture across its longer side, into equal parts."""
     if count == 1:
         return [picture]
     width, height = picture.size
-    edges = itertools.pairwise(max(width, height) * n // count for n in range(count + 1))
-    boxes = ((0, a, width, b) if height > width else (a, 0, b, height) for a, b in edges)
-    return [picture.crop(box) for box in boxes]
+    edges = [max(width, height) * number // count for number in range(count + 1)]
+    if height > width:
+        return [picture.crop((0, top, width, bottom)) for top, bottom in itertools.pairwise(edges)]
+    return [picture.crop((left, 0, right, height)) for left, right in itertools.pairwise(edges)]
 
 
 def _saved(picture: Image.Image, format: str, profile: bytes | None) -> bytes:
     buffer = io.BytesIO()
-    picture.save(buffer, format, quality=90, compress_level=3, icc_profile=profile)
+    picture.save(
+        buffer, format, quality=JPEG_QUALITY, compress_level=PNG_COMPRESSION, icc_profile=profile
+    )
     return buffer.getvalue()
 
 
 def _largest_size(size: Size, max_patches: int, tiles: int) -> Size:
-    """The largest size of the same shape at which no tile costs more patches."""
+    """Finds the largest size of the same shape at which no tile costs more patches."""
+    width, height = size
     longest = max(size)
 
     def scaled(side: int) -> Size:
-        return max(1, round(size[0] * side / longest)), max(1, round(size[1] * side / longest))
+        return max(1, round(width * side / longest)), max(1, round(height * side / longest))
 
     def cost(side: int) -> int:
         return patches((min(scaled(side)), math.ceil(side / tiles)))

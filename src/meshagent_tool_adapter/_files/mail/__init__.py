@@ -5,7 +5,7 @@ import email.policy
 import re
 from collections.abc import Iterator
 from email.message import EmailMessage, Message
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from ..._base.model import Options, Part
 from ...chunks import TextChunk
@@ -16,33 +16,41 @@ from .invitation import invitation
 
 MAX_BYTES = 100_000_000
 HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
+MIN_WORDS = 0.5  # of the fullest form's, below which a form of the body is only a stub
 
 _BODIES = ("text/plain", "text/html", "text/markdown", "text/x-markdown", "text/enriched")
 _CALENDARS = ("text/calendar", "application/ics")
+_MAILS = ("message/rfc822", "message/global")
 _ENCODED_MAIL = "application/x-encoded-mail"
 _LISTED = "Attachments:"
 _NOT_WORDS = re.compile(r"!\[[^\]\n]{0,500}\]\([^)\s]*|\b\w+://\S+")  # pictures and addresses
+_CHARSET = re.compile(r"(?<==\?)[\w-]+(?=\?)")  # as in "=?iso-8859-1?Q?Gr=FC=DFe?="
 
-type Leaves = list[tuple[Message, str | None]]  # each part, with its text if it has been read
+
+class _Leaf(NamedTuple):
+    """A part that holds no others."""
+
+    part: Message
+    body: str | None  # None for an attachment
 
 
 class _Message(EmailMessage):
     def get_content_type(self) -> str:
-        """The parser would take an enclosed mail's base64 for that mail's body."""
-        kind, encoding = super().get_content_type(), str(self["Content-Transfer-Encoding"]).lower()
+        """Gives an encoded mail a type of our own, or its base64 would be parsed as the mail."""
+        kind = super().get_content_type()
+        encoding = str(self["Content-Transfer-Encoding"]).lower()
         is_encoded = encoding in ("base64", "quoted-printable")
-        return (
-            _ENCODED_MAIL if is_encoded and kind in ("message/rfc822", "message/global") else kind
-        )
+        return _ENCODED_MAIL if is_encoded and kind in _MAILS else kind
 
 
 class _Policy(email.policy.EmailPolicy):
     def header_fetch_parse(self, name: str, value: str) -> Any:
-        """The parser does not know "base64" if a space follows it."""
+        """Strips a header's end. The parser does not know "base64" if a space follows it."""
         return super().header_fetch_parse(name, value.rstrip())
 
 
 def read(file: File, options: Options) -> list[Part] | None:
+    """Gives a mail as text; None if it has none of a mail's headers."""
     if len(file.data) > MAX_BYTES:
         raise Unusable(f"the mail is too large (the limit is {MAX_BYTES // 10**6} MB)")
     # Windows' editors save mail as UTF-16, or with a byte-order mark.
@@ -51,7 +59,9 @@ def read(file: File, options: Options) -> list[Part] | None:
     if not any(name in message for name in (*HEADERS, "Content-Type")):
         return None
     text = _written(message)
-    remarks = ["Attachments are listed, and not opened."] * (f"\n{_LISTED}\n- " in f"\n{text}")
+    remarks = []
+    if f"\n{_LISTED}\n- " in f"\n{text}":
+        remarks.append("Attachments are listed, and not opened.")
     if {name.title() for name in message} - set(HEADERS):
         remarks.append("Other headers are left out.")
     return [TextChunk(text=text), file.converted(None, remarks)]
@@ -62,6 +72,7 @@ def _parsed(data: bytes) -> Message:
 
 
 def _written(message: Message) -> str:
+    """Writes a mail's headers, then its bodies, then the list of its attachments."""
     headers = "\n".join(f"{name}: {value}" for name, value in _headers(message))
     bodies, listed = [], []
     for part, body in _leaves(message, is_whole=True):
@@ -76,43 +87,54 @@ def _written(message: Message) -> str:
 
 
 def _headers(message: Message) -> Iterator[tuple[str, str]]:
+    """Gives the headers that a reader sees, each on one line."""
     for name in HEADERS:
         for field, raw in message.raw_items():
             if field.lower() == name.lower():
                 text = raw.encode(errors="surrogateescape").decode(errors="replace")
-                text = re.sub(r"(?<==\?)[\w-]+(?=\?)", lambda c: decoding.codec_for(c[0]), text)
+                text = _CHARSET.sub(lambda label: decoding.codec_for(label[0]), text)
                 # As plain words: the address parser raises on some real addresses.
                 words = str(email.policy.default.header_fetch_parse("Subject", text)).split()
                 yield name, " ".join(words)
 
 
-def _leaves(part: Message, is_whole: bool = False) -> Leaves:
+def _leaves(part: Message, is_whole: bool = False) -> list[_Leaf]:
+    """Lists the parts inside a part. Of a body that comes in several forms, it keeps one."""
     if part.get_content_maintype() != "multipart" or not part.is_multipart():
-        return [(part, _body(part, is_whole))]
+        return [_Leaf(part, _body(part, is_whole))]
     children = [_leaves(child) for child in cast(list[Message], part.get_payload())]
+    everything = [leaf for leaves in children for leaf in leaves]
     if part.get_content_subtype() != "alternative":
-        return [leaf for leaves in children for leaf in leaves]
-    # The same words in several forms, the richest last. One may be a stub, or only a picture.
-    forms = [[leaf for leaf in leaves if _is_form(*leaf)] for leaves in children]
-    most = max(map(_words, forms), default=0)
-    richest = next((form for form in forms[::-1] if form and 2 * _words(form) >= most), [])
-    return richest + [leaf for leaves in children for leaf in leaves if not _is_form(*leaf)]
+        return everything
+    forms = [[leaf for leaf in leaves if _is_form(leaf)] for leaves in children]
+    return _richest(forms) + [leaf for leaf in everything if not _is_form(leaf)]
 
 
-def _is_form(part: Message, body: str | None) -> bool:
-    return body is not None and part.get_content_type() not in _CALENDARS
+def _richest(forms: list[list[_Leaf]]) -> list[_Leaf]:
+    """Chooses the last form, as mail readers do, unless it is a stub or only a picture."""
+    most = max(map(_letters, forms), default=0)
+    for form in reversed(forms):
+        if form and _letters(form) >= MIN_WORDS * most:
+            return form
+    return []
 
 
-def _words(leaves: Leaves) -> int:
-    return sum(len(re.findall(r"\w", _NOT_WORDS.sub("", body or ""))) for _, body in leaves)
+def _is_form(leaf: _Leaf) -> bool:
+    """Whether a part is a form of the body. An invitation says more than the body does."""
+    return leaf.body is not None and leaf.part.get_content_type() not in _CALENDARS
+
+
+def _letters(leaves: list[_Leaf]) -> int:
+    texts = [_NOT_WORDS.sub("", leaf.body or "") for leaf in leaves]
+    return sum(len(re.findall(r"\w", text)) for text in texts)
 
 
 def _body(part: Message, is_whole: bool) -> str | None:
-    """None for an attachment."""
+    """Gives a part's text; None for an attachment."""
     kind = part.get_content_type()
     if kind == _ENCODED_MAIL:
         return f"[Enclosed mail]\n{_written(_parsed(_content(part)))}"
-    if kind in ("message/rfc822", "message/global") and part.is_multipart():
+    if kind in _MAILS and part.is_multipart():
         return f"[Enclosed mail]\n{_written(cast(Message, part.get_payload(0)))}"
     if part.is_multipart():  # a bounce's report, which is blocks of header lines
         return "\n\n".join(str(block).strip() for block in part.get_payload())
@@ -122,7 +144,8 @@ def _body(part: Message, is_whole: bool) -> str | None:
     is_text = kind in _BODIES or kind.startswith("multipart/")
     if not is_text or (part.get_content_disposition() == "attachment" and not is_whole):
         return None
-    text, name = _text(part), " ".join((part.get_filename() or "").split())
+    text = _text(part)
+    name = " ".join((part.get_filename() or "").split())
     return f"[{name}]\n{text}" if name else text
 
 
@@ -131,6 +154,7 @@ def _content(part: Message) -> bytes:
 
 
 def _text(part: Message) -> str:
+    """Decodes a part, and converts it if it is HTML."""
     decoded = decoding.decode(_content(part), part.get_content_charset(), "text/plain")
     text, guess = decoded or ("", None)
     text = text.replace("\r\n", "\n")
@@ -138,4 +162,5 @@ def _text(part: Message) -> str:
         from ..html import to_markdown
 
         text = to_markdown(text)
-    return text.strip() + (f"\n[This was read as {guess}, which is a guess.]" if guess else "")
+    note = f"\n[This was read as {guess}, which is a guess.]" if guess else ""
+    return text.strip() + note

@@ -19,6 +19,7 @@ _INLINE_DATA = re.compile(r";base64,[A-Za-z0-9+/=]{60,}")
 
 
 def read(file: File, options: Options) -> list[Part] | None:
+    """Gives a notebook's text and its plots; None if it is not laid out as one."""
     try:
         book = parse(file.text or "")
         # Before format 4, cells were grouped in worksheets.
@@ -31,20 +32,20 @@ def read(file: File, options: Options) -> list[Part] | None:
         return None  # it is sent as the text that it is
     if not sections:
         raise Unusable("the notebook has no cells")
-    has_widgets = WIDGET in (file.text or "")
-    note = file.converted(
-        None, [f"Metadata {'and widgets are' if has_widgets else 'is'} left out."]
-    )
+    left_out = "Metadata and widgets are" if WIDGET in (file.text or "") else "Metadata is"
+    note = file.converted(None, [f"{left_out} left out."])
     return [TextChunk(text="\n\n".join(sections)), *plots.parts, *file.guess, note]
 
 
 class _Plots:
+    """Collects the pictures to attach. Each gets an equal part of the output's space."""
+
     def __init__(self, options: Options) -> None:
         self.options = options._replace(max_image_tiles=1, space=options.space // MAX_PLOTS)
         self.parts: list[Part] = []
 
     def add(self, payload: str, mime_type: str) -> str:
-        """Returns what stands in the picture's place."""
+        """Attaches a picture if it can. Returns what stands in the picture's place."""
         if not self.options.supports_images:
             return "[A picture was not sent: this model takes no images.]"
         if len(self.parts) >= min(MAX_PLOTS, self.options.slots):
@@ -58,26 +59,35 @@ class _Plots:
             parts = None
         if not parts or isinstance(parts[0], str):
             return "[A picture was not sent: it is damaged or too large.]"
-        self.parts.append(parts[0])
-        return f"[{' '.join([f'{mention("image", len(self.parts))}.', *map(str, parts[1:])])}]"
+        image, *notes = parts
+        self.parts.append(image)
+        said = mention("image", len(self.parts))
+        words = [f"{said}.", *map(str, notes)]
+        return f"[{' '.join(words)}]"
 
 
 def _cell(number: int, cell: dict[str, Any], language: str, plots: _Plots) -> str:
-    kind, source = cell["cell_type"], joined(cell.get("source", cell.get("input"))).rstrip()
+    """Writes a cell, with its outputs or its pasted pictures."""
+    kind = cell["cell_type"]
+    source = joined(cell.get("source", cell.get("input"))).rstrip()
     if kind != "code":
         bundles = (cell.get("attachments") or {}).values()
         pasted = [_output({"data": data}, plots) for data in bundles]
         return "\n".join([f"[cell {number}: {kind}]", _INLINE_DATA.sub(",", source), *pasted])
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", source))])
-    outputs = [text for output in cell.get("outputs") or [] if (text := _output(output, plots))]
+    longest_run = max(re.findall("`{3,}", source), key=len, default="``")
+    fence = f"{longest_run}`"  # which nothing in the source can close
+    texts = [_output(output, plots) for output in cell.get("outputs") or []]
+    outputs = [text for text in texts if text]
     shown = ["[output]", *outputs] if outputs else []
     return "\n".join([f"[cell {number}: code]", f"{fence}{language}", source, fence, *shown])
 
 
 def _output(output: dict[str, Any], plots: _Plots) -> str:
+    # Before format 4, and for a stream, the forms are fields of the output itself.
     data = output.get("data") or {"image/png": output.get("png"), "text/plain": output.get("text")}
     if "traceback" in output or "ename" in output:
         return error_text(output)
-    if mime_type := next((kind for kind in _PICTURES if data.get(kind)), None):
-        return plots.add(joined(data[mime_type]), mime_type)
+    for mime_type in _PICTURES:
+        if data.get(mime_type):
+            return plots.add(joined(data[mime_type]), mime_type)
     return text_of(data)

@@ -18,22 +18,24 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def error_text(output: dict[str, Any]) -> str:
+    """Writes an error's traceback, and its name and message if the traceback lacks them."""
     traceback = as_on_a_terminal("\n".join(output.get("traceback") or [])).text.rstrip()
-    name, message = (
-        as_on_a_terminal(str(output.get(key) or "")).text for key in ("ename", "evalue")
-    )
+    name = as_on_a_terminal(str(output.get("ename") or "")).text
+    message = as_on_a_terminal(str(output.get("evalue") or "")).text
     is_told = name in traceback and message.strip() in traceback
     return traceback if is_told else f"{traceback}\n{name}: {message}".strip()
 
 
 def text_of(data: dict[str, Any]) -> str:
+    """Gives an output's plain text, or another of its forms if that says nothing."""
     plain = joined(data.get("text/markdown") or data.get("text/plain"))
     if "text/markdown" in data or not _SAYS_NOTHING.fullmatch(plain):
         return as_on_a_terminal(plain).text.rstrip()
     if data.get("text/html"):
         from ..html import to_markdown
 
-        if (text := to_markdown(joined(data["text/html"])).strip()) and not _json(data):
+        text = to_markdown(joined(data["text/html"])).strip()
+        if text and not _json(data):
             return text
     return joined(data.get("text/latex")) or _json(data) or _drawing(data) or plain
 
@@ -43,17 +45,20 @@ def joined(lines: str | list[str] | None) -> str:
 
 
 def _json(data: dict[str, Any]) -> str:
+    """Writes the data of a chart or a JSON output. A chart's template is only its style."""
     for kind, value in data.items():
         if kind.startswith("application/vnd.plotly"):
-            layout = {key: v for key, v in value.get("layout", {}).items() if key != "template"}
-            return f"[A Plotly chart] {write(_unpacked({'layout': layout, 'data': value['data']}))}"
+            settings = value.get("layout", {}).items()
+            layout = {key: setting for key, setting in settings if key != "template"}
+            chart = _unpacked({"layout": layout, "data": value["data"]})
+            return f"[A Plotly chart] {write(chart)}"
         if re.fullmatch(r"application/(json|geo\+json|vnd\.vega.*json)", kind):
             return write(value)
     return ""
 
 
 def _unpacked(value: Any) -> Any:
-    """Plotly saves an array of numbers as base64."""
+    """Decodes the arrays of numbers that Plotly saves as base64."""
     match value:
         case {"bdata": str(payload), "dtype": kind} if kind in _NUMBER_TYPES:
             numbers = array.array(_NUMBER_TYPES[kind], decode(payload)).tolist()
@@ -66,9 +71,11 @@ def _unpacked(value: Any) -> Any:
 
 
 def _drawing(data: dict[str, Any]) -> str:
+    """Writes a note on an SVG drawing, with its labels."""
     if "image/svg+xml" not in data:
         return ""
     found = _SVG_TEXT.findall(joined(data["image/svg+xml"]).partition("<svg")[2])
     labels = filter(None, (html.unescape("".join(label)).strip() for label in found))
     text = "; ".join(dict.fromkeys(labels))
-    return f"[An SVG drawing is left out. {f'Its text: {text}' if text else 'It has no text.'}]"
+    about = f"Its text: {text}" if text else "It has no text."
+    return f"[An SVG drawing is left out. {about}]"

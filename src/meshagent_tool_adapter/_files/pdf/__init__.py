@@ -64,6 +64,7 @@ async def _may_be_attached(file: File, options: Options) -> bool:
 
 
 async def _ask(pool: workers.Pool, file: File, options: Options, max_pages: int) -> _Reading:
+    """Has a child process open the PDF, and read up to so many of its pages."""
     request = {
         "data": file.data,
         "max_pages": max_pages,

@@ -1,6 +1,7 @@
 """What lies on top of a page, and is no part of its text: form values, comments and links."""
 
 import ctypes
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,19 +12,22 @@ _CHANGES = {raw.FPDF_ANNOT_STRIKEOUT: "[some text on this page is struck out]"}
 
 
 def annotations(document: PdfDocument, page: PdfPage) -> list[str]:
+    """Writes a line for each of a page's form values, comments and links."""
     lines: list[str] = []
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, index)
         lines += _lines(document, annotation)
         raw.FPDFPage_CloseAnnot(annotation)
     # A link that is wrapped has an annotation on each line.
-    return [line for n, line in enumerate(lines) if not n or line != lines[n - 1]]
+    return [line for line, _ in itertools.groupby(lines)]
 
 
 def _lines(document: PdfDocument, annotation: Any) -> Iterator[str]:
+    """Writes what one annotation says, which may be nothing."""
     kind = raw.FPDFAnnot_GetSubtype(annotation)
     if kind == raw.FPDF_ANNOT_WIDGET:
-        yield from _field(document.formenv, annotation) if document.formenv else ()
+        if document.formenv:
+            yield from _field(document.formenv, annotation)
     elif kind == raw.FPDF_ANNOT_LINK:
         action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
         target = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(document, action, None, 0))
@@ -32,7 +36,8 @@ def _lines(document: PdfDocument, annotation: Any) -> Iterator[str]:
     elif kind != raw.FPDF_ANNOT_POPUP:  # which repeats its parent
         if kind in _CHANGES:
             yield _CHANGES[kind]
-        if words := _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"):
+        words = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+        if words:
             yield f"[{_LABELS.get(kind, 'comment')}] {words}"
 
 
@@ -48,6 +53,7 @@ def _field(form: Any, field: Any) -> Iterator[str]:
 
 
 def _string(getter: Any, *arguments: object) -> str:
+    """Calls one of PDFium's getters twice: for the length, and then for the text."""
     buffer = ctypes.create_string_buffer(getter(*arguments, None, 0))
     getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), len(buffer))
     return "\n".join(buffer.raw.decode("utf-16-le", "replace").rstrip("\0").splitlines())

@@ -16,35 +16,49 @@ MAX_NAMED = 8  # long sheets in a note, and as many with a handle
 
 
 def read(file: File, options: Options) -> list[Part]:
-    extension, obstacle = str(file.office), None
-    sound = office.is_sound(file.data, extension)
-    if extension not in office.NOT_TAKEN:
-        obstacle = file.obstacle(options) or (None if sound else "its layout is unusual")
-        if not obstacle:
-            notes = _notes_on_long_sheets(file, extension, options)
-            return [file.attached(extension, office.TYPES[extension]), *notes]
+    """Attaches a workbook if the API takes it, and otherwise converts it."""
+    extension = str(file.office)
+    is_sound = office.is_sound(file.data, extension)
+    if extension in office.NOT_TAKEN:
+        return _as_text(file, extension, why=None)
+    obstacle = file.obstacle(options)
+    if obstacle or not is_sound:
+        return _as_text(file, extension, why=obstacle or "its layout is unusual")
+    notes = _notes_on_long_sheets(file, extension, options)
+    return [file.attached(extension, office.TYPES[extension]), *notes]
+
+
+def _as_text(file: File, extension: str, why: str | None) -> list[Part]:
+    """Gives a table for each sheet, and a note on what the tables lack."""
     try:
         with _opened(file.data, extension) as book:
             tables = [Table(sheet, book.shows_formulas) for sheet in book.sheets()]
             remarks = _remarks(book, tables)
     except Unusable as reason:
-        if extension != "xls" or str(reason) != office.DAMAGED:
+        is_refused_by_xlrd = extension == "xls" and str(reason) == office.DAMAGED
+        text = _as_a_document(file.data) if is_refused_by_xlrd else ""
+        if not text:
             raise
-        # xlrd refuses about one sound file in a hundred, which the reader of documents opens.
-        from ..documents import markdown
-
-        with contextlib.suppress(Unusable):
-            if text := markdown(file.data, "xlsx").strip():
-                doubt = "It is damaged or unusual, so parts may be missing."
-                return [TextChunk(text=text), file.converted(obstacle, [doubt])]
-        raise
+        doubt = "It is damaged or unusual, so parts may be missing."
+        return [TextChunk(text=text), file.converted(why, [doubt])]
     if not any(table.lines for table in tables):
         raise Unusable("the workbook holds no values")
-    return [*(TextChunk(text=str(table)) for table in tables), file.converted(obstacle, remarks)]
+    return [*(TextChunk(text=str(table)) for table in tables), file.converted(why, remarks)]
+
+
+def _as_a_document(data: bytes) -> str:
+    """Tries the reader of documents. xlrd refuses about one sound file in a hundred."""
+    from ..documents import markdown
+
+    try:
+        return markdown(data, "xlsx").strip()
+    except Unusable:
+        return ""
 
 
 @contextlib.contextmanager
 def _opened(data: bytes, extension: str) -> Iterator[Workbook]:
+    """Opens a workbook. Any error while it is read becomes `Unusable`."""
     try:
         if extension == "xls":
             from . import old
@@ -62,14 +76,19 @@ def _opened(data: bytes, extension: str) -> Iterator[Workbook]:
 
 
 def _remarks(book: Workbook, tables: list[Table]) -> list[str]:
-    extras, skips_rows = book.extras(), any(table.skips_rows for table in tables)
-    remarks = {
-        omissions.sentence([*extras.left_out, *["empty rows"] * skips_rows, "layout"]): True,
-        "Formulas show their last saved value.": extras.has_saved_formulas,
-        "A formula that was never worked out shows itself.": book.shows_formulas,
-        "Hidden rows or columns read like the rest.": extras.hides_unmarked_cells,
-    }
-    return [remark for remark, is_true in remarks.items() if is_true]
+    """Says how the tables differ from what the workbook shows."""
+    extras = book.extras()
+    left_out = list(extras.left_out)
+    if any(table.skips_rows for table in tables):
+        left_out.append("empty rows")
+    remarks = [omissions.sentence([*left_out, "layout"])]
+    if extras.has_saved_formulas:
+        remarks.append("Formulas show their last saved value.")
+    if book.shows_formulas:
+        remarks.append("A formula that was never worked out shows itself.")
+    if extras.hides_unmarked_cells:
+        remarks.append("Hidden rows or columns read like the rest.")
+    return remarks
 
 
 def _notes_on_long_sheets(file: File, extension: str, options: Options) -> list[Part]:

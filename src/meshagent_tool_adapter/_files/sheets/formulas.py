@@ -1,39 +1,60 @@
-"""A program that writes formulas does not work them out, so their cells get the formula."""
+"""Shows a formula that has no saved value. A program that writes one does not work it out."""
 
 import bisect
 import re
+from typing import NamedTuple
 
 from .model import column_number
 from .sheet_limits import in_pieces
 
+# <c r="B7"><f>SUM(B1:B6)</f><v/></c>
 _CELL = rb'<c r="([A-Z]+)(\d{1,9})"(?![^>]* t="[^n])[^>]*>'
 _FORMULA = _CELL + rb"<f([^>]*?)(?:/>|>([^<]*)</f>)(?:<v ?/>|<v></v>%s)?</c>"
+# An array formula, whose result spills over a range: <f t="array" ref="C1:C9">
 _RANGE = re.compile(rb't="array" ref="([A-Z]{1,2})(\d{1,9}):([A-Z]{1,2})(\d{1,9})"')
 _TEXT = b'<c r="%s%s" t="str"><v>=%s</v></c>'
 
 
+class _Spill(NamedTuple):
+    """The cells of one column that an array formula fills."""
+
+    first_row: int
+    last_row: int
+    source: bytes  # the address of the formula's cell
+
+
 def written_out(xml: bytes, is_stale: bool) -> bytes:
-    """In a workbook that asks to be worked out on opening, a formula's 0 is only a placeholder."""
+    """Rewrites each formula without a value as a cell of text, such as "=SUM(B1:B6)".
+
+    `is_stale` is for a workbook that asks to be worked out on opening. Its 0 is no value either.
+    """
     firsts: dict[bytes, bytes] = {}  # of the cells that share a formula
-    arrays: dict[int, list[tuple[int, int, bytes]]] = {}  # by column: rows, and the formula's cell
+    spills: dict[int, list[_Spill]] = {}  # by column, from the top
 
     def formula(cell: re.Match[bytes]) -> bytes:
         column, row, attributes, text = cell.groups()
-        if shared := re.search(rb'si="\d+"', attributes):
+        shared = re.search(rb'si="\d+"', attributes)
+        if shared:
             first = firsts.setdefault(shared[0], column + row)
             text = text or b"(the formula of %s, shifted)" % first
-        if area := _RANGE.search(attributes):
-            for number in range(column_number(area[1]), column_number(area[3]) + 1):
-                arrays.setdefault(number, []).append((int(area[2]), int(area[4]), column + row))
-        return _TEXT % (column, row, re.sub(rb"_xl(fn|ws|pm)\.", b"", text)) if text else cell[0]
+        area = _RANGE.search(attributes)
+        if area:
+            left, top, right, bottom = area.groups()
+            for number in range(column_number(left), column_number(right) + 1):
+                spills.setdefault(number, []).append(_Spill(int(top), int(bottom), column + row))
+        if not text:
+            return cell[0]
+        as_typed = re.sub(rb"_xl(fn|ws|pm)\.", b"", text)  # a newer function is saved with these
+        return _TEXT % (column, row, as_typed)
 
     def spilled(cell: re.Match[bytes]) -> bytes:
-        areas, row = arrays.get(column_number(cell[1]), []), int(cell[2])
-        index = bisect.bisect(areas, row, key=lambda area: area[0])
-        if not index or row > areas[index - 1][1]:
+        column, row = cell.groups()
+        known = spills.get(column_number(column), [])
+        above = bisect.bisect(known, int(row), key=lambda spill: spill.first_row)
+        if not above or int(row) > known[above - 1].last_row:
             return cell[0]
-        return _TEXT % (cell[1], cell[2], b"(a part of the result of %s)" % areas[index - 1][2])
+        return _TEXT % (column, row, b"(a part of the result of %s)" % known[above - 1].source)
 
-    pattern = re.compile(_FORMULA % (b"|<v>0</v>" * is_stale))
+    pattern = re.compile(_FORMULA % (b"|<v>0</v>" if is_stale else b""))
     xml = b"".join(pattern.sub(formula, piece) for piece in in_pieces(xml))
-    return re.sub(_CELL + rb"<v>0</v></c>", spilled, xml) if arrays else xml
+    return re.sub(_CELL + rb"<v>0</v></c>", spilled, xml) if spills else xml

@@ -3,9 +3,13 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+LETTERS = 26
+MAX_LETTERS = 7  # in a column's name; a real one has three at most
+EVERY_NUMBER = range(1, 1 << 31)  # the rows or columns of a sheet that was read as it stands
+
 
 class Sheet(NamedTuple):
-    """Rows and columns are numbered from 1, as in the workbook."""
+    """One sheet, whose rows are read on demand. Rows and columns are numbered from 1,."""
 
     name: str
     hidden: bool
@@ -17,6 +21,8 @@ class Sheet(NamedTuple):
 
 
 class Extras(NamedTuple):
+    """What a workbook has beside its values."""
+
     left_out: list[str]
     has_saved_formulas: bool
     hides_unmarked_cells: bool = False
@@ -31,8 +37,16 @@ class Workbook(Protocol):
 
 
 def column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:7])))
+    """Gives 1 for A, and 27 for AA."""
+    number = 0
+    for letter in letters[:MAX_LETTERS]:
+        number = number * LETTERS + letter - ord("A") + 1
+    return number
 
 
 def column_letters(column: int) -> bytes:
-    return column_letters((column - 1) // 26) + bytes([65 + (column - 1) % 26]) if column else b""
+    """Gives A for 1, and AA for 27."""
+    if not column:
+        return b""
+    before, last = divmod(column - 1, LETTERS)
+    return column_letters(before) + bytes([ord("A") + last])

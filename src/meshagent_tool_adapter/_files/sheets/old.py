@@ -9,9 +9,13 @@ from typing import Any
 import xlrd
 
 from .. import office
-from .model import Extras, Sheet
+from .model import EVERY_NUMBER, Extras, Sheet
 from .values import dated
 
+# A record opens with its type and length. In a drawn object's, the kind of shape follows.
+_RECORD = struct.Struct("<HH4xH")
+_OPENING = 4  # bytes
+_EMPTY = 3  # bytes; an empty header or footer takes no more
 _FORMULA = 0x06
 # By the type of a record that is not empty.
 _LEFT_OUT = {
@@ -21,7 +25,8 @@ _LEFT_OUT = {
     0x1B8: "link targets",
     0x1002: "charts",
 }
-_OBJECT, _OBJECTS = 0x5D, {6: "text boxes", 8: "pictures", 11: "form controls"}
+_OBJECT = 0x5D
+_SHAPES = {6: "text boxes", 8: "pictures", 11: "form controls"}
 
 
 class Workbook:
@@ -45,31 +50,36 @@ class Workbook:
                 sheet = book.sheet_by_index(index)
                 filled = (n for n in range(sheet.nrows, 0, -1) if any(sheet.row_values(n - 1)))
                 yield Sheet(
-                    sheet.name,
-                    bool(sheet.visibility),
-                    next(filled, 0),
-                    functools.partial(self._rows, book, sheet),
-                    range(1, 1 << 16),
-                    {index + 1 for index, row in sheet.rowinfo_map.items() if row.hidden},
-                    {index + 1 for index, column in sheet.colinfo_map.items() if column.hidden},
+                    name=sheet.name,
+                    hidden=bool(sheet.visibility),
+                    height=next(filled, 0),
+                    rows=functools.partial(self._rows, book, sheet),
+                    columns=EVERY_NUMBER,
+                    hidden_rows=_hidden(sheet.rowinfo_map),
+                    hidden_columns=_hidden(sheet.colinfo_map),
                 )
                 book.unload_sheet(index)
 
     def extras(self) -> Extras:
-        missing, has_formulas, position = [], False, 0
-        while position + 10 <= len(self._records):
-            kind, length, shape = struct.unpack_from("<HH4xH", self._records, position)
-            position += 4 + length
+        """Goes through the file's records. The formats are those of the rows read so far."""
+        missing = []
+        has_formulas = False
+        position = 0
+        while position + _RECORD.size <= len(self._records):
+            kind, length, shape = _RECORD.unpack_from(self._records, position)
+            position += _OPENING + length
             has_formulas |= kind == _FORMULA
-            if length > 3 and (
-                what := _OBJECTS.get(shape) if kind == _OBJECT else _LEFT_OUT.get(kind)
-            ):
+            what = _SHAPES.get(shape) if kind == _OBJECT else _LEFT_OUT.get(kind)
+            if what and length > _EMPTY:
                 missing.append(what)
-        if any(sign in code.replace("[$-", "") for code in self._formats for sign in "%$€"):
+        codes = [code.replace("[$-", "") for code in self._formats]  # "[$-409]" is a language
+        if any(sign in code for code in codes for sign in "%$€"):
             missing.append("number formats (25% reads 0.25)")
         return Extras(missing, has_formulas)
 
     def _rows(self, book: Any, sheet: Any) -> Iterator[tuple[int, list[object]]]:
+        """Gives each row's number and values, and notes the formats that they use."""
+
         @functools.cache
         def format_of(style: int) -> str:
             code: str = book.format_map[book.xf_list[style].format_key].format_str or "yyyy"
@@ -86,3 +96,7 @@ class Workbook:
             return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
 
         return enumerate(([value(cell) for cell in row] for row in sheet.get_rows()), 1)
+
+
+def _hidden(rows_or_columns: dict[int, Any]) -> set[int]:
+    return {index + 1 for index, about in rows_or_columns.items() if about.hidden}

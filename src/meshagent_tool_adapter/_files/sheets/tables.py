@@ -8,47 +8,73 @@ MAX_TEXT = 200_000_000  # characters
 
 
 class Table:
-    """With `addressed`, it has the sheet's column letters and row numbers, for formulas."""
+    """A sheet's rows that hold values. `str` writes them under a heading.
+
+    With `addressed`, the table has the sheet's column letters and row numbers, for formulas.
+    """
 
     def __init__(self, sheet: Sheet, addressed: bool) -> None:
-        self.sheet, self.addressed = sheet, addressed
+        self._sheet = sheet
+        self._addressed = addressed
+        self._first: list[str] = []  # row
+        self._width = 0
         self.lines: list[str] = []
-        self.first: list[str] = []
-        self.width = length = last = 0
-        self.skips_rows = False
-        for number, row in sheet.rows():
+        self.skips_rows = False  # empty ones, between others
+        self._read_rows()
+
+    def __str__(self) -> str:
+        if not self.lines:
+            return f"{self._heading()}\n"
+        top = self._top_row()
+        body = self.lines if self._addressed else self.lines[1:]
+        return "\n".join([self._heading(), _line(top), _line(["---"] * len(top)), *body, ""])
+
+    def _read_rows(self) -> None:
+        """Writes a line for each row that holds a value."""
+        length = previous = 0
+        for number, row in self._sheet.rows():
             cells = ["" if cell == "" else shown(cell) for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             if not cells:
                 continue
-            self.width = max(self.width, len(cells))
-            self.skips_rows |= 0 < last < number - 1
-            last = number
-            cells = [str(number)] * addressed + cells
-            if number in sheet.hidden_rows:
+            self._width = max(self._width, len(cells))
+            if previous and number > previous + 1:
+                self.skips_rows = True
+            previous = number
+            if self._addressed:
+                cells.insert(0, str(number))
+            if number in self._sheet.hidden_rows:
                 cells[0] = f"[hidden row] {cells[0]}".strip()
-            self.first = self.first or cells
+            self._first = self._first or cells
             self.lines.append(_line(cells))
-            if (length := length + len(self.lines[-1])) > MAX_TEXT:
+            length += len(self.lines[-1])
+            if length > MAX_TEXT:
                 limit = f"{MAX_TEXT // 10**6} MB of text"
                 raise Unusable(f"a sheet is too large (the limit is {limit})")
 
-    def __str__(self) -> str:
-        sheet, lines = self.sheet, self.lines
-        size = f"{_count(len(lines), 'row')}, {_count(self.width, 'column')}" if lines else "empty"
-        heading = f"## {' '.join(sheet.name.split())} ({size}{', hidden' if sheet.hidden else ''})"
-        if not lines:
-            return f"{heading}\n"
-        columns = sheet.columns[: self.width]
-        names = [column_letters(n).decode() for n in columns] if self.addressed else self.first
-        # Markdown wants a first row as wide as any.
-        top = ["row"] * self.addressed + [
-            f"[hidden column] {name}".strip() if number in sheet.hidden_columns else name
-            for number, name in zip(columns, names + [""] * self.width, strict=False)
+    def _heading(self) -> str:
+        """Writes a line such as "## Sales (40 rows, 3 columns, hidden)"."""
+        about = ["empty"]
+        if self.lines:
+            about = [_count(len(self.lines), "row"), _count(self._width, "column")]
+        if self._sheet.hidden:
+            about.append("hidden")
+        name = " ".join(self._sheet.name.split())
+        return f"## {name} ({', '.join(about)})"
+
+    def _top_row(self) -> list[str]:
+        """Gives the cells above the rule. Markdown wants that row as wide as any."""
+        columns = self._sheet.columns[: self._width]
+        names = self._first
+        if self._addressed:
+            names = [column_letters(number).decode() for number in columns]
+        padded = names + [""] * self._width
+        top = [
+            f"[hidden column] {name}".strip() if number in self._sheet.hidden_columns else name
+            for number, name in zip(columns, padded, strict=False)
         ]
-        body = lines if self.addressed else lines[1:]
-        return "\n".join([heading, _line(top), _line(["---"] * len(top)), *body, ""])
+        return ["row", *top] if self._addressed else top
 
 
 def _line(cells: list[str]) -> str:

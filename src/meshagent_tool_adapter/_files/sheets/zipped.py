@@ -11,23 +11,33 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .. import archive, omissions
-from . import formulas, sheet_limits
-from .model import Extras, Sheet
+from . import binary, formulas, sheet_limits
+from .model import EVERY_NUMBER, Extras, Sheet
 
 MAX_COLUMN = 16_384
+MAX_HIDDEN_SPANS = 1000  # of columns
 
 _HIDDEN = rb' hidden="(?:1|true)"'
+# <row r="7" hidden="1"> and <col min="2" max="4" hidden="1"/>
+_HIDDEN_ROW = rb'<(?:\w+:)?row(?=[^>]*%s)[^>]* r="(\d{1,9})"' % _HIDDEN
+_HIDDEN_COLUMNS = (
+    rb'<(?:\w+:)?col(?=[^>]*%s)(?=[^>]* min="(\d{1,9})")[^>]* max="(\d{1,9})"' % _HIDDEN
+)
+# A style that shows money or a percentage: a built-in one, or a code with %, $ or the euro sign.
 _FORMATTED = rb'<xf numFmtId="([5-9]|10)"|formatCode="[^"]*(%|\[\$[^-]|\$[^-]|\xe2\x82\xac)'
 _OPEN_FORMATTED = rb'value-type="(percentage|currency)"'
 
 
 class Workbook:
+    """A workbook whose parts have been rewritten, so that calamine reads them safely and truly."""
+
     def __init__(self, data: bytes) -> None:
         self._parts = archive.unpacked(data)
         is_stale = omissions.has(self._parts, "xl/workbook.xml", rb'fullCalcOnLoad="(1|true)"')
         self.shows_formulas = False
         for name, xml in self._parts.items():
-            self._parts[name] = xml = _with_errors(xml)
+            xml = _with_errors(xml)
+            self._parts[name] = xml
             if b"<sheetData" in xml and b"</f>" in xml:
                 self._parts[name] = formulas.written_out(xml, is_stale)
                 self.shows_formulas |= self._parts[name] != xml
@@ -38,29 +48,36 @@ class Workbook:
         with CalamineWorkbook.from_filelike(io.BytesIO(archive.packed(self._parts))) as book:
             for index, about in enumerate(book.sheets_metadata):
                 if about.typ == SheetTypeEnum.WorkSheet:
-                    sheet, place = book.get_sheet_by_index(index), places.get(about.name, "")
-                    everywhere = range(1, 1 << 31)
-                    rows, columns = self._closed_up.get(place, (everywhere, everywhere))
-                    yield Sheet(
-                        about.name,
-                        about.visible != SheetVisibleEnum.Visible,
-                        sheet.height,
-                        functools.partial(_rows, sheet, rows),
-                        columns[sheet.start[1] if sheet.start else 0 :],
-                        *_hidden(self._parts.get(place, b"")),
-                    )
+                    place = places.get(about.name, "")
+                    yield self._sheet(book.get_sheet_by_index(index), about, place)
 
     def extras(self) -> Extras:
         has = functools.partial(omissions.has, self._parts)
         missing = omissions.left_out(self._parts)
         if has("xl/styles.xml", _FORMATTED) or has("content.xml", _OPEN_FORMATTED):
             missing.append("number formats (25% reads 0.25)")
-        binary = [part for name, part in self._parts.items() if re.search(r"sheet\d*\.bin$", name)]
-        kinds = {_kind(*record) for part in binary for record in sheet_limits.records(part)}
-        return Extras(
-            missing,
-            has("xl/worksheets/.*xml|content.xml", rb"</f>|table:formula=") or "formula" in kinds,
-            has("content.xml", rb'table:visibility="(collapse|filter)"') or "hidden" in kinds,
+        has_formulas = has("xl/worksheets/.*xml|content.xml", rb"</f>|table:formula=")
+        hides_cells = has("content.xml", rb'table:visibility="(collapse|filter)"')
+        for name, part in self._parts.items():
+            if re.search(r"sheet\d*\.bin$", name):
+                for record in binary.records(part):
+                    has_formulas |= record.kind in binary.FORMULAS
+                    hides_cells |= record.hides
+        return Extras(missing, has_formulas, hides_cells)
+
+    def _sheet(self, sheet: Any, about: Any, place: str) -> Sheet:
+        """Describes one of calamine's sheets. `place` is its part, in an xlsx file."""
+        rows, columns = self._closed_up.get(place, (EVERY_NUMBER, EVERY_NUMBER))
+        empty_columns = sheet.start[1] if sheet.start else 0  # on the left, which calamine skips
+        hidden_rows, hidden_columns = _hidden(self._parts.get(place, b""))
+        return Sheet(
+            name=about.name,
+            hidden=about.visible != SheetVisibleEnum.Visible,
+            height=sheet.height,
+            rows=functools.partial(_rows, sheet, rows),
+            columns=columns[empty_columns:],
+            hidden_rows=hidden_rows,
+            hidden_columns=hidden_columns,
         )
 
 
@@ -69,7 +86,7 @@ def _rows(sheet: Any, numbers: Sequence[int]) -> Iterator[tuple[int, Sequence[ob
 
 
 def _with_errors(xml: bytes) -> bytes:
-    """Calamine gives #DIV/0! as an empty cell."""
+    """Rewrites error cells as text. Calamine gives #DIV/0! as an empty cell."""
     if b"<office:spreadsheet" in xml:
         xml = xml.replace(b' office:string-value=""', b"")
         return xml.replace(b' calcext:value-type="error"', b"")
@@ -77,7 +94,7 @@ def _with_errors(xml: bytes) -> bytes:
 
 
 def _places(parts: dict[str, bytes]) -> dict[str, str]:
-    """The part that holds each sheet of an xlsx file."""
+    """Finds the part that holds each sheet of an xlsx file."""
 
     def elements(part: str, tag: str) -> Iterator[dict[str, str]]:
         xml = parts.get(part, b"").decode(errors="replace")
@@ -93,17 +110,13 @@ def _places(parts: dict[str, bytes]) -> dict[str, str]:
 
 
 def _hidden(xml: bytes) -> tuple[set[int], set[int]]:
-    """The numbers of an xlsx sheet's hidden rows, and of its hidden columns."""
+    """Gives the numbers of an xlsx sheet's hidden rows, and of its hidden columns."""
     if b' hidden="' not in xml:
         return set(), set()
-    rows = re.findall(rb'<(?:\w+:)?row(?=[^>]*%s)[^>]* r="(\d{1,9})"' % _HIDDEN, xml)
-    columns = rb'<(?:\w+:)?col(?=[^>]*%s)(?=[^>]* min="(\d{1,9})")[^>]* max="(\d{1,9})"' % _HIDDEN
-    spans = {(int(low), min(int(high), MAX_COLUMN)) for low, high in re.findall(columns, xml)}
-    spread = (range(low, high + 1) for low, high in itertools.islice(spans, 1000))
-    return set(map(int, rows)), set(itertools.chain.from_iterable(spread))
-
-
-def _kind(kind: int, body: bytes) -> str:
-    """Of an xlsb record: 0 starts a row, 60 describes columns, and 8 to 11 are formulas."""
-    is_hidden = (kind == 0 and sum(body[11:12]) & 16) or (kind == 60 and sum(body[16:17]) & 1)
-    return "hidden" if is_hidden else "formula" if 8 <= kind <= 11 else ""
+    rows = {int(number) for number in re.findall(_HIDDEN_ROW, xml)}
+    found = re.findall(_HIDDEN_COLUMNS, xml)
+    spans = {(int(first), min(int(last), MAX_COLUMN)) for first, last in found}
+    columns: set[int] = set()
+    for first, last in itertools.islice(spans, MAX_HIDDEN_SPANS):
+        columns.update(range(first, last + 1))
+    return rows, columns
