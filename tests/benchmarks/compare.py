@@ -322,6 +322,8 @@ def start_api():
 
 
 async def main(words):
+    # These come first, since a child's peak memory starts from that of the process that made it.
+    steps = [await measure() for name, measure in STEPS.items() if not words or name in words]
     print("| Result | Time | Stock | pydantic-ai | Stall | Memory | At 10x: time, memory, stall |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for name, build in WORK.items():
@@ -335,9 +337,7 @@ async def main(words):
         tenfold = f"{larger / took:.1f}x, {more / memory:.1f}x, {longer * 1e3:.0f} ms"
         print(f"| {' | '.join([name, *now])} | {memory / 1e6:.2f} MB | {tenfold} |", flush=True)
     print("\n| Work | Time | Beside | Our time over theirs |\n|---|--:|---|--:|")
-    for name, measure in STEPS.items():
-        if not words or name in words:
-            print(await measure(), flush=True)
+    print(*steps, sep="\n")
     print(f"\nImporting the package takes {import_time() * 1e3:.0f} ms beyond MeshAgent's own.")
 
 
