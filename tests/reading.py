@@ -4,8 +4,9 @@ import re
 
 from meshagent.agents.context import AgentSessionContext
 
-from meshagent_tool_adapter import OutputStore
-from meshagent_tool_adapter.agents.read_back import with_read_tool
+from meshagent_tool_adapter import OpenAIResponsesAdapter, OutputStore
+from meshagent_tool_adapter._core import turn
+from meshagent_tool_adapter._tools.read_back import read_back_tools
 from support import CALL, Adapter, Sent, convert
 
 
@@ -32,26 +33,33 @@ def filled_in(output, text):
 
 
 class Conversation:
+    """A turn without a server, in which the test plays the model."""
+
     def __init__(self, cls=Adapter, max_bytes=10**8, **options):
         self.adapter = cls(**{"store": OutputStore(max_bytes=max_bytes)} | options)
         self.context = AgentSessionContext()
+        has_store = self.adapter.store is not None
+        self.llm = OpenAIResponsesAdapter(tool_adapter=self.adapter, read_back=has_store)
 
-    async def send(self, response):
-        return Sent(await convert(self.adapter, response, context=self.context))
+    async def send(self, response, tool_call=CALL):
+        with turn.during(self._turn()):
+            items = await convert(self.adapter, response, context=self.context, tool_call=tool_call)
+        return Sent(items)
 
     async def read(self, handle, offset=None, find=None):
-        (toolkit,) = with_read_tool([], self.adapter, self.context)
-        page = await toolkit.tools[0].execute(None, handle=handle, offset=offset, find=find)
-        call = CALL.model_copy(update={"name": "read_tool_output"})
-        return Sent(await convert(self.adapter, page, context=self.context, tool_call=call)).output
+        return await self._call("read_tool_output", handle=handle, offset=offset, find=find)
 
     async def query(self, handle, sql):
-        (toolkit,) = with_read_tool([], self.adapter, self.context)
-        answer = await toolkit.tools[1].execute(None, handle=handle, sql=sql)
-        call = CALL.model_copy(update={"name": "query_tool_output"})
-        return Sent(
-            await convert(self.adapter, answer, context=self.context, tool_call=call)
-        ).output
+        return await self._call("query_tool_output", handle=handle, sql=sql)
+
+    async def _call(self, name, **arguments):
+        running = self._turn()
+        tool = read_back_tools(running, running.store).get_tool(name)
+        answer = await tool.execute(None, **arguments)
+        return (await self.send(answer, CALL.model_copy(update={"name": name}))).output
+
+    def _turn(self):
+        return self.llm._turn_in(self.context, turn.Conversation())
 
     async def read_all(self, handle):
         pages, offset = [], [0]

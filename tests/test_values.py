@@ -22,7 +22,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from meshagent_tool_adapter import JsonChunk
-from meshagent_tool_adapter._json.encode import write
+from meshagent_tool_adapter._json.write import write
 from samples import file, pdf, png, records
 from support import TRUNCATED, Adapter, Redacting, send
 

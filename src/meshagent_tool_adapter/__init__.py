@@ -1,8 +1,9 @@
 """Turns whatever a MeshAgent tool returns into an output the OpenAI Responses API accepts."""
 
+from ._agent.bindings import ChatBot, OpenAIResponsesAdapter
+from ._base.model import Part
 from ._core.hooks import current_tool_call
 from .adapter import OpenAIResponsesToolResponseAdapter
-from .agents.bindings import ChatBot, OpenAIResponsesAdapter
 from .chunks import (
     EmptyChunk,
     ErrorChunk,
@@ -24,6 +25,7 @@ __all__ = [
     "OpenAIResponsesAdapter",
     "OpenAIResponsesToolResponseAdapter",
     "OutputStore",
+    "Part",
     "RawOutputsChunk",
     "TextChunk",
     "current_tool_call",

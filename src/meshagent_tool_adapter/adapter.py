@@ -1,21 +1,31 @@
-"""The adapter: two entry points, a formatter for each type of chunk, and each hook's default."""
+"""The adapter, and the one way that every result takes through its hooks:
 
+unpack -> redact -> format -> store -> cut -> assemble -> summarize -> log
+"""
+
+import asyncio
+import functools
 from collections.abc import Awaitable, Iterable, Sequence
 from typing import Any
 
-from meshagent.agents.adapter import (
-    DEFAULT_MAX_TOOL_CALL_LENGTH,
-    DEFAULT_MAX_TOOL_CALL_LINES,
-    ToolResponseAdapter,
-)
+from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomClient
 from meshagent.api.messaging import Content
 
 from . import _files
-from ._base.model import Part
-from ._core import cutting, hooks, log, options, pipeline
-from ._core.unpack import as_chunk, as_json, as_text, raw_outputs
+from ._base import workers
+from ._base.measure import sendable
+from ._base.model import Part, logger
+from ._base.wire import text_of
+from ._core import cutting, embedded, hooks, log, options, storing
+from ._core.assemble import assemble, output_item
+from ._core.budget import NO_ROOM_FOR_IMAGE, Share, allot
+from ._core.call import Call, hosts_call, new_call
+from ._core.hooks import Scope
+from ._core.pieces import Media, Piece, Text, piece_of, texts_in, with_mentions
+from ._core.unpack import as_chunk, as_text, file_parts, made_from, raw_outputs, unpack
+from ._json.write import write_soon, written_soon
 from .chunks import (
     EmptyChunk,
     ErrorChunk,
@@ -27,8 +37,9 @@ from .chunks import (
 )
 from .store import OutputStore
 
+CHUNKS_AT_ONCE = 200  # between pauses, so that thousands of blocks do not hold up the event loop
 
-@hooks.holds_the_defaults
+
 class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
     """Turns a tool's result into a Responses API output and a plain-text summary.
 
@@ -36,12 +47,14 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
     what the model gets, override a `format_*` method, `to_plain_text` or `truncate`.
     """
 
+    secret_keys: Iterable[str] = ()
+
     def __init__(
         self,
         *,
         room: RoomClient | None = None,
-        max_tool_call_length: int = DEFAULT_MAX_TOOL_CALL_LENGTH,
-        max_tool_call_lines: int = DEFAULT_MAX_TOOL_CALL_LINES,
+        max_tool_call_length: int = options.UNSET_LENGTH,
+        max_tool_call_lines: int = options.UNSET_LINES,
         max_image_patches: int = 2500,
         max_image_tiles: int = 4,
         supports_images: bool = True,
@@ -64,8 +77,10 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         self.supports_files = supports_files
         self.unwrap_mcp = unwrap_mcp
         self.store = store
-        self._keys_to_hide = options.checked_keys(secret_keys)
         self._options_per_tool = options.checked_per_tool(per_tool)
+        declared, given = map(options.checked_keys, (self.secret_keys or (), secret_keys))
+        if given:
+            self.secret_keys = declared + given
 
     async def create_messages(
         self,
@@ -75,74 +90,85 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         response: object,
         room: RoomClient | None = None,
     ) -> list[Any]:
-        """One `function_call_output` item; for raw outputs, those outputs."""
-        call = options.new_call(self, tool_call, context)
-        return await pipeline.create_messages(call, as_chunk(response), room)
+        """Gives one `function_call_output` item; for raw outputs, those outputs."""
+        result = as_chunk(response)
+        call = new_call(self, tool_call, context, result)
+        with log.start_span() as span:
+            if isinstance(result, RawOutputsChunk):
+                messages = raw_outputs(result)
+                said = await hooks.run(Scope(call), self.format_raw_outputs, response=result)
+                text = await as_text(said, "format_raw_outputs")
+                span.set_attributes({"kind": "raw", "items": len(messages)})
+            else:
+                output = assemble(call, await _convert(call, result))
+                messages = [output_item(tool_call, output)]
+                text = text_of(output)
+                log.describe(span, call, result, output)
+        await report(call, result, messages, text, room)
+        return messages
 
     async def to_plain_text(self, *, response: object, room: RoomClient | None = None) -> str:
-        """The result's summary, within the budget; for a file, its name.
+        """Gives the result's summary, within the budget; for a file, its name.
 
         `create_messages` also calls this for each piece of text that the model gets. The text is
         then whole, and is cut afterwards.
         """
-        chunk: Any = as_chunk(response)
-        if not hooks.is_formatting(self):
-            return await pipeline.to_plain_text(options.new_call(self, for_model=False), chunk)
-        match chunk:
-            case TextChunk():
-                return await self.format_text(response=chunk)
-            case JsonChunk():
-                return await self.format_json(response=chunk)
-            case LinkChunk():
-                return await self.format_link(response=chunk)
-            case ErrorChunk():
-                return await self.format_error(response=chunk)
-            case EmptyChunk():
-                return await self.format_empty(response=chunk)
-            case RawOutputsChunk():
-                return await self.format_raw_outputs(response=chunk)
-        return str(chunk.name or _files.UNNAMED)
+        chunk = as_chunk(response)
+        scope = hooks.scope_of(self)
+        if scope.chunk is not None:
+            if chunk is not scope.chunk:  # a hook has brought it, so it is not redacted yet
+                chunk = await hooks.redact(scope.call, chunk)
+            return await _dispatch(self, response=chunk)
+        call = hosts_call(self)
+        text = text_of(assemble(call, await _convert(call, chunk)))
+        return text if scope.is_summarizing else await _summarize(call, chunk, text)
 
     async def format_text(self, *, response: TextChunk) -> str:
-        """Also called for a file's text, an MCP block and a note."""
+        """Gives a text as it is. It also gets a file's text, an MCP block and a note."""
         return await as_text(response.text, "the tool")
 
     async def format_json(self, *, response: JsonChunk) -> str:
-        """Compact JSON of the whole value. Images and files in it are base64 at this point."""
-        return await as_json(response.json)
+        """Writes the whole value as compact JSON. Its images and files are base64 at this point."""
+        scope = hooks.scope_of(self)
+        scope.written = await written_soon(response.json)
+        return scope.written.text
 
     async def format_link(self, *, response: LinkChunk) -> str:
-        """`{"name": ..., "url": ...}`"""
-        return await as_json({"name": response.name, "url": response.url})
+        """Writes `{"name": ..., "url": ...}`."""
+        return await write_soon({"name": response.name, "url": response.url})
 
     async def format_empty(self, *, response: EmptyChunk) -> str:
-        """What stands for a tool that returned nothing."""
+        """Gives what stands for a tool that returned nothing."""
         return "ok"
 
     async def format_error(self, *, response: ErrorChunk) -> str:
-        """Also called for an MCP failure, and for an exception that a tool raised."""
+        """Writes an error. It also gets an MCP failure, and an exception that a tool raised."""
         code = "" if response.code is None else f" (code={response.code})"
         return f"Error{code}: {response.text}"
 
     async def format_raw_outputs(self, *, response: RawOutputsChunk) -> str:
-        """The summary of raw outputs. The outputs themselves are never changed."""
+        """Gives the summary of raw outputs. The outputs themselves are never changed."""
         count = len(raw_outputs(response))
         return f"{count} raw output{'' if count == 1 else 's'}"
 
     async def format_file(self, *, response: FileChunk) -> Sequence[Part]:
-        """What the model gets for a file: TextChunks, image or file parts, and notes (str)."""
-        return await _files.convert(response, options.scope_for(self).call.options)
+        """Gives what the model gets for a file: TextChunks, image or file parts, and notes."""
+        file = await _files.as_the_host_reads_it(self, response)
+        return await _files.convert(file, hooks.scope_of(self).call.options)
 
     def redact(self, *, text: str) -> str:
         """Gets each string as the tool wrote it, before any other hook. May run in a thread."""
         return text
 
-    def truncate(self, *, content: Content) -> Content:
-        """Cuts a text or shrinks JSON to its share of the budget. An override may be async."""
-        return cutting.truncate(options.scope_for(self), content)
+    def truncate(self, *, content: Content) -> Any:
+        """Cuts a text or shrinks JSON to its share of the budget, and gives a chunk.
+
+        The type is left open, so that an override may be async.
+        """
+        return cutting.truncate(hooks.scope_of(self), content)
 
     async def summarize(self, *, response: Content, text: str) -> str:
-        """What the host sees in the log and gets from `to_plain_text`. The model never does.
+        """Gives what the host sees in the log and gets from `to_plain_text`. The model never does.
 
         `text` is the default summary, redacted and cut. `response` is the tool's own result.
         """
@@ -160,6 +186,146 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
     ) -> Awaitable[None] | None:
         """Sends one `llm.message` event to the room, if there is one. An override may be async."""
         if room is not None:
-            call = options.scope_for(self).call
+            call = hooks.scope_of(self).call
             log.emit_call(room, context, tool_call, response, summary, messages, call)
         return None
+
+
+async def _dispatch(adapter: OpenAIResponsesToolResponseAdapter, *, response: Any) -> str:
+    """Hands a chunk to the formatter for its type."""
+    match response:
+        case TextChunk():
+            return await adapter.format_text(response=response)
+        case JsonChunk():
+            return await adapter.format_json(response=response)
+        case LinkChunk():
+            return await adapter.format_link(response=response)
+        case ErrorChunk():
+            return await adapter.format_error(response=response)
+        case EmptyChunk():
+            return await adapter.format_empty(response=response)
+        case RawOutputsChunk():
+            return await adapter.format_raw_outputs(response=response)
+    return str(response.name or _files.UNNAMED)
+
+
+async def _convert(call: Call, result: Content) -> list[Piece]:
+    """Takes a result as far as the pieces of its output."""
+    chunks = await unpack(result, call.options)
+    pieces = await format_all(call, chunks)
+    limit = call.options.limit
+    if limit and isinstance(pieces[0], Text) and not pieces[0].is_note:
+        pieces[0] = pieces[0]._replace(paging=limit.paging)
+    pieces = await fit(call, allot(pieces, call.options.budget))
+    if any(text.files for text in texts_in(pieces)):  # only those that the cut kept are opened
+        pieces = await _open_files(call, pieces)
+        pieces = await fit(call, allot(pieces, call.options.budget))
+    return pieces
+
+
+async def format_all(call: Call, chunks: Sequence[Content | Media]) -> list[Piece]:
+    """Redacts and formats chunks. A file gives several pieces, and any other chunk one."""
+    pieces: list[Piece] = []
+    for number, chunk in enumerate(chunks, 1):
+        if isinstance(chunk, Media):
+            call.count_attachment(chunk.part)
+            pieces.append(chunk)
+            continue
+        chunk = await hooks.redact(call, chunk)
+        if isinstance(chunk, FileChunk):
+            pieces += await _format_file(call, chunk)
+        else:
+            pieces.append(await _format_text(call, chunk))
+        if number % CHUNKS_AT_ONCE == 0:
+            await asyncio.sleep(0)
+    return pieces
+
+
+async def _format_text(call: Call, chunk: Content) -> Text:
+    """Gives one chunk's whole text, through `to_plain_text` and the chunk's formatter."""
+    # A host's own call has been through its override of `to_plain_text` already.
+    hook = call.adapter.to_plain_text
+    if not call.for_model:
+        hook = functools.partial(_dispatch, call.adapter)
+    scope = Scope(call, chunk)
+    text = await as_text(await hooks.run(scope, hook, response=chunk), "to_plain_text")
+    piece = piece_of(chunk, text, scope.written)
+    if piece.is_json:
+        piece = await workers.by_size(len(text), embedded.with_tokens, piece)
+        call.holds_documents |= any(file.kind != "image" for file in piece.files)
+    return piece
+
+
+async def _format_file(call: Call, file: FileChunk) -> list[Piece]:
+    if not call.for_model:
+        name = await _format_text(call, file)
+        return [name._replace(is_note=True)]
+    is_image = str(file.mime_type).startswith("image/")
+    call.holds_documents |= not is_image
+    if is_image and not call.options.slots:
+        return [NO_ROOM_FOR_IMAGE]
+    parts = await hooks.run(Scope(call, file), call.adapter.format_file, response=file)
+    return with_mentions(await format_all(call, file_parts(parts)))
+
+
+async def _open_files(call: Call, pieces: list[Piece]) -> list[Piece]:
+    """Formats the files inside JSON, and refers to each in the place of its token."""
+    result: list[Piece] = []
+    for piece in pieces:
+        if not isinstance(piece, Text):
+            result.append(piece)
+            continue
+        opened = {}
+        for number, (token, file) in enumerate(embedded.files_in(piece).items(), 1):
+            opened[token] = await format_all(call, await embedded.chunks_of(call, file, number))
+        result += embedded.with_references(piece._replace(is_settled=True), opened)
+    return result
+
+
+async def fit(call: Call, shares: list[Share]) -> list[Piece]:
+    """Stores each text that is over its share of the budget, and then cuts it."""
+    return [await cutting.cut(call, share) for share in await storing.store(call, shares)]
+
+
+async def report(
+    call: Call, result: Content, messages: list[Any], text: str, room: RoomClient | None = None
+) -> None:
+    """Summarizes a converted result, and logs it. The tool has run, so nothing here may fail."""
+    turn = call.turn
+    if turn:
+        turn.made |= made_from(result, messages, call.holds_documents)
+        if turn.source == "replayed":
+            return
+    if isinstance(result, FileChunk):
+        name = await _format_text(call, await hooks.redact(call, result))
+        text = sendable(name.text)
+    try:
+        text = await _summarize(call, result, text)
+    except Exception:
+        logger.warning("summarize failed, so the default summary is logged", exc_info=True)
+    if turn:
+        turn.summary = text
+    try:
+        await hooks.run(
+            Scope(call),
+            call.adapter.log_call,
+            room=room or (turn and turn.room) or call.adapter.room,
+            context=call.context,
+            tool_call=call.tool_call,
+            response=result,
+            summary=text,
+            messages=messages,
+        )
+    except Exception:
+        logger.warning("log_call failed", exc_info=True)
+
+
+async def _summarize(call: Call, result: Content, text: str) -> str:
+    scope = Scope(call, is_summarizing=True)
+    said = await hooks.run(scope, call.adapter.summarize, response=result, text=text)
+    summary = await as_text(said, "summarize")
+    if summary in text:
+        return summary
+    # It may quote the tool's own result.
+    redacted = await hooks.redact(call, TextChunk(text=summary), for_model=False)
+    return await as_text(redacted, "redact")

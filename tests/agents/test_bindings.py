@@ -148,7 +148,7 @@ def state():
     classes = (openai.OpenAIResponsesAdapter, chat.ChatBot)
     return [(cls, dict(vars(cls))) for cls in classes], Image.MAX_IMAGE_PIXELS
 before, loaded = state(), set(sys.modules)
-import meshagent_tool_adapter.agents.cli
+import meshagent_tool_adapter._agent.cli
 print(state() == before)
 new = {name.partition(".")[0] for name in set(sys.modules) - loaded}
 print(sorted(new - sys.stdlib_module_names))

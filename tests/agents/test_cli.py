@@ -7,7 +7,7 @@ import sysconfig
 
 import pytest
 
-from meshagent_tool_adapter.agents import cli
+from meshagent_tool_adapter._agent import cli
 from processes import ROOT, agent_process
 from samples import png
 from stand_ins import Call

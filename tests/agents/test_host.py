@@ -16,7 +16,7 @@ from meshagent.tools.web_toolkit import WebToolkit
 from talk import talking
 
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter, OutputStore, current_tool_call
-from meshagent_tool_adapter.agents.own_tools import web as own_web
+from meshagent_tool_adapter._tools.own import web as own_web
 from reading import Conversation, handles
 from samples import file, lines, pdf, png
 from stand_ins import Call, Native, Refused, running, serving, shell

@@ -14,7 +14,7 @@ from meshagent.tools.web_toolkit import WebFetchTool, WebToolkit
 from talk import talking
 
 from meshagent_tool_adapter import OpenAIResponsesAdapter
-from meshagent_tool_adapter.agents.own_tools import support
+from meshagent_tool_adapter._tools.own import support
 from samples import lines, png, records
 from stand_ins import Call, serving
 from support import KEY, TRUNCATED, Redacting, Tools

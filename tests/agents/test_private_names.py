@@ -16,13 +16,13 @@ from meshagent.tools.storage import StorageToolLocalMount as Mount
 from meshagent.tools.web_toolkit import WebGrepTool
 
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter
-from meshagent_tool_adapter.agents import private
-from meshagent_tool_adapter.agents.own_tools import shells, support, with_whole_result
+from meshagent_tool_adapter import _private as private
+from meshagent_tool_adapter._tools.own import shells, support, with_whole_result
 from processes import ROOT
 
 PACKAGE = ROOT / "src" / "meshagent_tool_adapter"
 TREES = {path: ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
-PRIVATE = TREES.pop(PACKAGE / "agents" / "private.py")
+PRIVATE = TREES.pop(PACKAGE / "_private.py")
 ELSEWHERE = [node for tree in TREES.values() for node in ast.walk(tree)]
 OF_TOOLS = {"_max_length", "_mounts", "_provider", "_text_utils"}
 
@@ -59,7 +59,7 @@ def test_other_modules_use_only_private_names_that_they_define():
 
 
 def test_the_bindings_use_and_override_no_private_name_of_their_bases():
-    nodes = list(ast.walk(TREES[PACKAGE / "agents" / "bindings.py"]))
+    nodes = list(ast.walk(TREES[PACKAGE / "_agent" / "bindings.py"]))
     theirs = {*dir(Stock()), *dir(StockChatBot(llm_adapter=Stock()))}
     assert (attributes(nodes) | defined(nodes)) & theirs == set()
 

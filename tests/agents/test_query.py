@@ -8,7 +8,7 @@ from talk import talking
 
 from meshagent_tool_adapter import OutputStore
 from meshagent_tool_adapter._core import storage
-from meshagent_tool_adapter.agents.read_back import query
+from meshagent_tool_adapter._tools.read_back import query
 from reading import Conversation, handles
 from samples import lines, mcp, records
 from stand_ins import Call

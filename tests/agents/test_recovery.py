@@ -9,8 +9,8 @@ from meshagent.api import Participant, RoomException
 from talk import images
 
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter
-from meshagent_tool_adapter.agents.recovery import MAX_ATTEMPTS
-from meshagent_tool_adapter.agents.refusals import read_refusal
+from meshagent_tool_adapter._recovery.episode import MAX_ATTEMPTS
+from meshagent_tool_adapter._recovery.refusals import read_refusal
 from samples import b64, file, mcp, pdf, png
 from stand_ins import Call, Refused, running
 from stand_ins.rules import BAD_FILE, BAD_IMAGE, parts_of, split_data_url

@@ -4,7 +4,7 @@ import httpx
 import openai
 import pytest
 
-from meshagent_tool_adapter.agents.refusals import read_refusal
+from meshagent_tool_adapter._recovery.refusals import read_refusal
 
 
 def read(status, body):

@@ -7,7 +7,7 @@ from meshagent.api import RoomException
 from talk import talking
 
 from meshagent_tool_adapter import OutputStore
-from meshagent_tool_adapter.agents.recovery import MAX_ATTEMPTS
+from meshagent_tool_adapter._recovery.episode import MAX_ATTEMPTS
 from reading import filled_in, handles
 from samples import b64, file, lines, pdf, png, records
 from stand_ins import Call, Refused

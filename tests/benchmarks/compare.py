@@ -36,8 +36,8 @@ from pydantic_ai.messages import ToolReturnPart
 from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter, OutputStore, TextChunk
 from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from meshagent_tool_adapter._base.model import DEFAULT_BUDGET
-from meshagent_tool_adapter.agents.own_tools.shells import whole_native_shell
-from meshagent_tool_adapter.agents.read_back import query
+from meshagent_tool_adapter._tools.own.shells import whole_native_shell
+from meshagent_tool_adapter._tools.read_back import query
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[1] / "files"))

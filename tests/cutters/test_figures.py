@@ -10,9 +10,9 @@ import re
 import pytest
 from documents import workbook
 
-from meshagent_tool_adapter._tables.largest import largest_table
+from meshagent_tool_adapter._tables.named import tables_in
 from meshagent_tool_adapter._tables.reading import read
-from meshagent_tool_adapter.agents.read_back import query
+from meshagent_tool_adapter._tools.read_back import query
 from reading import Conversation, handles
 from samples import file, lines
 
@@ -32,7 +32,7 @@ def spelled(spell, separator=","):
 
 
 def reading_of(text):
-    return read(largest_table(text))
+    return read(tables_in(text))[0][1]
 
 
 def figures(text):

@@ -1,16 +1,55 @@
-"""Measures text, and takes its ends."""
+"""Measures text against a budget. Child processes import this, so it must not load MeshAgent."""
 
-from __future__ import annotations
-
+import math
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-if TYPE_CHECKING:  # a child process imports this module, and must not load MeshAgent
-    from .model import Budget
+PAGE_SLACK = 0.03  # of a budget may stay unused, so that a page ends with a line
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Budget(NamedTuple):
+    """How much text may be sent. `length` counts UTF-8 bytes, unless it was `narrowed`."""
+
+    length: int
+    lines: int
+    byte_cost: float = 1  # a character always costs at least 1
+
+    def cost(self, text: str) -> int:
+        """Counts how much of the length a text takes."""
+        if text.isascii():
+            return len(text)
+        return max(len(text), math.ceil(size(text) * self.byte_cost))
+
+    def holds(self, text: str) -> bool:
+        if len(text) > self.length or self.cost(text) > self.length:
+            return False
+        return len(text) <= self.lines or count_lines(text) <= self.lines
+
+    def narrowed(self, characters: int) -> "Budget":
+        """Adds a limit in characters. The one in bytes still holds."""
+        if characters >= self.length:
+            return self
+        return Budget(characters, self.lines, self.byte_cost * characters / self.length)
+
+    def less(self, length: int, lines: int = 0) -> "Budget":
+        """Sets room aside for a notice. A tiny budget keeps half for the text all the same."""
+        length = min(length, self.length // 2)
+        lines = min(lines, self.lines // 2)
+        return Budget(self.length - length, self.lines - lines, self.byte_cost)
+
+    def head(self, text: str) -> str:
+        """Gives the start of a text that fits. It ends with a line if that wastes little."""
+        start = text[: self.length]
+        while self.cost(start) > self.length:
+            start = start[: len(start) * self.length // self.cost(start)]
+        if count_lines(start) > self.lines:
+            return "".join(_LINE.findall(start)[: self.lines])
+        last_line = start.rfind(newline_of(start)) + 1
+        if len(start) == len(text) or len(start) - last_line > PAGE_SLACK * self.length:
+            return start
+        return start[:last_line]
 
 
 def sendable(text: str) -> str:
@@ -20,59 +59,9 @@ def sendable(text: str) -> str:
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
-def fits(text: str, budget: Budget) -> bool:
-    if len(text) > budget.length or size(text) > budget.length:
-        return False
-    return len(text) <= budget.lines or count_lines(text) <= budget.lines
-
-
-def head(text: str, budget: Budget) -> str:
-    """Gives the start that fits. It ends with a line, unless that would waste half the budget."""
-    start = text[: budget.length]
-    if not start.isascii():
-        start = start[: _characters_in(_utf8(start)[: budget.length])]
-    if count_lines(start) > budget.lines:
-        return "".join(_LINE.findall(start)[: budget.lines])
-    if len(start) == len(text):
-        return start
-    last_line = max(start.rfind("\n"), start.rfind("\r")) + 1
-    if size(start[last_line:]) > budget.length // 2:
-        return start
-    return start[:last_line]
-
-
-def tail(text: str, budget: Budget) -> str:
-    """Gives the end that fits. It starts with a line, unless that would waste half the budget."""
-    if budget.lines <= 0 or budget.length <= 0:
-        return ""
-    end = text[-budget.length :]
-    if not end.isascii():
-        end = end[len(end) - _characters_in(_utf8(end)[-budget.length :]) :]
-    if count_lines(end) > budget.lines:
-        return "".join(_LINE.findall(end)[-budget.lines :])
-    left_out = len(text) - len(end)
-    if not left_out or text.endswith(("\n", "\r"), 0, left_out):
-        return end
-    broken_line = _LINE.match(end)
-    if not broken_line or broken_line[0] == end or size(broken_line[0]) > budget.length // 2:
-        return end
-    return end[broken_line.end() :]
-
-
-def fair_share(sizes: list[int], total: int) -> int:
-    """Gives the highest cap under which the sizes add up to no more than the total."""
-    left = total
-    for done, each in enumerate(sorted(sizes)):
-        waiting = len(sizes) - done
-        if each * waiting > left:
-            return max(1, left // waiting)
-        left -= each
-    return max(1, total)
-
-
 def size(text: str) -> int:
     """Counts UTF-8 bytes."""
-    return len(text) if text.isascii() else len(_utf8(text))
+    return len(text) if text.isascii() else len(text.encode(errors="surrogatepass"))
 
 
 def count_lines(text: str) -> int:
@@ -91,23 +80,12 @@ def newline_of(text: str) -> str:
     return "\r" if has_only_returns else "\n"
 
 
-def lines_in(text: str) -> Iterator[tuple[int, str]]:
-    """Gives where each line starts, and the line with its end."""
-    newline, start = newline_of(text), 0
-    while start < len(text):
-        end = text.find(newline, start) + 1 or len(text)
-        yield start, text[start:end]
-        start = end
-
-
-def _characters_in(data: bytes) -> int:
-    """Counts the whole characters in a slice of UTF-8."""
-    return len(data.decode(errors="ignore"))
-
-
-def _utf8(text: str) -> bytes:
-    """Encodes one character for each of the text's, so that offsets carry over."""
-    try:
-        return text.encode()
-    except UnicodeEncodeError:
-        return _SURROGATE.sub("\ufffd", text).encode()
+def fair_share(sizes: list[int], total: int) -> int:
+    """Gives the highest cap under which the sizes add up to no more than the total."""
+    left = total
+    for done, each in enumerate(sorted(sizes)):
+        waiting = len(sizes) - done
+        if each * waiting > left:
+            return max(1, left // waiting)
+        left -= each
+    return max(1, total)

@@ -1,29 +1,36 @@
-"""The limits and options of one conversion, and the chunks that only the adapter makes."""
+"""The options of one conversion, and the chunks that only this package makes."""
 
 import logging
-import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH, DEFAULT_MAX_TOOL_CALL_LINES
-from meshagent.api.messaging import TextContent
+from meshagent.api.messaging import FileContent, JsonContent, TextContent
 
+from .measure import Budget
 from .wire import MAX_ATTACHED_BYTES, MAX_ATTACHMENTS, MAX_TEXT_LENGTH, Attachment
 
 type Part = str | TextContent | Attachment  # from `format_file`; a str is a note
 
+UNLIMITED = Budget(MAX_TEXT_LENGTH, MAX_TEXT_LENGTH)  # as much as the API takes
+WEB_PAGE = "web page"  # the hint of a page's Markdown
+
 logger = logging.getLogger("meshagent_tool_adapter")
 
 
-class Budget(NamedTuple):
-    length: int  # UTF-8 bytes
-    lines: int
+class Paging(NamedTuple):
+    """Says that a text is read in order, a page at a time."""
 
-    def share(self, share: float) -> "Budget":
-        return Budget(int(self.length * share), math.ceil(self.lines * share))
+    start: int = 0
+    by_the_tool: bool = True  # which takes an offset; or else only the read-back tool does
+    as_written: bool = False  # the model may edit the text, so even JSON is paged
+    line_offsets: Sequence[int] = ()  # for a search: the offset from which it finds each line
 
 
-DEFAULT_BUDGET = Budget(DEFAULT_MAX_TOOL_CALL_LENGTH, DEFAULT_MAX_TOOL_CALL_LINES)
-UNLIMITED = Budget(MAX_TEXT_LENGTH, MAX_TEXT_LENGTH)  # as much as the API takes
+class ToolLimit(NamedTuple):
+    """What one of MeshAgent's own tools would have cut its result to."""
+
+    characters: int
+    paging: Paging | None = None
 
 
 class Options(NamedTuple):
@@ -37,47 +44,64 @@ class Options(NamedTuple):
     supports_files: bool
     unwrap_mcp: bool
     why_no_files: str = "this model takes no files"
-    storing: bool = False  # whether what is left out can be read back
+    is_hiding: bool = False  # the host hides secrets
+    limit: ToolLimit | None = None
     slots: int = MAX_ATTACHMENTS  # how many more attachments the output holds
     space: int = MAX_ATTACHED_BYTES  # and how many more bytes of them
 
     @property
     def budget(self) -> Budget:
-        return Budget(min(self.max_tool_call_length, MAX_TEXT_LENGTH), self.max_tool_call_lines)
+        budget = Budget(min(self.max_tool_call_length, MAX_TEXT_LENGTH), self.max_tool_call_lines)
+        return budget.narrowed(self.limit.characters) if self.limit else budget
+
+    def without_files(self, why: str) -> "Options":
+        if not self.supports_files:
+            return self
+        return self._replace(supports_files=False, why_no_files=why)
 
 
 class Note(TextContent):
     """The adapter's own words about a result."""
 
-    def __init__(self, *, text: str, whole: str | None = None) -> None:
-        super().__init__(text=text)
-        self.whole = whole  # the text of what the note is about, to be offered for read-back
-
-
-class Surrounding(NamedTuple):
-    """Lines of a web page's Markdown that are not its content."""
-
-    name: str  # such as "navigation"
-    lines: frozenset[int]  # counted from 0
-
-
-class PageLayout(NamedTuple):
-    """What a web page's HTML says about its Markdown."""
-
-    name: str  # of the file
-    surroundings: list[Surrounding]  # the first to go comes first
-    hidden: Surrounding  # goes next; a line of the content may hold some too
-    link_lists: Surrounding  # inside the content; they go last
-    targets: frozenset[str]  # of its links and images
-
-
-type Hint = str | PageLayout  # a str is the extension that a text has as a file
-
 
 class HintedText(TextContent):
-    """Text of which more is known than its words, such as a file's."""
+    """Text of which more is known than its words. `hint` is its extension as a file."""
 
-    def __init__(self, *, text: str, hint: Hint = "", may_be_json: bool = False) -> None:
+    def __init__(self, *, text: str, hint: str = "", may_be_json: bool = False) -> None:
         super().__init__(text=text)
         self.hint = hint
         self.may_be_json = may_be_json
+
+
+class Whole:
+    """The whole result of one of MeshAgent's own tools, with the limit that it did not apply."""
+
+    limit: ToolLimit
+
+
+class WholeText(HintedText, Whole):
+    def __init__(self, text: HintedText, limit: ToolLimit, notes: Sequence[str] = ()) -> None:
+        super().__init__(text=text.text, hint=text.hint, may_be_json=text.may_be_json)
+        self.limit = limit
+        self.notes = notes
+
+
+class WholeJson(JsonContent, Whole):
+    def __init__(self, value: dict[str, object], limit: ToolLimit) -> None:
+        super().__init__(json=value)
+        self.limit = limit
+
+
+class WholeFile(FileContent, Whole):
+    def __init__(self, file: FileContent, limit: ToolLimit) -> None:
+        super().__init__(name=file.name, mime_type=file.mime_type, data=file.data)
+        self.limit = limit
+
+
+class ReadBack(TextContent):
+    """An answer from the store. It is redacted already, and was made to fit."""
+
+    def __init__(self, text: str, page_of: str | None = None, start: int = 0) -> None:
+        super().__init__(text=text)
+        self.page_of = page_of  # the handle, if this is a page
+        self.start = start

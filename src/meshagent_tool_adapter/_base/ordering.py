@@ -2,24 +2,21 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
-NOTABLE_PER_END = 3  # notable rows for each row from an end
+FIRST_ROWS = 3  # of a table, which show what an ordinary row is like
+SURE_ROWS = 50  # notable rows that go before any more ordinary ones
 
 
 def in_turn[T](groups: Iterable[Iterable[T]]) -> Iterator[T]:
-    """Gives the first of each group, then the second of each, and so on. All of it is lazy."""
-    waiting: deque[Iterator[T]] = deque()
-
-    def next_of(group: Iterator[T]) -> Iterator[T]:
-        for item in islice(group, 1):
+    """Gives the first of each group, then the second of each, and so on."""
+    waiting = deque(map(iter, groups))
+    while waiting:
+        group = waiting.popleft()
+        for item in group:
             yield item
             waiting.append(group)
-
-    for group in groups:
-        yield from next_of(iter(group))
-    while waiting:
-        yield from next_of(waiting.popleft())
+            break
 
 
 def from_both_ends(count: int) -> Iterator[int]:
@@ -29,12 +26,11 @@ def from_both_ends(count: int) -> Iterator[int]:
 
 
 def notable_first(count: int, notable: Iterable[int]) -> Iterator[int]:
-    """Orders a table's rows: in each round, one from each end and then some notable ones."""
+    """Orders a table's rows: a few from its ends, the notable ones, and then the others."""
     ends, notables = from_both_ends(count), iter(notable)
-    # An iterator that is listed twice gets two turns in a round.
-    turns = [ends, ends, *[notables] * (2 * NOTABLE_PER_END)]
+    rows = chain(islice(ends, FIRST_ROWS), islice(notables, SURE_ROWS), in_turn([notables, ends]))
     seen = set()
-    for row in in_turn(turns):
+    for row in rows:
         if row not in seen:
             seen.add(row)
             yield row

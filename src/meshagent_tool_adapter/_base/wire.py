@@ -16,8 +16,7 @@ MAX_IMAGE_PATCHES = 30_000
 _MAX_URL_START = 200  # characters of a data URL before its base64
 MAX_ATTACHMENTS = 50  # Azure's limit on images
 MAX_ATTACHED_BYTES = 50_000_000 - 1
-MAX_SHEET_ROWS = 1000
-SHEET_ROWS_NOTE = f"Of an attached sheet, the API reads only the first {MAX_SHEET_ROWS} rows"
+MAX_SHEET_ROWS = 1000  # that are read of an attached sheet
 
 TEXT, IMAGE, FILE = "input_text", "input_image", "input_file"
 FUNCTION_CALL, FUNCTION_OUTPUT = "function_call", "function_call_output"
@@ -78,6 +77,14 @@ def function_call(fields: Mapping[str, Any]) -> ResponseFunctionToolCall:
     return ResponseFunctionToolCall.construct(**known)
 
 
+def field_of(tool_call: Any, name: str) -> Any:
+    """Gives a field or None. A tool call may be any object, and may raise anything."""
+    try:
+        return getattr(tool_call, name)
+    except Exception:
+        return None
+
+
 def function_output(call_id: str, output: Output, caller: object = None) -> Item:
     item = {"type": FUNCTION_OUTPUT, "call_id": call_id, "output": output}
     return item if caller is None else {**item, "caller": caller}
@@ -131,6 +138,12 @@ def is_native_output(item: Any) -> bool:
     if not kind.endswith("_output") or kind.removesuffix("_output") not in NATIVE_CALLS:
         return False
     return isinstance(item.get("output"), str | list)
+
+
+def is_failed_patch(item: Any) -> bool:
+    """Whether it is a patch's output with any status but "completed". The API has one other."""
+    is_a_patch = type_of(item) == f"{PATCH_CALL}_output"
+    return is_a_patch and item.get("status", "completed") != "completed"
 
 
 def holds_parts(item: object) -> bool:

@@ -1,1 +1,1 @@
-"""The way from a result to the model. Start at `pipeline`."""
+"""The steps between a result and the model. `adapter.py` shows their order."""

@@ -1,7 +1,6 @@
 """Files inside JSON. Each is a token until the cut is made, and then a reference."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from meshagent.api.messaging import Content
 
@@ -9,18 +8,18 @@ from .._base import workers
 from .._base.mentions import mention
 from .._base.model import Note
 from .._base.wire import noun_for
-from .._cutters.shrink import JsonExcerpt
-from .._json.direct import dumps
 from .._json.media import Embedded, Tokens, replace_files, replace_tokens, tokens_in
+from .._json.write import dumps
 from ..chunks import FileChunk
-from .model import Call, Media, Piece, Text, texts_in
+from .call import Call
+from .pieces import Media, Piece, Text, texts_in
 
 
 def with_tokens(piece: Text) -> Text:
     """Gives the piece with a token in the place of each file's base64."""
     tokens = Tokens()
     text = replace_files(piece.text, tokens.add)
-    return piece._replace(text=text, files=tokens, excerpt=None) if tokens else piece
+    return piece._replace(text=text, files=tokens) if tokens else piece
 
 
 def files_in(piece: Text) -> dict[int, Embedded]:
@@ -28,16 +27,16 @@ def files_in(piece: Text) -> dict[int, Embedded]:
     return {n: piece.files[n] for n in tokens_in(piece.text) if n < len(piece.files)}
 
 
-def left_out(file: Embedded) -> str:
-    """Writes what stands for a file in a stored text."""
-    return f"[{file.kind}]"
-
-
 def as_stored(piece: Text) -> str:
     """Gives the text for the store, which keeps no files."""
     if not piece.files:
         return piece.text
-    return replace_tokens(piece.text, {n: left_out(file) for n, file in enumerate(piece.files)})
+    return replace_tokens(piece.text, _kinds_of(piece))
+
+
+def _kinds_of(piece: Text) -> dict[int, str]:
+    """Writes what stands for each file that is not sent."""
+    return {number: f"[{file.kind}]" for number, file in enumerate(piece.files)}
 
 
 async def chunks_of(call: Call, file: Embedded, number: int) -> list[Content]:
@@ -75,8 +74,7 @@ def with_references(piece: Text, opened: Mapping[int, Sequence[Piece]]) -> list[
             attached += [Media(part, said) for part in parts]
         reference = f"[{' '.join(words)}]"
         references[token] = dumps(reference).decode()[1:-1]  # escaped, without the quotes
-    excerpt = None
-    if isinstance(piece.excerpt, JsonExcerpt):
-        excerpt = replace(piece.excerpt, references=references)
+    # The references are longer than the tokens, so the JSON may have to be cut anew.
+    uncut = piece.uncut and replace_tokens(piece.uncut, _kinds_of(piece) | references)
     text = replace_tokens(piece.text, references)
-    return [piece._replace(text=text, excerpt=excerpt, files=()), *attached, *contents]
+    return [piece._replace(text=text, uncut=uncut, files=()), *attached, *contents]

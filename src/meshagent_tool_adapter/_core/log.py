@@ -19,14 +19,14 @@ from .._base.wire import (
     Item,
     Output,
     attached_bytes,
+    field_of,
     holds_parts,
     is_native_output,
     streams_of,
     text_part,
     with_streams,
 )
-from .model import Call, field_of
-from .turn import current_turn
+from .call import Call
 from .unpack import kind_of
 
 MAX_TEXT = 1000  # characters
@@ -70,8 +70,7 @@ def emit_call(
     call: Call,
 ) -> None:
     """Sends the `llm.message` event for one converted result."""
-    turn = current_turn.get()
-    if turn and turn.source == "raised":  # that is logged as `llm.error`
+    if call.turn and call.turn.source == "raised":  # that is logged as `llm.error`
         return
     kind = kind_of(result)
     emit(
@@ -84,6 +83,8 @@ def emit_call(
         summary=shorten(summary),
         cut=call.was_cut,
         handles=call.handles[:MAX_HANDLES],
+        original_bytes=call.original_bytes,
+        sent_bytes=call.sent_bytes,
     )
 
 

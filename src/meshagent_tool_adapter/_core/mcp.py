@@ -11,12 +11,12 @@ from urllib.parse import unquote
 
 from meshagent.api.messaging import Content
 
-from .._base.measure import fits
-from .._base.model import Budget, HintedText, Note
+from .._base.measure import Budget
+from .._base.model import HintedText, Note
 from .._files.kinds import text_chunk
-from .._json.encode import write
 from .._json.media import decode
 from .._json.parse import parse
+from .._json.write import write
 from ..chunks import EmptyChunk, ErrorChunk, FileChunk, JsonChunk, TextChunk
 from .mcp_copies import value_of, without_copies
 
@@ -117,10 +117,10 @@ def _file(name: str, mime_type: str, payload: str) -> Content:
 def _with_lists(chunks: list[Content], budget: Budget) -> list[Content]:
     """Over budget, joins a run of JSON blocks into an array. Servers send a list in that way."""
     texts = [chunk.text for chunk in chunks if isinstance(chunk, TextChunk)]
-    if sum(map(len, texts)) <= budget.length and fits("\n".join(texts), budget):
+    if sum(map(len, texts)) <= budget.length and budget.holds("\n".join(texts)):
         return chunks
     result: list[Content] = []
-    for is_json, group in groupby(chunks, may_be_json):
+    for is_json, group in groupby(chunks, _may_be_json):
         run = list(group)
         if is_json and len(run) >= MIN_ROWS:
             rows = (write(value_of(chunk.text)) for chunk in run if isinstance(chunk, TextChunk))
@@ -129,7 +129,7 @@ def _with_lists(chunks: list[Content], budget: Budget) -> list[Content]:
     return result
 
 
-def may_be_json(chunk: Content) -> bool:
+def _may_be_json(chunk: Content) -> bool:
     return isinstance(chunk, HintedText) and chunk.may_be_json
 
 

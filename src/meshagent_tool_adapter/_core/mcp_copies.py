@@ -6,8 +6,8 @@ The protocol asks servers to send both, so most results would cost twice their s
 import json
 from typing import Any
 
-from .._json.encode import write
 from .._json.parse import parse, resembles_json
+from .._json.write import write
 
 MIN_REPEAT = 200  # characters; a shorter field may equal the text by chance
 SHORT = 99  # characters; a text under this is parsed without a first look, since "7" is JSON too

@@ -2,24 +2,30 @@
 
 import operator
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from meshagent.agents.context import AgentSessionContext
+from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH, DEFAULT_MAX_TOOL_CALL_LINES
 
-from .._base.model import DEFAULT_BUDGET, UNLIMITED, Budget, Options
-from .._base.wire import MAX_TEXT_LENGTH
-from .._cutters.notices import QUERY_TOOL, READ_TOOL
-from .hooks import Scope, scope_of
-from .model import Call, field_of
-from .storage import ConversationStore
-from .turn import current_turn
+from .._base.measure import Budget
+from .._base.model import Options
+from .._base.wire import MAX_TEXT_LENGTH, field_of
+from .._secrets.keys import SecretKeys, named
+from .turn import Turn
 
 LIMITS = ("max_tool_call_length", "max_tool_call_lines", "max_image_patches", "max_image_tiles")
 SWITCHES = ("supports_images", "supports_files", "unwrap_mcp")
 _ATTRIBUTES = operator.attrgetter(*LIMITS, *SWITCHES)
 
 type PerTool = Mapping[str, Mapping[str, int | bool]]
+
+
+class Unset(int):
+    """A limit at its default, as against one that the host has set to the same number."""
+
+
+UNSET_LENGTH = Unset(DEFAULT_MAX_TOOL_CALL_LENGTH)
+UNSET_LINES = Unset(DEFAULT_MAX_TOOL_CALL_LINES)
 
 
 def check_limit(name: str, value: object) -> None:
@@ -62,72 +68,58 @@ def checked_per_tool(per_tool: PerTool | None) -> dict[str, dict[str, Any]]:
     return result
 
 
+def secret_keys_of(adapter: Any) -> SecretKeys | None:
+    """Reads `secret_keys` anew for each call, since a host may assign it at any time."""
+    keys = adapter.secret_keys
+    if not keys:
+        return None
+    if not isinstance(keys, Collection):  # an iterator would be used up by the first call
+        raise TypeError(f"secret_keys must be a list of names, not {keys!r}")
+    return named(checked_keys(keys))
+
+
+def is_hiding(adapter: Any) -> bool:
+    """Whether the host hides anything, by `secret_keys` or by a `redact` of its own."""
+    home = getattr(adapter.redact, "__globals__", {}).get("__name__")
+    return bool(adapter.secret_keys) or home != "meshagent_tool_adapter.adapter"
+
+
+def of_stocks_defaults(length: int, lines: int) -> Budget:
+    """Reads the limits of one of MeshAgent's objects. An unset one is MeshAgent's own constant."""
+    return Budget(
+        UNSET_LENGTH if length is DEFAULT_MAX_TOOL_CALL_LENGTH else length,
+        UNSET_LINES if lines is DEFAULT_MAX_TOOL_CALL_LINES else lines,
+    )
+
+
 def inherited(own: Budget, lent: Budget) -> Budget:
-    """Gives a tool adapter's limits, with the LLM adapter's in the place of each default one."""
-    length = lent.length if own.length == DEFAULT_BUDGET.length else own.length
-    lines = lent.lines if own.lines == DEFAULT_BUDGET.lines else own.lines
+    """Gives some limits, with the lent one in the place of each that is unset."""
+    length = lent.length if isinstance(own.length, Unset) else own.length
+    lines = lent.lines if isinstance(own.lines, Unset) else own.lines
     return Budget(length, lines)
 
 
-def options_for(adapter: Any, tool_call: Any, default: Budget = DEFAULT_BUDGET) -> Options:
+def options_for(
+    adapter: Any, tool_call: Any, turn: Turn | None, default: Budget | None = None
+) -> Options:
     """Works out the options for one call. `default` holds where the host has set no limit."""
     length, lines, *others = _ATTRIBUTES(adapter)
-    turn = current_turn.get()
-    if turn and turn.tool_adapter is adapter:
-        length, lines = inherited(Budget(length, lines), turn.budget)
-    if default is not DEFAULT_BUDGET:
-        length, lines = inherited(Budget(length, lines), default)
-    options = Options(_whole(length), _whole(lines), *others)
+    budget = Budget(length, lines)
+    if turn:
+        budget = inherited(budget, turn.budget)
+    if default:
+        budget = inherited(budget, default)
+    options = Options(_whole(budget.length), _whole(budget.lines), *others)
     options = _for_tool(options, adapter._options_per_tool, tool_call)
+    if is_hiding(adapter):
+        options = options._replace(is_hiding=True)
+        options = options.without_files("secrets can be hidden only in its text")
     return turn.limits.applied_to(options) if turn else options
 
 
 def _whole(limit: float) -> int:
     """Makes a limit an integer. Stock takes any number, such as 1e4 or infinity."""
-    if type(limit) is int:
-        return limit
     return max(1, int(min(MAX_TEXT_LENGTH, limit)))
-
-
-def new_call(
-    adapter: Any,
-    tool_call: Any = None,
-    context: AgentSessionContext | None = None,
-    *,
-    for_model: bool = True,
-    default: Budget = DEFAULT_BUDGET,
-) -> Call:
-    """Gathers what the conversion of one result needs."""
-    options = options_for(adapter, tool_call, default)
-    call = Call(adapter, options, tool_call, context, for_model=for_model)
-    if adapter.store is None or not for_model:
-        return call
-    if _is_read_back(tool_call):
-        # The answer was made to fit. If a hook adds to it, a cut would skip text.
-        call.is_read_back = True
-        call.options = options._replace(
-            max_tool_call_length=UNLIMITED.length,
-            max_tool_call_lines=UNLIMITED.lines,
-            unwrap_mcp=False,
-        )
-    else:
-        call.options = options._replace(storing=True)
-        call.store = ConversationStore.of(adapter.store, context)
-    return call
-
-
-def _is_read_back(tool_call: Any) -> bool:
-    is_named_so = field_of(tool_call, "name") in (READ_TOOL, QUERY_TOOL)
-    return is_named_so and not field_of(tool_call, "namespace")
-
-
-def scope_for(adapter: Any) -> Scope:
-    """Gives the running hook's scope, or a new one for a host that calls a default by itself."""
-    scope = scope_of(adapter)
-    if scope:
-        return scope
-    call = new_call(adapter, for_model=False)
-    return Scope(call, call.options.budget)
 
 
 def _for_tool(options: Options, per_tool: PerTool, tool_call: Any) -> Options:

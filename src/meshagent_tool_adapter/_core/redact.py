@@ -15,16 +15,14 @@ from meshagent.api.messaging import Content
 from meshagent.api.mime_types import guess_mime_type
 
 from .._base.model import HintedText, Note
-from .._base.workers import QUICK
 from .._cutters.terminal import without_codes
-from .._json.encode import write, write_if_small
 from .._json.frames import unused_key
 from .._json.media import find_files, may_hold_files
-from .._json.parse import TOKEN, is_json, label_of, parse, resembles_json, string_of
+from .._json.parse import TOKEN, container_in, label_of, parse, string_of
+from .._json.write import write
 from .._secrets.in_json import hide_in_json
 from .._secrets.in_text import hide_in_text
 from .._secrets.keys import SecretKeys
-from .._secrets.lines import Kind, Lines
 from ..chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
 
 MAX_NESTING = 4  # of JSON in a string in JSON
@@ -33,48 +31,54 @@ MAX_NESTING = 4  # of JSON in a string in JSON
 _UNQUOTED = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})++')
 
 
-def size_of(chunk: Content) -> int:
-    """Estimates how many characters there are to go through."""
-    if isinstance(chunk, JsonChunk):
-        text = write_if_small(chunk.json, QUICK)
-        return len(text) if text else QUICK + 1
-    return len(str(getattr(chunk, "text", None) or getattr(chunk, "url", "")))
-
-
 class Redactor:
     """Applies the secret keys, and then the host's `redact`.
 
     In its methods, `depth` counts the strings of JSON that the text at hand lies inside.
     """
 
-    def __init__(self, keys: SecretKeys | None, redact: Callable[[str], str]) -> None:
+    def __init__(self, keys: SecretKeys | None, redact: Callable[..., object]) -> None:
         self._keys = keys
-        self._redact = redact
+        self._hook = redact
+        self.changes: list[tuple[str, str]] = []  # each text that has changed, before and after
 
-    def in_chunk(self, chunk: Content) -> Content:
-        """Gives the redacted chunk, which is the chunk itself if nothing in it changes."""
+    def in_chunk(self, chunk: Content, written: str | None = None) -> Content:
+        """Gives the redacted chunk, or the chunk itself. `written` is a JsonChunk's text."""
         match chunk:
             case JsonChunk():
-                old = write(chunk.json)
-                new = self._in_json(old, depth=0)
+                old = written or write(chunk.json)
+                new = self._noted(old, self._in_json(old, depth=0))
                 return chunk if new == old else JsonChunk(json=parse(new))
             case TextChunk():
                 return self._in_text_chunk(chunk)
             case ErrorChunk():
-                new = self._in_text(str(chunk.text))
+                new = self.in_text(str(chunk.text))
                 return chunk if new == str(chunk.text) else ErrorChunk(text=new, code=chunk.code)
             case LinkChunk():
-                name, url = self._in_text(str(chunk.name)), self._in_text(str(chunk.url))
+                name, url = self.in_text(str(chunk.name)), self.in_text(str(chunk.url))
                 if (name, url) != (chunk.name, chunk.url):
                     return LinkChunk(name=name, url=url)
             case FileChunk() if chunk.name:
                 return self._in_name(chunk)
         return chunk
 
+    def in_text(self, text: str, extension: str = "") -> str:
+        return self._noted(text, self._in_text(text, 0, extension))
+
+    def _noted(self, old: str, new: str) -> str:
+        if new != old:
+            self.changes.append((old, new))
+        return new
+
+    def _redact(self, text: str) -> str:
+        redacted = self._hook(text=text)
+        if not isinstance(redacted, str):
+            raise TypeError("redact must return a string, and cannot be async")
+        return redacted
+
     def _in_text_chunk(self, chunk: TextChunk) -> Content:
         old = chunk.text if isinstance(chunk.text, str) else write(chunk.text)
-        hint = chunk.hint if isinstance(chunk, HintedText) else ""
-        new = self._in_text(old, extension=hint if isinstance(hint, str) else "")
+        new = self.in_text(old, chunk.hint if isinstance(chunk, HintedText) else "")
         if new == old:
             return chunk
         if not isinstance(chunk, Note | HintedText):
@@ -98,41 +102,36 @@ class Redactor:
         may_be_json = depth < MAX_NESTING and ("{" in text or "[" in text)
         if not may_be_json:
             return self._in_plain_text(text, depth, extension)
-        if is_json(text):
+        if _is_json(text):
             return self._in_json(text, depth + 1)
-        if resembles_json(text) and is_json(text[: text.find("\n")]):
+        if _is_json(text[: text.find("\n")]):
             pieces = []  # other lines may stand among those of JSON
-            for are_json, lines in itertools.groupby(text.split("\n"), is_json):
+            for are_json, lines in itertools.groupby(text.split("\n"), _is_json):
                 redact = self._in_json if are_json else self._in_plain_text
                 pieces.append(redact("\n".join(lines), depth + 1))
             return "\n".join(pieces)
         label = label_of(text)
-        if label and is_json(text[len(label) :]):
+        if label and _is_json(text[len(label) :]):
             text = self._by_keys(label) + self._in_json(text[len(label) :], depth + 1)
             # A host's pattern may still span the label, or a key and its value.
             return _around_files(text, self._redact)
         return self._in_plain_text(text, depth, extension)
 
     def _in_plain_text(self, text: str, depth: int, extension: str = "") -> str:
-        def change(words: str) -> str:
-            return self._in_words(self._in_escaped(words, depth, extension), extension)
-
-        return _around_files(text, change)
+        return _around_files(text, lambda words: self._in_escaped(words, depth, extension))
 
     def _in_escaped(self, text: str, depth: int, extension: str) -> str:
-        r"""Redacts what escapes spell, such as the two lines in "A=1\nPASSWORD=abc"."""
+        r"""Redacts a text, and shows `redact` what its escapes spell, such as "A=1\nsk-abc"."""
+        text = self._in_words(text, extension)
         if "\\" not in text or depth >= MAX_NESTING:
             return text
-        lines = Lines(text, extension)
+        hook_alone = Redactor(None, self._hook)  # the keys are found among escapes as they are
 
         def replace(run: re.Match[str]) -> str:
             if "\\" not in run[0]:
                 return run[0]
             old = json.loads(f'"{run[0]}"')
-            redactor = self
-            if self._keys and self._keys.occur_in(old) and lines.at(run.start()).kind is Kind.CODE:
-                redactor = Redactor(None, self._redact)  # by itself, it would pass for a setting
-            new = redactor._in_text(old, depth + 1)
+            new = (self if _is_json(old) else hook_alone)._in_text(old, depth + 1)
             return run[0] if new == old else json.dumps(new, ensure_ascii=False)[1:-1]
 
         return _UNQUOTED.sub(replace, text)
@@ -170,9 +169,14 @@ class Redactor:
                     new = unused_key(new, renamed[-1])
                 renamed[-1][new] = old
             if new != old:
-                pieces += [text[done : token.start(2)], json.dumps(new, ensure_ascii=False)]
+                written = json.dumps(new, ensure_ascii="\\u" in literal)
+                pieces += [text[done : token.start(2)], written]
                 done = token.end(2)
         return "".join([*pieces, text[done:]])
+
+
+def _is_json(text: str) -> bool:
+    return container_in(text) is not None
 
 
 def _around_files(text: str, change: Callable[[str], str]) -> str:

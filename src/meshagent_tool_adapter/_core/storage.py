@@ -6,14 +6,11 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
-from meshagent.agents.context import AgentSessionContext
-
 from .._base.digest import HANDLE_LENGTH
 from .._base.model import logger
 from ..store import OutputStore
 
 TIMEOUT = 30  # seconds
-RESTORED_FROM = "_tool_outputs_restored_from"  # an attribute of a restored thread's context
 
 _HANDLE = re.compile(f"[0-9a-f]{{{HANDLE_LENGTH}}}")
 
@@ -41,14 +38,8 @@ class ConversationStore(NamedTuple):
     conversation: str | None
     earlier: tuple[str, ...] = ()  # under which the texts of its restored thread were put
 
-    @classmethod
-    def of(cls, store: OutputStore, context: AgentSessionContext | None) -> "ConversationStore":
-        return cls(store, context.id if context else None, getattr(context, RESTORED_FROM, ()))
-
     async def put(self, texts: dict[str, str]) -> list[str]:
         """Stores texts under their handles. Returns the handles that can be read back."""
-        if not texts:
-            return []
         try:
             async with asyncio.timeout(TIMEOUT):  # for all of them
                 stored = [handle async for handle in self._put_each(texts)]

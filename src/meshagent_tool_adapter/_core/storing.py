@@ -1,36 +1,72 @@
-"""Stores the whole texts that an output offers, and withdraws the offers that it cannot keep."""
+"""Stores the whole of each text that is about to be cut, so that its handle is sure to work."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from typing import Any
 
-from .._cutters.notices import without_handle
-from .model import Call, Piece, Text, texts_in
+from .._base import workers
+from .._base.digest import handle_for
+from .._json.media import tokens_in
+from .._json.parse import CONTAINERS, container_in, resembles_json
+from . import embedded
+from .budget import Share
+from .call import Call
+from .pieces import Text
+
+# A function shell returns `{"results": [{"stdout": "...", ...}]}`. Stored as JSON, what it printed
+# is one line full of escapes, which no gap's line numbers are true of. So each such text is stored
+# by itself too.
+MAX_INNER_TEXTS = 6
+MAX_ENTRIES, MAX_DEPTH = 16, 4  # of the containers in which they are sought
+MAX_VALUES = 200  # that are looked at
 
 
-async def store_wholes(call: Call, pieces: list[Piece]) -> list[Piece]:
-    """Stores what the pieces offer, and gives them back with only the offers that hold."""
-    if not call.store:
-        return pieces
-    offered = {
-        handle: whole
-        for text in texts_in(pieces)
-        for handle, whole in text.wholes.items()
-        if handle in text.text  # a `truncate` override may have written a notice of its own
+async def store(call: Call, shares: list[Share]) -> list[Share]:
+    """Gives the shares back with a handle on each text that is over its own, and was stored."""
+    if call.store is None:
+        return shares
+    over = {
+        index: share.piece
+        for index, share in enumerate(shares)
+        if isinstance(share.piece, Text) and share.is_over and not share.piece.handle
     }
-    call.handles += await call.store.put(offered)
-    return [_checked(piece, call.handles) if isinstance(piece, Text) else piece for piece in pieces]
+    if not over:
+        return shares
+    shortest = call.options.budget.length // (MAX_INNER_TEXTS + 1)
+
+    def work() -> dict[int, dict[str, str]]:
+        return {index: _texts_of(piece, shortest) for index, piece in over.items()}
+
+    offers = await workers.by_size(sum(len(piece.text) for piece in over.values()), work)
+    stored = await call.store.put(
+        {h: text for offer in offers.values() for h, text in offer.items()}
+    )
+    shares = list(shares)
+    for index, offer in offers.items():
+        own, *inner = offer
+        handles = {offer[handle]: handle for handle in inner if handle in stored}
+        piece = over[index]._replace(handle=own if own in stored else None, inner_handles=handles)
+        shares[index] = shares[index]._replace(piece=piece)
+    return shares
 
 
-def _checked(piece: Text, stored: list[str]) -> Text:
-    """Gives the piece, or one that offers no handle if any of its texts was not stored."""
-    failed = [handle for handle in piece.wholes if handle not in stored]
-    if not failed:
-        return piece
-    piece = piece._replace(handle=None, wholes={})
-    if piece.excerpt and any(handle in piece.text for handle in failed):
-        offer = piece.excerpt.offer
-        offer = offer._replace(handle=None, offsets=offer.paging is not None)
-        return piece.cut_to(replace(piece.excerpt, offer=offer))
-    text = piece.text
-    for handle in failed:
-        text = without_handle(text, handle)
-    return piece._replace(text=text, excerpt=None)
+def _texts_of(piece: Text, shortest: int) -> dict[str, str]:
+    """Gives the piece's text and then the long texts inside it, each under its handle."""
+    inner = [text for text in inner_texts(piece) if len(text) >= shortest]
+    inner = sorted(inner, key=len)[-MAX_INNER_TEXTS:]
+    return {handle_for(text): text for text in [embedded.as_stored(piece), *inner]}
+
+
+def inner_texts(piece: Text) -> Iterator[str]:
+    """Finds the strings of several lines near the top of a JSON text."""
+    if piece.paging:
+        return
+    level: list[Any] = [piece.value]
+    if piece.value is None and resembles_json(piece.text) and "\\n" in piece.text:
+        level = [container_in(piece.text)]
+    for _ in range(MAX_DEPTH):
+        small = [each for each in level if type(each) in CONTAINERS and len(each) <= MAX_ENTRIES]
+        level = [item for each in small for item in (each.values() if type(each) is dict else each)]
+        level = level[:MAX_VALUES]
+        for item in level:
+            if type(item) is str and "\n" in item.strip() and not (piece.files and tokens_in(item)):
+                yield item

@@ -1,18 +1,23 @@
-"""What the tool adapter knows of the agent's running turn."""
+"""What the tool adapter knows of the agent's running turn, and of its conversation."""
 
 import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 from meshagent.agents.adapter import ToolResponseAdapter
+from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomClient
 
-from .._base.model import Budget, Options
-from .._cutters.notices import Paging
+from .._base.measure import Budget
+from .._base.model import Options
+from .._base.wire import Item
+from .pieces import Text
+from .storage import ConversationStore
 
-ROOM_FOR_NOTICES = 1024  # bytes; they come on top of the budget, and a server counts them
+ROOM_FOR_NOTES = 1024  # bytes; they come on top of the budget, and a server counts them
 
 
 class LearnedLimits(NamedTuple):
@@ -33,25 +38,40 @@ class LearnedLimits(NamedTuple):
 
     def applied_to(self, options: Options) -> Options:
         """Narrows the options, so that a new result is within these limits from the start."""
-        if options.supports_files and (self.no_files or self.only_strings):
-            options = options._replace(
-                supports_files=False, why_no_files="the server would not take the file"
-            )
+        if self.no_files or self.only_strings:
+            options = options.without_files("the server would not take the file")
         if self.no_images or self.only_strings:
             options = options._replace(supports_images=False)
         if self.length:
-            usable = max(self.length // 2, self.length - ROOM_FOR_NOTICES)
+            usable = max(self.length // 2, self.length - ROOM_FOR_NOTES)
             length = min(options.max_tool_call_length, usable)
             options = options._replace(max_tool_call_length=max(1, length))
         return options
 
 
-class ToolLimit(NamedTuple):
-    """What one of MeshAgent's own tools would have cut its result to."""
+@dataclass
+class Conversation:
+    """What outlasts a turn."""
 
-    characters: int
-    paging: Paging | None = None  # if the tool takes an offset
-    start: int | None = None  # of the one run of text that the call asked for
+    earlier_ids: tuple[str, ...] = ()  # under which the texts of its restored thread were stored
+    limits: dict[str, LearnedLimits] = field(default_factory=dict)  # for each model
+    stand_ins: set[str] = field(default_factory=set)  # what we put in the place of real content
+    # For each text that was sent with a handle, by its digest: the pieces that it was made of.
+    sources: dict[str, list[Text]] = field(default_factory=dict)
+    has_handle: bool = False  # its history has held one
+
+
+# An entry goes when the host lets go of the context.
+conversations: WeakKeyDictionary[AgentSessionContext, Conversation] = WeakKeyDictionary()
+
+
+class Made(NamedTuple):
+    """An output that the adapter made, and whether thread storage should keep the raw result."""
+
+    item: Item
+    is_kept_as_sent: bool = False  # the result is far larger than in stock, or is from the store
+    holds_documents: bool = False
+    survives_storage: bool = False  # MeshAgent would give the result back as it was
 
 
 # A raised error has a log event of its own, and a replayed result was logged when it was new.
@@ -63,16 +83,21 @@ class Turn:
     """One call of the LLM adapter, from the user's message to the model's answer."""
 
     tool_adapter: ToolResponseAdapter
-    budget: Budget  # the LLM adapter's, for each limit that the tool adapter left at its default
+    context: AgentSessionContext
+    conversation: Conversation
+    budget: Budget  # the LLM adapter's, for each limit that the tool adapter left unset
+    store: ConversationStore | None  # None if the model could not read from one
     room: RoomClient | None = None
     limits: LearnedLimits = field(default_factory=LearnedLimits)
     source: ResultSource = "tool"
-    converted: list[Any] = field(default_factory=list)  # the items that the adapter has made
-    summary: str | None = None  # of the newest result, if anything was to read it
+    made: dict[str, Made] = field(default_factory=dict)  # by the call's id
+    summary: str | None = None  # of the newest result
+    marks: dict[str, object] = field(default_factory=dict)  # for the message that is being stored
 
     def for_replay(self, source: ResultSource = "replayed") -> "Turn":
         """Makes a turn in which to convert one result that does not come straight from a tool."""
-        return Turn(self.tool_adapter, self.budget, self.room, self.limits, source)
+        shared = self.tool_adapter, self.context, self.conversation, self.budget, self.store
+        return Turn(*shared, self.room, self.limits, source)
 
 
 # MeshAgent calls the tool adapter with no room for the turn, and one adapter may serve several at
@@ -89,22 +114,10 @@ def during(turn: Turn) -> Iterator[None]:
         current_turn.reset(token)
 
 
-# Set by one of MeshAgent's own tools as it returns, and cleared when its result is converted. Only
-# MeshAgent's code lies between the two. They run in one task, which ends with the call.
-_handover: ContextVar[ToolLimit | None] = ContextVar("handover", default=None)
-
-
-def hand_over(limit: ToolLimit) -> None:
-    """Tells the conversion what limit a tool would have applied to the whole result it returns."""
-    _handover.set(limit)
-
-
-def has_handover() -> bool:
-    return _handover.get() is not None
-
-
-def take_handover() -> ToolLimit | None:
-    limit = _handover.get()
-    if limit:
-        _handover.set(None)
-    return limit
+def turn_of(adapter: object, context: AgentSessionContext | None) -> Turn | None:
+    """Gives the running turn, unless the call is another agent's, which a tool has started."""
+    turn = current_turn.get()
+    if turn is None:
+        return None
+    belongs = turn.tool_adapter is adapter if context is None else turn.context is context
+    return turn if belongs else None

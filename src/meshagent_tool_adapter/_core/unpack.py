@@ -1,5 +1,6 @@
 """Turns what a tool or a hook returned into chunks and text."""
 
+import functools
 import inspect
 from collections.abc import Sequence
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 from meshagent.api.messaging import BinaryContent, Content
 
 from .._base import workers
-from .._base.model import Note, Options
-from .._json.encode import write, write_if_small
+from .._base.model import Note, Options, ReadBack, Whole, WholeText
+from .._json.parse import parse
+from .._json.write import write_soon
 from ..chunks import (
     EmptyChunk,
     ErrorChunk,
@@ -19,7 +21,8 @@ from ..chunks import (
     TextChunk,
 )
 from . import mcp
-from .model import Media
+from .pieces import Media
+from .turn import Made
 
 KINDS: dict[type[Content], str] = {
     TextChunk: "text",
@@ -30,6 +33,22 @@ KINDS: dict[type[Content], str] = {
     ErrorChunk: "error",
     RawOutputsChunk: "raw",
 }
+
+
+class WrittenJson(JsonChunk):
+    """JSON that is at hand as text. It is parsed only if a hook looks at its value."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @functools.cached_property
+    def json(self) -> Any:  # type: ignore[override]
+        return parse(self._text)
+
+    @property
+    def untouched(self) -> str | None:
+        """Its text, unless a hook has had the chance to change the value."""
+        return None if "json" in vars(self) else self._text
 
 
 def as_chunk(value: Any) -> Content:
@@ -56,12 +75,26 @@ def kind_of(chunk: Content) -> str:
     return next(kind for cls, kind in KINDS.items() if isinstance(chunk, cls))
 
 
-async def unpack(chunk: Content, options: Options) -> list[Content]:
-    """Gives the chunks that a result holds: an MCP result's blocks, or else itself."""
+async def unpack(chunk: Content, options: Options) -> Sequence[Content]:
+    """Gives the chunks that a result holds: an MCP result's blocks, or itself and its notes."""
     if options.unwrap_mcp and mcp.resembles(chunk):
         blocks = await workers.by_size(len(chunk.text), mcp.unwrap, chunk.text, options.budget)
         return blocks or [chunk]
+    if isinstance(chunk, WholeText):
+        return [chunk, *(Note(text=note) for note in chunk.notes)]
     return [chunk]
+
+
+def made_from(result: Content, messages: list[Any], holds_documents: bool) -> dict[str, Made]:
+    """Notes, for each item that answers a call, what thread storage would make of its result."""
+    is_kept_as_sent = isinstance(result, Whole | ReadBack)
+    is_an_object = isinstance(result, JsonChunk) and isinstance(result.json, dict)
+    survives = is_an_object or isinstance(result, TextChunk)
+    items = [item for item in messages if isinstance(item, dict)]
+    return {
+        str(item.get("call_id")): Made(item, is_kept_as_sent, holds_documents, survives)
+        for item in items
+    }
 
 
 def file_parts(found: Any) -> list[Content | Media]:
@@ -100,8 +133,6 @@ async def as_text(value: object, hook: str) -> str:
     if inspect.iscoroutine(value):
         value.close()
         raise TypeError(f"{hook} returned a coroutine; is an `await` missing?")
-    return await as_json(value.json if isinstance(value, JsonChunk) else value)
-
-
-async def as_json(value: object) -> str:
-    return write_if_small(value) or await workers.texts.run(write, value)
+    if isinstance(value, WrittenJson) and value.untouched:
+        return value.untouched
+    return await write_soon(value.json if isinstance(value, JsonChunk) else value)

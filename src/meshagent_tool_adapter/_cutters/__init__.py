@@ -1,36 +1,68 @@
-"""Cuts a text to a budget: JSON by its structure, and anything else by its lines.
+"""Cuts a text to a budget: as a page, as JSON, or by its lines.
 
-Every cut gives an `Excerpt`, which renders itself and can be made shorter. `lines.CUTTERS` lists
-the cutters for each kind of text, and says what they may return.
+The model can read back what is left out, so a cut is a preview. It has to be true and predictable.
 """
 
-from .._base.model import Budget, Hint, PageLayout
-from .._json.parse import has_ends_of_json, label_of, parse
-from .excerpt import Excerpt
-from .lines import cut_lines
-from .notices import Offer
+from typing import Any
+
+from .._base.measure import Budget
+from .._base.model import WEB_PAGE, Paging
+from .._json.parse import container_in, label_of
+from .._json.write import written
+from . import log, plain, table
+from .lines import Excerpt, ranking_of
+from .notices import Markers
+from .page import page
+from .rows import Ranking, Rows
 from .shrink import shrink
-from .web_page import cut_page
+
+# The extensions that say nothing about a text's kind. Any other file is source or prose.
+_NEUTRAL_FILES = ("", "log", "txt", "text", "out", "err", "dat", "tab", *table.TABLE_FILES)
+_MAY_BE_RANKED = (*_NEUTRAL_FILES, "md", "diff", "patch", "json")
 
 
 def cut(
     text: str,
     budget: Budget,
-    offer: Offer,
-    hint: Hint = "",
-    is_json: bool = False,
-    stored: str | None = None,
-) -> Excerpt:
-    """Cuts a text. `stored` is the one into which offsets point, if it is not this one."""
-    if isinstance(hint, PageLayout):
-        return cut_page(text, hint, budget, offer)
+    markers: Markers,
+    hint: str = "",
+    paging: Paging | None = None,
+    value: Any = None,
+) -> str:
+    """Cuts a text to the budget, markers included. `value` is what it spells, if that is at hand."""
+    if hint == WEB_PAGE and (paging or markers.handle):  # or else nothing could turn the page
+        return page(text, paging or Paging(by_the_tool=False), budget, markers)
+    if paging and (paging.start or paging.line_offsets):
+        return page(text, paging, budget, markers)
+
+    room = budget.less(markers.notice_size)
     label = label_of(text)
-    may_be_edited = offer.paging and offer.paging.as_written
-    if (is_json or has_ends_of_json(text, len(label))) and not may_be_edited:
-        try:
-            value = parse(text[len(label) :])
-        except ValueError:
-            pass
-        else:
-            return shrink(value, budget, offer, stored=stored or text, label=label)
-    return cut_lines(text, budget, offer, hint)
+    if value is None and not (paging and paging.as_written):
+        value = _json_in(text, label)
+    if value is not None:
+        return label + shrink(value, room.less(room.cost(label)), markers)
+
+    rows = Rows(text, hint, room)
+    ranking = _of_a_file(rows) if paging else _of_a_result(rows, markers.has_places)
+    if ranking is None:
+        return page(text, paging or Paging(), budget, markers)
+    has_offsets = bool(markers.handle or paging)
+    return Excerpt(rows, ranking, markers.has_places, has_offsets).write(markers)
+
+
+def _json_in(text: str, label: str) -> Any:
+    """Gives the plain value that follows a text's label, or None."""
+    value = container_in(text[len(label) :])
+    return None if value is None else written(value).value
+
+
+def _of_a_result(rows: Rows, is_whole: bool) -> Ranking:
+    is_source = rows.hint not in _MAY_BE_RANKED and not rows.hint.isdecimal()  # not "app.log.1"
+    return plain.rank(rows) if is_source else ranking_of(rows, is_whole)
+
+
+def _of_a_file(rows: Rows) -> Ranking | None:
+    """Ranks a file that is surely a table or a log. Any other is to be read in order."""
+    if rows.hint not in _NEUTRAL_FILES and not rows.hint.isdecimal():
+        return None
+    return table.rank(rows) or log.rank(rows)

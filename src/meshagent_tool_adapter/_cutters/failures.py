@@ -1,6 +1,6 @@
-"""Finds the lines of a log that report a failure, and weighs each.
+"""Finds the rows of a text that report a failure, and weighs each.
 
-One fast scan finds the lines that hold a suspect word. Copies of a message are then rated once, as
+One fast scan finds the shapes that hold a suspect word. Copies of a message are then rated once, as
 severe, doubtful, a warning or nothing. Last, a message weighs less the more of its kind there are.
 """
 
@@ -8,33 +8,29 @@ import functools
 import re
 import string
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .terminal import blocks
-from .text_kind import TextKind
-
-MAX_COPIES = 200  # of one message that are remembered, beside its last
-BLOCK = 1 << 18  # characters that are scanned at once
-# A very long line is read in stretches around a suspect word, which overlap a little.
-READ_BEFORE, READ_AFTER, STRETCH = 300, 500, 400
+from .rows import Rows
 
 SEVERE, DOUBTFUL, WARNING = 10.0, 2.5, 0.8  # weights
 SIMILAR_TO_HALVE = 3  # messages of one kind after which the next weighs half
 COPY_PENALTY = 1.5  # the second copy of a message weighs 1 / (1 + this) of the first
+MAX_COPIES = 200  # of one message that are remembered, beside its last
 
-# The distance, in characters, at which the lines around a failure are worth half.
-BEFORE_AN_EXIT, BEFORE_SEVERE, BEFORE_OTHERS = 1000, 120, 50  # an exit's cause is above it
-AFTER_A_TRACE, AFTER_SEVERE, AFTER_OTHERS = 800, 300, 120
+# The distance, in rows, at which the rows around a failure are worth half.
+BEFORE_AN_EXIT, BEFORE_SEVERE, BEFORE_OTHERS = 12.0, 1.5, 0.6  # an exit's cause is above it
+AFTER_A_TRACE, AFTER_SEVERE, AFTER_OTHERS = 16.0, 5.0, 1.5
 
-# A line is worth reading if it holds one of these, in any case.
+# A shape is worth reading if it holds one of these, in any case. Shapes have no digits.
 _SUSPECT = (
     r"error|\berr\b|fail|fatal|panic|traceback|exception|warn|critical|severe|assert|abort|crash"
     r"|denied|refused|not found|no such|no \w+ found|cannot|can't|could not|couldn't|unable to"
     r"|timed? ?out|segmentation|sig(?:segv|kill|bus|ill)|killed|core dumped|out of memory|no space"
     r"|undefined|unresolved|not ok|exit (?:code|status)|exited|non-zero|sanitizer|data race"
-    r"|deadlock|conflict|caused by|\*\*\* |\bE {3}|\b[EF]\d{4} \d|\.\w+:\d+:\d+|✗|✘|✕|✖|❌|●"
+    r"|deadlock|conflict|caused by|\*\*\* |\bE {3}|\b[EF] ::|\.\w+::(?:\W|$)|✗|✘|✕|✖|❌|●"
 )
+# Copies of a message differ in their times and counts; but "0 failed" is no "1 failed".
+_NUMBER = re.compile(r"(?<![ =])\d+|[1-9]\d*")
 # A test that passed, whatever its name holds: "test_error ... ok", "✓ fails politely"
 _PASSED = re.compile(
     r"\b(?:PASS(?:ED)?|SKIP(?:PED)?|XFAIL|XPASS)\b|\.\.\. ?(?:ok|skipped|ignored|expected failure)"
@@ -64,7 +60,7 @@ _SEVERE = re.compile(
     r"|panicked at|Segmentation fault|\bSIG(?:SEGV|ABRT|KILL|BUS|ILL)\b|core dumped|Sanitizer:"
     r"|(?i:out of memory|no space left|fatal \w* ?error|assertion\b.*\bfailed|unhandled exception)"
     r"|undefined reference|(?:command|:) not found|DATA RACE|\bKilled$|OOMKilled|\bnot ok\b"
-    r"|(?:^|Z )(?:E {3}|[EF]\d{4} \d)|[✗✘✕✖❌●] |\.{3} ?Failed|: \*\*\* |Failure/Error"
+    r"|(?:^|Z )(?:E {3}|[EF]\d+ \d)|[✗✘✕✖❌●] |\.{3} ?Failed|: \*\*\* |Failure/Error"
     r"|\b[1-9]\d* (?:\w+ )?(?:failed|failing|failures?|errors?)\b"
 )
 # "could not open", "connection refused", "src/a.c:12:3: expected"
@@ -82,55 +78,39 @@ _NEXT_WORD = re.compile(r"\W*([A-Za-z]*)")
 
 
 class Failure(NamedTuple):
-    position: int  # of the word that marks it
+    row: int
     weight: float
-    before: int  # the distance, in characters, at which the lines before it are worth half
-    after: int
+    before: float = 1  # the distance, in rows, at which the rows above it are worth half
+    after: float = 1
+    gravity: float = 0  # its weight before any repeat made that less
+    kind: str = ""  # the same for messages that begin alike
 
 
-class _Message(NamedTuple):
-    """A line that reports a failure, with its copies."""
+def find_failures(rows: Rows) -> list[Failure]:
+    """Finds the failures, the weightiest first."""
+    suspects = set(_scanner().findall(b"\n".join(rows.shapes)))
+    copies: dict[str, list[int]] = {}
+    for row, _ in rows.with_shape(suspects):
+        known = copies.setdefault(_NUMBER.sub("1", rows.shown[row].rstrip()), [])
+        known[MAX_COPIES:] = [row]  # appends, or else replaces the last
+    rated = [(_rate(message), places) for message, places in copies.items()]
+    messages = [(failure, places) for failure, places in rated if failure]
 
-    failure: Failure  # without a position
-    kind: str  # the same for messages that begin alike
-    positions: list[int]
-
-
-def find_failures(text: str, text_kind: TextKind) -> list[Failure]:
-    """Finds the failures. A text that may be no log has some only if one of them is severe."""
-    by_shape: dict[bytes, _Message] = {}
-    for position, line in _suspects(text):
-        # Copies of a message differ in their times and counts; but "0 failed" is no "1 failed".
-        shape = line.replace(b" 0", b" o").replace(b"=0", b"=o").translate(None, b"0123456789")
-        message = by_shape.get(shape) or _rate(line.decode(errors="replace"))
-        if message:
-            message.positions[MAX_COPIES:] = [position]  # appends, or else replaces the last
-            by_shape[shape] = message
-    messages = list(by_shape.values())
-    if text_kind != "log" and not any(message.failure.weight == SEVERE for message in messages):
-        return []
-    return _weighed(messages)
-
-
-def _weighed(messages: list[_Message]) -> list[Failure]:
-    """Weighs repeats less, so that a rare message is shown before the tenth of a common kind."""
-    totals = Counter(message.kind for message in messages)
+    totals = Counter(failure.kind for failure, _ in messages)
     met: Counter[str] = Counter()
     failures = []
-    for failure, kind, positions in messages:
+    for failure, (first, *others) in messages:
         # The first of a kind counts most, and the last nearly as much.
-        still_to_come = totals[kind] - 1 - met[kind]
-        place = min(met[kind], 2 * still_to_come + 1)
-        met[kind] += 1
+        still_to_come = totals[failure.kind] - 1 - met[failure.kind]
+        place = min(met[failure.kind], 2 * still_to_come + 1)
+        met[failure.kind] += 1
         weight = failure.weight / (1 + place / SIMILAR_TO_HALVE)
-        first, *others = positions
-        for copy, position in enumerate([first, *others[-1:], *others[:-1]]):  # the last is second
-            own_weight = weight / (1 + COPY_PENALTY * copy)
-            failures.append(failure._replace(position=position, weight=own_weight))
-    return failures
+        for copy, row in enumerate([first, *others[-1:], *others[:-1]]):  # the last is second
+            failures.append(failure._replace(row=row, weight=weight / (1 + COPY_PENALTY * copy)))
+    return sorted(failures, key=lambda failure: -failure.weight)
 
 
-def _rate(line: str) -> _Message | None:
+def _rate(line: str) -> Failure | None:
     """Gives a line its weight, reach and kind, or gives None if it reports no failure."""
     line = _NOTHING_FAILED.sub("", line)
     severe = _SEVERE.search(line)
@@ -150,7 +130,7 @@ def _rate(line: str) -> _Message | None:
         before = BEFORE_AN_EXIT
     following = _NEXT_WORD.match(line, word.end())
     kind = f"{weight} {word[0].strip(string.digits)} {following and following[1]}"
-    return _Message(Failure(0, weight, before, after), kind, positions=[])
+    return Failure(0, weight, before, after, weight, kind)
 
 
 def _has_passed(line: str, severe: re.Match[str] | None) -> bool:
@@ -169,32 +149,6 @@ def _weight_of(line: str, word: re.Match[str]) -> float:
     return WARNING if low_level or word.re is _WARNING else DOUBTFUL
 
 
-def _suspects(text: str) -> Iterator[tuple[int, bytes]]:
-    """Gives each line that may matter, after the position of the word that says so."""
-    search = _scanner().search
-    for position, end in blocks(text, BLOCK):
-        data = text[position:end].encode(errors="replace")
-        if b"\r" in data:
-            data = data.replace(b"\r", b"\n")
-        is_ascii = len(data) == end - position
-        last_word = next_line = 0  # in bytes, whereas `position` is in characters
-        while True:
-            found = search(data, next_line)
-            if not found:
-                break
-            word = found.start()
-            if is_ascii:
-                position += word - last_word
-            else:
-                position += len(data[last_word:word].decode(errors="ignore"))
-            last_word = word
-            earliest, latest = max(0, word - READ_BEFORE), word + READ_AFTER
-            line_start = data.rfind(b"\n", earliest, word) + 1 or earliest
-            line_end = data.find(b"\n", word, latest) + 1
-            next_line = line_end or min(word + STRETCH, len(data))
-            yield position, data[line_start : line_end or latest].rstrip()
-
-
 @functools.cache
 def _scanner() -> Any:
     """Compiles the scan. RE2 reads 500 MB a second however many words it seeks, without the GIL."""
@@ -204,4 +158,4 @@ def _scanner() -> Any:
     options.encoding = re2.Options.Encoding.LATIN1
     options.case_sensitive = False
     options.never_capture = True
-    return re2.compile(_SUSPECT.encode(), options)
+    return re2.compile(f"(?m)^.*(?:{_SUSPECT}).*$".encode(), options)

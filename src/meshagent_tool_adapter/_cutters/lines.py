@@ -1,50 +1,108 @@
-"""Cuts a text by its lines. The first cutter that knows its kind ranks them."""
+"""Cuts a text by its lines: its kind ranks them, `selection` chooses, and the gaps are marked."""
 
-from collections.abc import Callable
+from .._base.measure import Budget
+from . import diff, listing, log, plain, search, table
+from .notices import Markers, within
+from .rows import Ranking, Rows
+from .selection import gaps_between, select
 
-from .._base.measure import fits, size
-from .._base.model import Budget
-from . import diff, listing, log, outline, search, table
-from .notices import Offer
-from .ranking import Ranking
-from .source import Source
-from .terminal import as_on_a_terminal
-from .text_excerpt import TextExcerpt
+# The kinds, in the order in which they are asked. Each gives a `Ranking`, or None unless it is
+# sure that the text is of its kind. None of them counts bytes or writes a marker.
+KINDS = (diff.rank, table.rank, search.rank, listing.rank, log.rank)
 
-# The cutters, in the order in which they are asked. Each returns one of two things:
-# - None, for a text of another kind. What none of them knows keeps its two ends.
-# - A `Ranking` of spans in `source.text`. A cutter never counts bytes or writes a marker. It lists
-#   the lines that are not of its kind as `strays`, and puts a line's headers in the same pick.
-CUTTERS: tuple[Callable[[Source], Ranking | None], ...] = (
-    diff.rank,
-    table.rank_sure,
-    search.rank,
-    listing.rank,
-    outline.rank_numbered,
-    table.rank,
-    outline.rank,
-    log.rank,
-)
+MIN_RANKED = Budget(450, 8)  # less has no room for anything between the two ends
 
-MIN_RANKED = Budget(600, 8)  # less has no room for anything between the two ends
+CLEANED = "Colour codes and redrawn lines were removed"
+OWN_LINES = "Line numbers count this output's lines."  # and not the file's, after `sed -n 9,99p`
+MISSING_NAMES = 50  # bytes for the sentence that counts them
 
 
-def cut_lines(
-    text: str, budget: Budget, offer: Offer, hint: str = "", size_of: Callable[[str], int] = size
-) -> TextExcerpt:
-    """Cuts a text to a budget, as `size_of` counts it. `hint` is its extension as a file."""
-    shown = as_on_a_terminal(text)
-    if fits(shown.text, budget) and size_of(shown.text) <= budget.length:
-        ranking = Ranking(start=1)
-    else:
-        ranking = _ranked(Source(shown.text, hint, budget))
-    return TextExcerpt.whole(shown, ranking, offer, size_of).filled(budget)
-
-
-def _ranked(source: Source) -> Ranking:
-    if source.budget.length >= MIN_RANKED.length and source.budget.lines >= MIN_RANKED.lines:
-        for rank in CUTTERS:
-            ranking = rank(source)
+def ranking_of(rows: Rows, is_whole: bool) -> Ranking:
+    """Ranks a text by its kind, or plainly if that is in doubt or the text was cut before."""
+    if is_whole and _is_roomy(rows.budget):
+        for rank in KINDS:
+            ranking = rank(rows)
             if ranking:
                 return ranking
-    return Ranking()
+    return plain.rank(rows)
+
+
+def _is_roomy(budget: Budget) -> bool:
+    return budget.length >= MIN_RANKED.length and budget.lines >= MIN_RANKED.lines
+
+
+class Excerpt:
+    """The rows of a text that fit the budget, which does not count the opening sentence."""
+
+    def __init__(self, rows: Rows, ranking: Ranking, has_places: bool, has_offsets: bool) -> None:
+        self._rows = rows
+        self._has_places = has_places
+        self._has_offsets = has_offsets and has_places
+        self.remarks = within(ranking.description, rows.budget.length)
+        self._is_cleaned = rows.shown is not rows.raw and rows.shown != rows.raw
+        if self._is_cleaned:
+            self.remarks.append(f"{CLEANED}.")
+        if has_places and len(rows.unended) < len(rows) - 1 and _is_roomy(rows.budget):
+            self.remarks.append(OWN_LINES)
+
+        aside = sum(rows.budget.cost(remark) + 1 for remark in self.remarks)
+        if ranking.names:
+            aside += MISSING_NAMES
+        self.kept = select(rows, ranking, rows.budget.less(aside), self._marker_size())
+        missing = sum(name not in self.kept for name in ranking.names)
+        if missing:
+            self.remarks.append(f"{missing} of {len(ranking.names)} {ranking.noun} are not shown.")
+
+    def write(self, markers: Markers, handle: str | None = None) -> str:
+        """Writes the kept rows, with a marker in each gap."""
+        rows = self._rows
+        pieces: list[str] = []
+        remarks = self.remarks
+        done = offset = 0
+        gaps = gaps_between(self.kept, len(rows))
+        for gap in gaps:
+            pieces += map(rows.written, range(done, gap.start))
+            offset += self._length_of(range(done, gap.start))
+            if gap is gaps[-1]:  # what follows it is much quicker to measure
+                length = len(rows.text) - offset - self._length_of(range(gap.stop, len(rows)))
+            else:
+                length = self._length_of(gap)
+            pieces.append(markers.write(self._words(gap, offset, length), remarks, handle))
+            if rows.line_of(gap.stop) > rows.line_of(gap.start):
+                pieces.append("\n")
+            done, offset, remarks = gap.stop, offset + length, []
+        pieces += map(rows.written, range(done, len(rows)))
+        if not done and self._is_cleaned:  # that alone made it fit
+            pieces += ["\n", markers.write(CLEANED, handle=handle)]
+        return "".join(pieces)
+
+    def _marker_size(self) -> int:
+        """Gives the most bytes that the marker for a gap of whole lines can take."""
+        count, length = len(self._rows), len(self._rows.text)
+        if not self._has_places:
+            return len(f"[at least {length} characters omitted]\n")
+        offset = f" from offset {length}" if self._has_offsets else ""
+        return len(f"[lines {count}-{count} omitted{offset}]\n")
+
+    def _is_whole_lines(self, gap: range) -> bool:
+        ends_a_line = gap.stop == len(self._rows) or self._rows.starts_a_line(gap.stop)
+        return self._rows.starts_a_line(gap.start) and ends_a_line
+
+    def _length_of(self, run: range) -> int:
+        """Counts the characters of some rows, as the tool wrote them."""
+        line_ends = self._rows.line_of(run.stop) - self._rows.line_of(run.start)
+        return sum(map(len, self._rows.raw[run.start : run.stop])) + line_ends
+
+    def _words(self, gap: range, offset: int, characters: int) -> str:
+        """Says what a gap holds. It counts characters only if it is not made of whole lines."""
+        if not self._has_places:
+            return f"{characters} characters omitted"
+        first = self._rows.line_of(gap.start) + 1
+        last = self._rows.line_of(gap.stop - 1) + 1
+        if self._is_whole_lines(gap):
+            words = f"lines {first}-{last} omitted"
+        elif first == last:
+            words = f"{characters} characters omitted in line {first}"
+        else:
+            words = f"{characters} characters omitted in lines {first}-{last}"
+        return f"{words} from offset {offset}" if self._has_offsets else words

@@ -1,144 +1,134 @@
-"""Logs, and texts of no known kind: failures and the lines around them, then rare lines.
+"""Logs: both ends, the failures with the lines around them, and lines of a rare shape.
 
-Each failure and each rare line is a seed, and so are the two ends. A seed grows outwards by a line
-at a time, and a line is worth less the further it lies from its seed. The most valuable line of
-all comes next, so a grave failure gets its whole traceback before a warning gets a second line.
+Each failure and each rare line has a score, which spreads to its neighbours and fades with their
+distance. So a grave failure gets its whole traceback before a warning gets a second line.
 """
 
 import heapq
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, pairwise
 
-from .._base.measure import head, tail
-from .failures import Failure
-from .ranking import FAIR_START, Pick, Ranking, Span
-from .rare_lines import find_rare_lines
-from .source import Source, stray
-from .text_kind import log_likeness
+from .._base.ordering import in_turn
+from .failures import Failure, find_failures
+from .rows import Ranking, Rows
 
-# The shares of the budget that the two ends are sure to get.
-START = {"surely": 0.04, "a little": 0.25, "not": FAIR_START}
-END = 0.10
-REST_TO_START = 0.25  # if there is nothing to keep between them
-FEW = 20  # failures
+START, END = 0.04, 0.1  # shares of the budget that the two ends are sure to get
+END_WEIGHT, END_REACH = 3.0, 1 / 1000  # the reach is in rows for each byte of the budget
+FAINT, CLOSE = 0.15, 4.0  # scores: of a row that is no longer worth a place, and of a near one
+MAX_SEEDS = 400
 
-RARE = 2.4  # what a rare line weighs, while there are few; a failure weighs more
+SURE_SHARE = 0.5  # of the lines have times, or read as a program's reports
+IN_ORDER = 0.7  # of a log's times are no earlier than the one before
+VERDICT_WITHIN = 12  # rows from the end
+
+RARE, COMMON = 3, 8  # lines of one shape, and lines that hold one word
+RARE_WEIGHT, RARE_REACH = 2.4, 0.2  # while there are few; a failure weighs more
 BYTES_PER_RARE_LINE = 400  # of the budget; with more of them than that, each weighs less
-RARE_REACH = 20  # characters
-START_WEIGHT, START_REACH = 1.0, 1 / 30  # the reach is a share of the budget
-END_WEIGHT, END_REACH = 3.0, 1 / 12
+MAX_RARE_SHARE = 0.25  # of all lines; past it, being rare says nothing
+MAX_SHAPES = 100_000
 
-SHORTEST_CLIP, LONGEST_CLIP, CLIP_SHARE = 300, 2000, 1 / 12  # how much of one line is kept
-CONTEXT_PARTS = 3  # a neighbour, or what stands before a failure's word, gets one part of a clip
-INDENT_DISCOUNT = 3  # an indented line counts as so many times shorter
-STEP, LONGEST_STEP = 60, 200  # characters: the least distance to a line, and the most across one
-INDENT_WITHIN = 36  # characters, so that a timestamp may stand before the indent
-MAX_ABOVE = 200  # lines between a diagnostic and the name of its file
+# "2026-03-01 10:15:02", "Mar  1 10:15:02", "[10:15:02" or "E0301 10:15:02", at a line's start. A
+# CI job's and step's names, or a container's, may stand before it: "web-1  | 10:15:02".
+_TIMED = re.compile(
+    r"(?:[^\t]*\t[^\t]*\t|\S+ +\| )?\W{0,3}"
+    r"((?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} [ \d]\d |[IWEF]\d{4} )?\d\d:\d\d:\d\d)"
+)
+_REPORT = re.compile(
+    r"\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|PASS|FAIL|FAILED)\b(?! ?=)"
+    r"|\S+:\d+(?::\d+)?: (?:error|warning|note|in |\w+Error)"  # a.c:4:9: error
+    r"|(?:error|warning)(?:\[\w+\])?: |\s*\d* +\| |\s*--> "  # a diagnostic with its source
+    r"|\S+::\S+ (?:PASSED|FAILED)|\s*[✓✔✕✗✖]"
+    r"|.* \.\.\. (?:ok|FAIL|ERROR)|=== RUN|\s*--- (?:PASS|FAIL)"
+    r"|\[ *\d+(?:/\d+|%)\] \w|make(?:\[\d+\])?: |#\d+ \d+\.\d+ "  # [ 12%] Building
+    r"|\s*(?:Compiling|Collecting|Downloading|Unpacking|Linking) \S"
+    r"|\s+at \S+ ?\(.*\)$|\s+\d+:\d+ +(?:error|warning) "  # a stack frame; ESLint
+)
+# How a test run or a build ends: "=== 2 failed, 9 passed in 3.1s ===", "Ran 9 tests in 0.1s"
+_VERDICT = re.compile(
+    r"=* ?\d+ (?:failed|passed|errors?)\b.* in [\d.]+s|Ran \d+ tests? in |test result: "
+    r"|Tests?:? +\d+ (?:failed|passed)|BUILD (?:FAIL|SUCCESS)|\d+ (?:examples|runs), \d+ "
+)
+# These are for shapes, and so may follow what is left of a timestamp.
+# "=== name ===", "____ test_sum ____", "## Name", "> Task :build", "TASK [copy] ***"
+_SECTION = re.compile(
+    rb"(?:\S*Z )?(?:[-=_*#]{3,} ?[^-=_*#\s].*[-=_*#]{3,}\s*$|#{2,6} \S|> Task |TASK \[)"
+)
+_PATH = re.compile(rb"(?:\S*Z )?\S*[/\\]\S*\.\w+\s*$")
+_UNDER_A_PATH = re.compile(r"(?:\S+)? +\d+:\d+ ")  # "  12:5  error  'a' is unused"
 
-UP, BOTH, DOWN = -1, 0, 1
 
-# rustc and ruff give a diagnostic's place on the line below its rule: " --> src/a.py:4:20"
-_PLACE = re.compile(r"(?:\S+)? +--> \S")
-# ESLint gives it on a line above all of that file's: "  12:5  error  'a' is unused  no-unused-vars"
-_UNDER_A_FILE = re.compile(r"(?:\S+)? +\d+:\d+ +(?:error|warning|✖|⚠) ")
-
-
-class _Step(NamedTuple):
-    """A line that a seed may take next. As tuples, the most valuable sorts first."""
-
-    negated_value: float
-    position: int
-    direction: int
-    distance: int  # from the seed, in characters
-    seed: Failure
-
-
-def rank(source: Source) -> Ranking | None:
-    """Ranks any text but prose and source, by its failures and its rare lines."""
-    if source.kind == "writing":
+def rank(rows: Rows) -> Ranking | None:
+    if not is_a_log(rows):
         return None
-    text, budget, failures = source.text, source.budget, source.failures
-    start = START["surely" if source.hint == "log" else log_likeness(source.sample)]
-    low = len(head(text, budget.share(start)))
-    high = len(text) - len(tail(text, budget.share(END)))
-    rare = [line for line in find_rare_lines(text, source.newline) if low <= line < high]
-    if not rare and not failures:
-        return Ranking()
-    if not rare and not any(low <= failure.position < high for failure in failures):
-        # The two ends hold them all. They are picked for the sake of a second, shorter cut.
-        gravest = heapq.nlargest(FEW, failures, key=lambda failure: failure.weight)
-        picks = [(stray(source.line_at(failure.position)),) for failure in gravest]
-        return Ranking(start, END, picks=picks, rest_to_start=REST_TO_START)
-
-    weight = RARE / max(1, BYTES_PER_RARE_LINE * len(rare) / budget.length)
-    seeds = [(Failure(line, weight, RARE_REACH, RARE_REACH), BOTH) for line in rare]
-    seeds += [(failure, BOTH) for failure in failures]
-    seeds.append((Failure(low, START_WEIGHT, 0, int(START_REACH * budget.length)), DOWN))
-    seeds.append((Failure(high - 1, END_WEIGHT, int(END_REACH * budget.length), 0), UP))
-    first = [_Step(-seed.weight, seed.position, direction, 0, seed) for seed, direction in seeds]
-    return Ranking(start, END, picks=_outwards(source, first, (low - 1, high)), rest_to_start=0)
+    last = len(rows) - 1
+    seeds = [*find_failures(rows)[:MAX_SEEDS], *_rare_lines(rows)[:MAX_SEEDS]]
+    seeds.append(Failure(last, END_WEIGHT, before=END_REACH * rows.budget.length))
+    start, end = range(len(rows)), range(len(rows))[::-1]
+    ends = chain(rows.filling(START, start), rows.filling(END, end))
+    order = chain(ends, around(seeds, len(rows), least=FAINT), in_turn([end, start]))
+    return Ranking(order, headings=headings_of(rows))
 
 
-def _outwards(source: Source, queue: list[_Step], edges: tuple[int, int]) -> Iterator[Pick]:
-    """Grows each seed by a line at a time. `edges` are the innermost lines of the two ends."""
-    for edge in edges:
-        companions = _companions(source, source.line_at(max(0, edge)))
-        if companions:
-            yield companions
-    furthest: dict[tuple[int, int], float] = {}  # the greatest reach that has passed a line
-    heapq.heapify(queue)
-    while queue:
-        step = heapq.heappop(queue)
-        if not 0 <= step.position < len(source.text):
-            continue
-        line = source.line_at(step.position)
-        span = _part_of(line, step, source.budget.length)
-        reach = step.seed.weight * (step.seed.before if step.direction == UP else step.seed.after)
-        if furthest.get((span[0], step.direction), -1) >= reach:
-            continue  # another has come this way, and will go further than this one
-        furthest[span[0], step.direction] = reach
-        yield (span, *_companions(source, line))
-        for following in _next_steps(source.text, line, step):
-            heapq.heappush(queue, following)
+def is_a_log(rows: Rows) -> bool:
+    """Whether a text was surely written as things happened, the oldest first."""
+    if rows.hint == "log":
+        return True
+    times = [found[1] for found in map(_TIMED.match, rows.sample) if found]
+    if len(times) > SURE_SHARE * len(rows.sample):
+        # `git log` and `journalctl -r` have times too, and put the newest first.
+        steps = [one < other for one, other in pairwise(times) if one != other]
+        return sum(steps) >= IN_ORDER * len(steps)
+    has_verdict = any(map(_VERDICT.match, rows.shown[-VERDICT_WITHIN:]))
+    return has_verdict or rows.share_like(_REPORT) > SURE_SHARE
 
 
-def _part_of(line: Span, step: _Step, budget: int) -> Span:
-    """Gives a line; or of a long one, what surrounds the seed, or else its start."""
-    start, end = line
-    longest = min(LONGEST_CLIP, max(SHORTEST_CLIP, int(CLIP_SHARE * budget)))
-    if end - start <= longest:
-        return line
-    if step.direction != BOTH:
-        return start, start + longest // CONTEXT_PARTS
-    left = max(start, step.position - longest // CONTEXT_PARTS)
-    return left, min(end, left + longest)
+def headings_of(rows: Rows) -> list[list[int]]:
+    """Finds the sections of a text, and the files under which a linter lists what it found."""
+    paths = [row for row in rows.shaped_like(_PATH) if row + 1 < len(rows)]
+    files = [row for row in paths if _UNDER_A_PATH.match(rows.shown[row + 1])]
+    return [rows.shaped_like(_SECTION), files]
 
 
-def _next_steps(text: str, line: Span, step: _Step) -> Iterator[_Step]:
-    start, end = line
-    seed, distance = step.seed, step.distance
-    if step.direction != BOTH:
-        across = min(end - start, LONGEST_STEP)
-        # A stack frame or a quoted source line is indented, and belongs to what it follows.
-        is_indented = "   " in text[start : start + INDENT_WITHIN]
-        distance += across // INDENT_DISCOUNT if is_indented else across
-    for direction, position, half in ((UP, start - 1, seed.before), (DOWN, end, seed.after)):
-        if step.direction in (BOTH, direction):
-            value = seed.weight / (1 + (distance + STEP) / max(1, half))
-            yield _Step(-value, position, direction, distance, seed)
+def around(seeds: Iterable[Failure], length: int, least: float) -> Iterator[int]:
+    """Gives the seeds and their neighbours, the highest score first, down to the least."""
+
+    def outwards(seed: Failure, step: int, reach: float) -> Iterator[tuple[float, int]]:
+        """Scores the rows on one side. At `reach` rows from the seed, the score has halved."""
+        for distance in count():
+            row = seed.row + step * distance
+            score = seed.weight / (1 + distance / reach)
+            if not 0 <= row < length or (distance and score < least):
+                return
+            yield -score, row
+
+    sides = []
+    for seed in seeds:
+        sides += [outwards(seed, -1, seed.before), outwards(seed, 1, seed.after)]
+    return (row for _, row in heapq.merge(*sides))
 
 
-def _companions(source: Source, line: Span) -> Pick:
-    """Gives the line without which a diagnostic would lack its rule or its place, if any."""
-    text = source.text
-    start, end = line
-    if _PLACE.match(text, end, end + LONGEST_STEP):
-        return (stray(source.line_at(end)),)
-    if start and _PLACE.match(text, start, start + LONGEST_STEP):
-        return (stray(source.line_at(start - 1)),)
-    for _ in range(MAX_ABOVE):
-        if not start or not _UNDER_A_FILE.match(text, start, start + LONGEST_STEP):
-            return () if start == line[0] else (stray(source.line_at(start)),)
-        start = source.line_at(start - 1)[0]
-    return ()
+def _rare_lines(rows: Rows) -> list[Failure]:
+    """Finds the lines that are unlike the others, in any language, the rarest first.
+
+    Words that are rare themselves, such as names and ids, all count as the same word.
+    """
+    if len(rows.shapes) > MAX_SHAPES:
+        return []
+    words: Counter[bytes] = Counter()
+    for shape, copies in rows.shapes.items():
+        words.update(shape.split() * min(copies, COMMON))
+    patterns = {
+        shape: tuple([word if words[word] >= COMMON else b"*" for word in shape.split()])
+        for shape in rows.shapes
+    }
+    totals: Counter[tuple[bytes, ...]] = Counter()
+    for shape, pattern in patterns.items():
+        totals[pattern] += rows.shapes[shape]
+    rare = {shape for shape, pattern in patterns.items() if pattern and totals[pattern] <= RARE}
+    if not rare or len(rare) > MAX_RARE_SHARE * len(rows):
+        return []
+    found = sorted(rows.with_shape(rare), key=lambda each: totals[patterns[each[1]]])
+    weight = RARE_WEIGHT / max(1, BYTES_PER_RARE_LINE * len(found) / rows.budget.length)
+    return [Failure(row, weight, RARE_REACH, RARE_REACH) for row, _ in found]

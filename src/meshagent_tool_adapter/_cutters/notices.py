@@ -1,65 +1,60 @@
-"""The words in which an excerpt says what is missing. Nothing reads them back."""
+"""The words in which a cut says what is missing."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from .._base.measure import size
 
 READ_TOOL, QUERY_TOOL = "read_tool_output", "query_tool_output"
 TRUNCATED = "The tool call returned too much data and was truncated."
-CLEANED = "Colour codes and redrawn lines were removed."
-# After `sed -n 200,700p`, they would otherwise read as the file's.
-OWN_LINES = "Line numbers count this output's lines."
-CALL_AGAIN = " To read on from an offset, call the same tool with it."
-NOTICE_SIZE = 240  # bytes that are left for one
+OFFERS_A_HANDLE = f"{READ_TOOL} with handle="
+CALL_AGAIN = " The same tool reads on from any offset above 0."
 DESCRIPTION_PARTS = 3  # a table's description takes at most one of this many parts of the budget
 
+# The start of any marker, as far as it tells one from another.
+MARKER = re.compile(
+    rf"\[(?:{re.escape(TRUNCATED)} )?(?:at least )?"
+    r"(?:(?:lines \d+-\d+|\d+ (?:characters|items|keys|value))"
+    r" omitted(?: in lines? [\d-]+)?(?: from offset \d+)?|Characters \d+ to \d+ of \d+"
+    r"|There are more matches; next offset=\d+)"
+)
 
-class Paging(NamedTuple):
-    """How the tool itself gives the rest, when it is called with an offset."""
 
-    as_written: bool = False  # the model may edit the text, so its JSON is cut by lines
-    line_offsets: Sequence[int] = ()  # for a search: the offset from which it finds each line
-
-
-class Offer(NamedTuple):
-    """What an excerpt's notice says about getting the rest."""
+@dataclass
+class Markers:
+    """Writes the markers of one cut. The first opens with stock's sentence."""
 
     handle: str | None = None  # under which the whole text is stored
-    offsets: bool = False  # whether gaps say where they start
-    is_brief: bool = False  # another text of the output has the opening sentence
-    paging: Paging | None = None
-
-
-class Markers:
-    """Writes the markers of one excerpt. The first carries the notice."""
-
-    def __init__(self, offer: Offer) -> None:
-        self.offer = offer
-        self.is_first = True
-        self._handle = offer.handle  # which the next marker is to give
-
-    def announce(self, handle: str) -> None:
-        """Has the next marker give this handle, for a text that is stored by itself."""
-        self._handle = handle
+    inner_handles: Mapping[str, str] = field(default_factory=dict)  # by the string in JSON
+    by_the_tool: bool = False  # the tool itself takes an offset
+    has_places: bool = True  # the text is as the tool gave it, so its lines can be counted
+    written: list[str] = field(default_factory=list)
 
     @property
-    def has_full_notice(self) -> bool:
-        """Whether the next marker opens with stock's sentence."""
-        return self.is_first and not self.offer.is_brief
+    def notice_size(self) -> int:
+        """The most bytes that the opening sentence and the handles add to the markers."""
+        handles = [self.handle, *self.inner_handles.values()]
+        ways = sum(len(how_to_read(handle)) + len(r"\\") for handle in handles if handle)
+        return len(f"{TRUNCATED} .") + ways + (len(CALL_AGAIN) if self.by_the_tool else 0)
 
-    def write(self, omitted: str, offset: int | None = None, remarks: Sequence[str] = ()) -> str:
-        """Writes one marker, such as "[lines 4-899 omitted from offset 63]"."""
-        if self.offer.offsets and offset is not None:
-            omitted += f" from offset {offset}"
-        opening = f"{TRUNCATED} " if self.has_full_notice else ""
+    def write(self, omitted: str, remarks: Sequence[str] = (), handle: str | None = None) -> str:
+        """Writes one marker, such as "[lines 4-899 omitted]". Each handle is given once."""
+        opening = "" if self.written else f"{TRUNCATED} "
+        if not self.has_places:  # what is left out may hold earlier gaps
+            omitted = f"at least {omitted}"
         more = "".join(f" {remark}" for remark in remarks)
-        more += how_to_read(self._handle)
-        if self.is_first and self.offer.paging and offset is not None:
+        if self.by_the_tool and not self.written:
             more += CALL_AGAIN
-        self.is_first = False
-        self._handle = None
-        return f"[{opening}{omitted}.{more}]" if opening or more else f"[{omitted}]"
+        handle = handle or self.handle
+        if handle and not any(handle in marker for marker in self.written):
+            more += how_to_read(handle)
+        self.written.append(f"[{opening}{omitted}.{more}]" if opening or more else f"[{omitted}]")
+        return self.written[-1]
+
+
+def how_to_read(handle: str | None) -> str:
+    return f' To read it all, call {OFFERS_A_HANDLE}"{handle}".' if handle else ""
 
 
 def within(sentences: Sequence[str], length: int) -> list[str]:
@@ -75,30 +70,3 @@ def within(sentences: Sequence[str], length: int) -> list[str]:
     if len(kept) < len(sentences):
         kept.append(f"{len(sentences) - len(kept)} more columns are not described.")
     return kept
-
-
-def how_to_read(handle: str | None) -> str:
-    return f' To read it all, call {READ_TOOL} with handle="{handle}".' if handle else ""
-
-
-def with_handle(note: str, handle: str | None) -> str:
-    """Adds the way to read back to a note, inside its bracket."""
-    words = note.removesuffix("]")
-    return f"{words}{how_to_read(handle)}{note[len(words) :]}"
-
-
-def without_handle(text: str, handle: str) -> str:
-    """Takes the way to read back out of a text, which may be JSON."""
-    words = how_to_read(handle)
-    return text.replace(words, "").replace(words.replace('"', '\\"'), "")
-
-
-def page_footer(start: int, end: int, total: int) -> str:
-    more = f"next offset={end}" if end < total else "this is the end"
-    return f"\n[Characters {start} to {end} of {total}; {more}]"
-
-
-def search_footer(offset: int | None) -> str:
-    if offset is None:
-        return "\n[The rest of this line is left out]"
-    return f"\n[There are more matches; next offset={offset}]"

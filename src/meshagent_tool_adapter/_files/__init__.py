@@ -13,16 +13,17 @@ Any other exception tells the model that the file is damaged. No file ends the c
 import importlib
 from collections.abc import Callable
 
+from meshagent.agents.adapter import ToolResponseAdapter
+
 from .._base import workers
 from .._base.model import Options, Part, logger
 from .._base.signatures import image_type
 from ..chunks import FileChunk
 from . import kinds, office
 from .file import UNNAMED, File, Later, describe, name_of
-from .kinds import Unusable
-from .quiet import quiet_readers
+from .unusable import Unusable
 
-__all__ = ["UNNAMED", "convert"]
+__all__ = ["UNNAMED", "as_the_host_reads_it", "convert", "is_source"]
 
 # In order: what a file must look like, and the reader that then gets it. A reader is imported when
 # it is first needed.
@@ -48,12 +49,35 @@ async def convert(chunk: FileChunk, options: Options) -> list[Part]:
         return [_not_sent(name_of(chunk), error)]
 
 
+async def as_the_host_reads_it(adapter: ToolResponseAdapter, file: FileChunk) -> FileChunk:
+    """Gives the file as text, if an override of stock's hook reads it otherwise than stock does."""
+    hook = adapter.file_content_to_text_content
+    stocks_hook = ToolResponseAdapter.file_content_to_text_content
+    if getattr(hook, "__func__", None) is stocks_hook:
+        return file
+    own, stocks = await hook(content=file), await stocks_hook(adapter, content=file)
+    if own is None or (stocks is not None and own.text == stocks.text):
+        return file
+    kind = "text/html" if str(file.mime_type).startswith("text/html") else "text/plain"
+    data = own.text.encode(errors="replace")
+    return FileChunk(name=file.name, mime_type=f"{kind}; charset=utf-8", data=data)
+
+
+def is_source(file: File) -> bool:
+    """Whether a file is a text that a model may edit, and so should get as it is written."""
+    try:
+        reader = next((module for takes, module in READERS if takes(file)), None)
+    except Unusable:
+        return False
+    says_text = file.claimed.startswith("text/") or file.claimed.endswith("json")
+    return reader in ("html", "text") or (reader in ("mail", "notebook") and says_text)
+
+
 def _convert(chunk: FileChunk, options: Options) -> list[Part] | Later:
     name = UNNAMED
     try:
         name = name_of(chunk)
-        with quiet_readers():
-            return _read(describe(chunk), options)
+        return _read(describe(chunk), options)
     except BaseException as error:  # parsers raise all sorts of things, and Rust's panics are these
         return [_not_sent(name, error)]
 

@@ -7,8 +7,7 @@ import io
 import re
 import zipfile
 
-from .kinds import Unusable
-from .office import DAMAGED
+from .unusable import DAMAGED, Unusable
 
 MAX_UNPACKED = 400_000_000  # bytes, without pictures and other media
 MAX_MEMBERS = 50_000
@@ -19,12 +18,13 @@ _MEDIA = re.compile(
 )
 
 
-def unpacked(data: bytes) -> dict[str, bytes]:
-    """Gives a document's parts by their names, without its pictures and other media."""
+def unpacked(data: bytes, only: str = "") -> dict[str, bytes]:
+    """Gives a document's parts by their names, without its media. Each name must hold `only`."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
             wanted = [member for member in members if not _MEDIA.search(member.filename.lower())]
+            wanted = [member for member in wanted if only in member.filename]
             size = sum(member.file_size for member in wanted)
             if size > MAX_UNPACKED or len(members) > MAX_MEMBERS:
                 limits = f"{MAX_UNPACKED // 10**6} MB in {MAX_MEMBERS} parts"
@@ -41,9 +41,7 @@ def packed(members: dict[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members.items():
-            with archive.open(name, "w") as member:
-                for start in range(0, len(content), PIECE):
-                    member.write(content[start : start + PIECE])
+            archive.writestr(name, content)
     return buffer.getvalue()
 
 

@@ -1,20 +1,28 @@
 """Reads a file as text, if it is text."""
 
+import codecs
 import re
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from bs4.dammit import UnicodeDammit
+from typing import NamedTuple
 
 SAMPLE = 4096  # bytes
-MAX_CONTROLS = 0.02  # of a text's characters
-MAX_CONTROLS_IF_CLAIMED = 0.2  # in a file that says it is text
-TINY = 20  # characters; in a longer text, one control character is overlooked
-UTF_32_UNIT = 4  # bytes
+SURE = 0.95  # chardet's confidence in a byte-order mark, or in what a page declares
+MAX_ODD = 0.02  # of a text's characters are controls, or could not be read
+MAX_ODD_IF_CLAIMED = 0.2  # in a file that says it is text
 
 # Tabs, line ends, bells, backspaces and colour codes belong in text; these rarely do.
-_BINARY = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_ODD = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f\ufffd]")
 _MEDIA = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+# What browsers read a label as. What says ASCII and is not is as often UTF-8, so it says nothing.
+_READ_AS = {
+    "ascii": None,
+    "euc_kr": "cp949",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "iso8859-1": "cp1252",
+    "iso8859-9": "cp1254",
+    "shift_jis": "cp932",
+}
 
 
 class Decoded(NamedTuple):
@@ -23,43 +31,40 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes, charset: str | None, claimed: str) -> Decoded | None:
-    """Gives a file's text; None for a binary file."""
-    charset = charset and codec_for(charset)
-    # A sample first, so that a video is not decoded only to be refused.
-    read = _read(data[:SAMPLE], charset)
-    sample = read.unicode_markup or ""
-    share = MAX_CONTROLS_IF_CLAIMED if claimed.startswith("text/") else MAX_CONTROLS
-    stray = 1 if len(sample) > TINY else 0  # such as the NUL that ends a fixed-width field
-    controls = len(_BINARY.findall(sample)) - stray
-    if controls > len(sample) * share:
-        return None
-    if len(data) > SAMPLE:
-        read = _read(data, charset)
-    stated = (charset, read.detector.sniffed_encoding, read.detector.declared_encoding)
-    certain = {read.find_codec(name) for name in ("utf-8", *stated) if name}
-    if read.original_encoding in certain and not read.contains_replacement_characters:
-        return Decoded(read.unicode_markup or "")
-    # Some encoding fits any bytes, so a guess gets no benefit of the doubt.
+    """Gives a file's text, with any bad bytes replaced; None for a binary file."""
+    stated = None if data.startswith(_MARKS) else codec_for(charset or "")
+    encoding, guess = (stated, None) if stated else _detected(data)
+    sample = data[:SAMPLE].decode(encoding, "replace")
+    allowed = MAX_ODD_IF_CLAIMED if claimed.startswith("text/") else MAX_ODD
+    odd = len(_ODD.findall(sample)) - 1  # such as the NUL that ends a fixed-width field
+    # Some encoding fits any bytes, so a guess is not believed against the label.
     claims_media = claimed.startswith(_MEDIA) and claimed != "image/svg+xml"
-    if claims_media or controls > len(sample) * MAX_CONTROLS:
+    if odd > allowed * len(sample) or (guess and claims_media):
         return None
-    return Decoded(read.unicode_markup or "", read.original_encoding)
+    return Decoded(data.decode(encoding, "replace"), guess)
 
 
-def codec_for(label: str) -> str:
-    """Reads a label as browsers do: what says ISO-8859-1 is Windows-1252, with its € and quotes."""
-    import webencodings
+def codec_for(label: str) -> str | None:
+    """Gives the codec that a `charset` stands for; None if it names no encoding of text."""
+    try:
+        name = codecs.lookup(label).name
+        b"\xff".decode(name, "replace")  # which fails for a codec such as "base64"
+    except (LookupError, ValueError):
+        return None
+    return _READ_AS.get(name, name)
 
-    encoding = webencodings.lookup(label)
-    # What says ASCII and is not is as often UTF-8.
-    if not encoding or encoding.name in ("replacement", "x-user-defined") or "ascii" in label:
-        return label
-    return "gb18030" if encoding.name == "gbk" else str(encoding.codec_info.name)
 
+def _detected(data: bytes) -> tuple[str, str | None]:
+    """Gives the encoding, and the same again if it is only a guess."""
+    import chardet
 
-def _read(data: bytes, charset: str | None) -> "UnicodeDammit":
-    from bs4.dammit import UnicodeDammit
-
-    # UTF-16 without a byte-order mark is often valid UTF-8, full of NULs.
-    expected = [charset, None if b"\0" in data[:UTF_32_UNIT] else "utf-8"]
-    return UnicodeDammit(data, user_encodings=[name for name in expected if name], is_html=True)
+    found = chardet.detect(
+        data,
+        max_bytes=max(1, len(data)),
+        prefer_superset=True,
+        compat_names=False,
+        exclude_encodings=["hz", "utf-7"],  # which ordinary ASCII can spell by chance
+    )
+    encoding = found["encoding"] or "utf-8"  # it takes a text with colour codes for binary
+    is_sure = encoding == "utf-8" or found["confidence"] >= SURE
+    return encoding, None if is_sure else encoding

@@ -18,6 +18,7 @@ UNNAMED = "file"
 UNKNOWN = "application/octet-stream"
 MAX_NAME = 120  # characters
 KEPT_END = 20  # of a longer name, since its extension is there
+MAX_SCANNED_PAGES = 10  # of one file that go as pictures
 
 # What a reader returns when it must wait, which it does without holding a worker.
 type Later = Callable[[], Awaitable[list[Part]]]
@@ -50,7 +51,7 @@ class File:
         return self._decoded.text if self._decoded else None
 
     @property
-    def guess(self) -> list[Part]:
+    def guess(self) -> list[str]:
         """A note, if the text's encoding was guessed."""
         encoding = self._decoded and self._decoded.guess
         return [f"[{self.name} was read as {encoding}, which is a guess.]"] if encoding else []

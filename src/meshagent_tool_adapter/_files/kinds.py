@@ -24,10 +24,6 @@ _HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t
 _MAIL_FIELDS = re.compile(rb"^(from|mime-version|message-id|received):", re.I | re.M)
 
 
-class Unusable(Exception):
-    """Why a file cannot be sent, worded to follow "NAME was not sent: "."""
-
-
 def is_pdf(data: bytes, claimed: str) -> bool:
     start = data.find(b"%PDF-", 0, PDF_HEADER_WITHIN)
     if start < 0:

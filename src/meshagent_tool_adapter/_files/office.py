@@ -1,11 +1,10 @@
 """Recognises office documents, and checks cheaply whether they are whole."""
 
 import io
-import re
 import struct
 import zipfile
 
-from .kinds import Unusable
+from .unusable import DAMAGED, LOCKED, Unusable
 
 _OPEN_XML = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
@@ -29,8 +28,6 @@ WORKBOOKS = frozenset({"xlsx", "xls", "xlsb", "ods"})
 DOCUMENTS = frozenset(TYPES) - WORKBOOKS
 NOT_TAKEN = frozenset({"ods", "odp", "xlsb", "epub"})  # by the API
 
-DAMAGED = "the document is damaged or cut off"
-LOCKED = "the document needs a password"
 MAX_CHECKED = 100_000_000  # bytes, unpacked; beyond this, only the archive's directory is checked
 
 MAX_START = 65_536  # bytes that are read of a member that only says what the document is
@@ -41,31 +38,33 @@ _ENCRYPTED = 1  # among a zip member's flags
 _HEADER = struct.Struct("<30xH12xIi24x109i")
 _ZIP = b"PK\x03\x04"
 _COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_MAIN_PARTS = {
-    "docx": re.compile(r"word/document\d*\.xml"),
-    "xlsx": re.compile(r"xl/workbook\.xml"),
-    "xlsb": re.compile(r"xl/workbook\.bin"),
-    "pptx": re.compile(r"ppt/presentation\.xml"),
-    "epub": re.compile(r"meta-inf/container\.xml"),
-}
-_STREAMS = {"doc": ["WordDocument"], "xls": ["Workbook", "Book"], "ppt": ["PowerPoint Document"]}
+_RTF = (b"{\\rtf", b"\xef\xbb\xbf{\\rtf")
+_UNKNOWN_TO_ANYDOC = ("pages", "key")
 
 
 def identify(data: bytes, name: str, label: str) -> str | None:
     """Gives the document's proper extension, or None if it is no office document."""
+    if data.startswith(_RTF):
+        return "rtf"
+    if not data.startswith((_ZIP, _COMPOUND)):
+        return None
+    if data.startswith(_COMPOUND) and "EncryptedPackage".encode("utf-16-le") in data:
+        raise Unusable(LOCKED)  # a locked newer file has the wrapper of Office 97
+    import anydoc
+
+    found = anydoc.format_from_bytes(data)
+    if found == "xlsx":  # its name for any of Excel's formats
+        if data.startswith(_COMPOUND):
+            return "xls"
+        return "xlsb" if b"xl/workbook.bin" in data else "xlsx"
+    if found in TYPES:
+        return str(found)
     suffix = name.rpartition(".")[2].lower()
     labelled = (extension for extension, mime_type in TYPES.items() if mime_type == label)
     claimed = next(labelled, suffix if suffix in TYPES else None)
-    if data.startswith(_ZIP):
-        try:
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                return _by_members(archive, claimed)
-        except Exception as error:  # zipfile and zlib have many
-            if claimed:
-                raise Unusable(DAMAGED) from error
-    elif data.startswith(_COMPOUND) and (claimed or suffix != "msg"):
-        return _by_streams(data, claimed)
-    return "rtf" if data.startswith((b"{\\rtf", b"\xef\xbb\xbf{\\rtf")) else None
+    if claimed and claimed not in (*_UNKNOWN_TO_ANYDOC, *WORKBOOKS):
+        raise Unusable(DAMAGED)
+    return claimed  # a workbook may keep its parts under other names; its reader has the last word
 
 
 def is_sound(data: bytes, extension: str) -> bool:
@@ -81,8 +80,6 @@ def is_sound(data: bytes, extension: str) -> bool:
             is_encrypted = any(member.flag_bits & _ENCRYPTED for member in members)
             if is_encrypted or b"encryption-data" in manifest:
                 raise Unusable(LOCKED)
-            if extension in _MAIN_PARTS and _by_members(archive, None) != extension:
-                return False
             if sum(member.file_size for member in members) > MAX_CHECKED:
                 return True
             return not archive.testzip()  # which names the first damaged member
@@ -109,38 +106,11 @@ class _ReadOnce(dict[int, int]):
         return self.pop(sector)
 
 
-def _by_members(archive: zipfile.ZipFile, claimed: str | None) -> str | None:
-    """Tells a zipped document's kind by the parts that it holds."""
-    names = [name.replace("\\", "/").lower() for name in archive.namelist()]
-    stated = _start_of(archive, "mimetype").strip().decode(errors="replace")
-    for extension, mime_type in TYPES.items():
-        if extension.startswith("od") and stated.removesuffix("-template") == mime_type:
-            return extension
-    for extension, main_part in _MAIN_PARTS.items():
-        if any(map(main_part.fullmatch, names)):
-            return extension
-    # A workbook may keep its parts under other names, so its reader gets the last word.
-    return claimed if claimed in ("pages", "key", "xlsx", "ods") else None
-
-
 def _start_of(archive: zipfile.ZipFile, name: str) -> bytes:
     if name not in archive.namelist() or archive.getinfo(name).flag_bits & _ENCRYPTED:
         return b""
     with archive.open(name) as member:
         return member.read(MAX_START)
-
-
-def _by_streams(data: bytes, claimed: str | None) -> str | None:
-    """Tells an Office 97 file's kind by its streams. A locked newer one has the same wrapper."""
-    if "EncryptedPackage".encode("utf-16-le") in data:
-        raise Unusable(LOCKED)
-    found = [
-        kind
-        for kind, streams in _STREAMS.items()
-        if any(f"{stream}\0".encode("utf-16-le") in data for stream in streams)
-    ]
-    # One document may embed another, so the claim settles a tie.
-    return claimed if claimed in (found or _STREAMS) else next(iter(found), None)
 
 
 def _holds_its_tables(data: bytes) -> bool:

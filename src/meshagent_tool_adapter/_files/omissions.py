@@ -41,7 +41,7 @@ _LEFT_OUT = (
     _Sign("pictures", _OPEN, _tag("image") + rb'(?![^>]*href="[./]*ObjectReplacements)'),
     _Sign("pictures", "rtf", rb"\\pict\b"),
     _Sign("pictures", "ppt", rb"\x07\xf0\x24\0\0\0"),
-    _Sign("charts", r"xl/charts/[^/]+|.*/chartEx\d*\.xml", _ANY_PART),
+    _Sign("charts", r"xl/charts/[^/]+", _ANY_PART),
     _Sign("charts", r"Object \d+/content\.xml", _tag("chart")),
     _Sign("embedded objects", f"{_WORD}|{_SLIDE}", _tag("OLEObject|oleObj|altChunk")),
     _Sign("embedded objects", _OPEN, _tag("object-ole")),

@@ -2,7 +2,8 @@
 
 from .._base.model import Options, Part
 from .file import File
-from .kinds import EXACT_TYPES, Unusable, text_chunk
+from .kinds import EXACT_TYPES, text_chunk
+from .unusable import Unusable
 
 
 def read(file: File, options: Options) -> list[Part]:
@@ -11,7 +12,7 @@ def read(file: File, options: Options) -> list[Part]:
     return [text_chunk(file.text, file.name, file.claimed), *notes_on(file)]
 
 
-def notes_on(file: File) -> list[Part]:
+def notes_on(file: File) -> list[str]:
     """Gives the notes on a text: a guessed encoding, and a type that it falsely claims."""
     if file.claimed in EXACT_TYPES:
         return [*file.guess, f"[{file.name} claims to be {file.claimed}, but holds this text.]"]

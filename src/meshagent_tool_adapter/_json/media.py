@@ -25,12 +25,12 @@ _BASE64 = re.compile(rf"(?:(?:{_DIGIT}|\\/){{60,76}}+(?:\\r)?\\n)*+(?:{_DIGIT}++
 # The start of "data:image/png;filename=chart.png;base64,iVBORw0...". The name is our own addition.
 _DATA_URL = re.compile(r"data:([\w.+;=/\\-]{0,100}?)(?:;filename=([\w.%~-]*))?;base64,")
 _MIME_TYPE = re.compile(r"[\w.+;=/-]{0,100}", re.ASCII)
-NAMED = ";filename="
+_NAMED = ";filename="
 _TOKEN = re.compile(r"\[embedded file (\d{7})\]")
 
 
 class Embedded(NamedTuple):
-    """A file that is decoded or drawn only if it is kept."""
+    """A file inside JSON. It is decoded only if it is kept."""
 
     name: str
     mime_type: str
@@ -52,7 +52,7 @@ class Embedded(NamedTuple):
         if not _MIME_TYPE.fullmatch(label):
             label = ""
         name = quote(self.name, safe="", errors="replace")
-        return data_url(f"{label}{NAMED}{name}", self.read())
+        return data_url(f"{label}{_NAMED}{name}", self.read())
 
 
 def as_file(value: Any) -> Embedded | None:
@@ -88,7 +88,7 @@ def _saved(save: Callable[..., None], **options: object) -> bytes:
 def may_hold_files(text: str) -> bool:
     """Whether a string is worth a search for files."""
     if len(text) < MIN_LENGTH:
-        return NAMED in text
+        return _NAMED in text
     start = _BASE64.match(text[:SIGNATURE])
     if start and _type_of(start[0]):
         return True
@@ -222,7 +222,7 @@ def _long_runs(text: str) -> Iterator[tuple[int, int]]:
 def _named_runs(text: str) -> Iterator[tuple[int, int]]:
     end = text.find(";")  # one character is much quicker to seek
     while end >= 0:
-        named = text.find(NAMED, end)
+        named = text.find(_NAMED, end)
         if named < 0:
             return
         end = text.find('"', named)

@@ -1,20 +1,15 @@
-"""Parses JSON without losing a digit, and without keeping the event loop from the GIL."""
+"""Parses JSON without losing a digit. Child processes import this."""
 
 import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
-LARGE = 200_000  # characters
 MAX_TRAILING = 99  # characters of white space after JSON that are looked past
 
 # `{`, or `[` and the start of a value, which "[INFO]" is not.
 _OPENS = re.compile(r'\s{0,999}(?:\{|\[\s{0,999}[-\[{"\dtfn])')
 # "HTTP 401: " before a bracket.
 _LABEL = re.compile(r'(?!")[^\[{\r\n]{1,200}: (?=[\[{])')
-
-# A bracket or a comma, and the key after it if there is one.
-_ENTRY = re.compile(r'\s*+[\[{,]\s*+((?:"(?:[^"\\]++|\\.)*+"\s*+:\s*+)?)')
 
 # The next brace or string of JSON text, with the colon after a key. A match skips only so many
 # numbers, because the event loop cannot run during one.
@@ -27,38 +22,20 @@ class Digits(float):
     text: str
 
 
-def resembles_json(text: str, start: int = 0) -> bool:
-    """Whether a text opens as an array or an object does."""
-    return bool(_OPENS.match(text, start))
+class LongInteger(int):
+    """An integer that is too long for orjson."""
 
 
-def has_ends_of_json(text: str, start: int = 0) -> bool:
-    """Whether a text both opens and closes as an array or an object does."""
-    return resembles_json(text, start) and text[-MAX_TRAILING:].rstrip().endswith(("}", "]"))
+NUMBERS = frozenset({int, float, Digits, LongInteger})
+CONTAINERS = frozenset({dict, list, tuple})
 
 
-def parse(text: str, *, exact: bool = True) -> Any:
-    """Parses JSON, or raises ValueError. Unless `exact`, its numbers are plain floats."""
-    decoder = _DECODER
-    if len(text) > LARGE or not exact:
-        # The C parser lets go of the GIL only inside hooks that are written in Python.
-        decoder = json.JSONDecoder(
-            parse_float=_number if exact else lambda text: float(text),
-            parse_int=lambda text: int(text),
-            object_hook=lambda fields: fields,
-        )
+def parse(text: str) -> Any:
+    """Parses JSON, or raises ValueError."""
     try:
-        return decoder.decode(text)
+        return _DECODER.decode(text)
     except RecursionError as error:
         raise ValueError("nested too deeply") from error
-
-
-def is_json(text: str) -> bool:
-    """Whether a text is an array or an object."""
-    try:
-        return resembles_json(text) and parse(text) is not None
-    except ValueError:
-        return False
 
 
 def parse_at(text: str, start: int) -> tuple[Any, int]:
@@ -66,16 +43,17 @@ def parse_at(text: str, start: int) -> tuple[Any, int]:
     return _DECODER.raw_decode(text, start)
 
 
-def entries_at(text: str, start: int) -> Iterator[tuple[int, int]]:
-    """Gives where each entry of the array or object here starts, and where its value does."""
-    while True:
-        entry = _ENTRY.match(text, start)
-        if not entry:
-            break
-        if text[entry.end()] in "]}":
-            return
-        yield entry.start(1), entry.end()
-        start = parse_at(text, entry.end())[1]
+def resembles_json(text: str) -> bool:
+    """Whether a text both opens and closes as an array or an object does."""
+    return bool(_OPENS.match(text)) and text[-MAX_TRAILING:].rstrip().endswith(("}", "]"))
+
+
+def container_in(text: str) -> Any:
+    """Gives the array or the object that a text is, or None."""
+    try:
+        return parse(text) if resembles_json(text) else None
+    except ValueError:
+        return None
 
 
 def string_of(literal: str) -> str:

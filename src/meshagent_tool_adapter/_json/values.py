@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import datetime
+import decimal
 import enum
 from collections import deque
 from collections.abc import AsyncIterator, Iterator, Mapping, MappingView, Set
@@ -11,16 +12,14 @@ from typing import Any
 import pybase64
 from meshagent.api.messaging import BinaryContent, Content
 from pydantic import BaseModel
+from pydantic.dataclasses import is_pydantic_dataclass
 
 from .frames import from_library
 from .media import as_file
-from .models import fields_of
-
-MAX_SORTED = 100_000  # a larger set keeps its own order
 
 
 def simplify(value: Any) -> Any:
-    """Takes one step towards a JSON type, or an `Embedded` file. Children are left as they are."""
+    """Takes one step towards a JSON type. Children are left as they are."""
     try:
         return _simplify(value)
     except Exception:  # a tool's object may raise from any method
@@ -28,12 +27,18 @@ def simplify(value: Any) -> Any:
 
 
 def _simplify(value: Any) -> Any:
+    if is_pydantic_dataclass(type(value)):  # which may exclude a field
+        value_type: Any = type(value)
+        fields = value_type.__pydantic_serializer__.to_python(value, warnings=False)
+        return {name: field for name, field in fields.items() if not name.startswith("_")}
     if hasattr(type(value), "__dataclass_fields__"):
         names = (field.name for field in dataclasses.fields(value))
         return {name: getattr(value, name) for name in names if not name.startswith("_")}
     match value:
         case BaseModel():
-            return fields_of(value)
+            return value.model_dump(warnings=False)  # JSON mode would consume its generators
+        case decimal.Decimal():
+            return str(value)
         case enum.Enum():
             return value.value
         case str():
@@ -46,7 +51,7 @@ def _simplify(value: Any) -> Any:
             return None if value != value else value.isoformat()  # pandas's NaT is a datetime
     file = as_file(value)
     if file:
-        return file
+        return file.as_url()
     converted = from_library(value)
     if converted is not NotImplemented:
         return converted
@@ -61,7 +66,7 @@ def _simplify(value: Any) -> Any:
             return list(value)  # type: ignore[arg-type]
         case Set():
             with contextlib.suppress(TypeError):
-                return sorted(value) if len(value) <= MAX_SORTED else list(value)
+                return sorted(value)
             return list(value)
         case Iterator() | AsyncIterator():
             return f"[{type(value).__name__}, not consumed]"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .._json.encode import write
 from .._json.parse import TOKEN, parse_at, string_of
-from .keys import SecretKeys
+from .._json.write import write
+from .keys import HIDDEN, SecretKeys, is_a_reference
 
 _ROW_START = re.compile(r"\s*[\[,]\s*(?=\[)")  # before each row of `[[1, 2], [3, 4]]`
 # The next string of an array, unless it is another option such as "-v".
@@ -29,12 +29,15 @@ class _OpenObject:
     """What is known so far of an object whose closing brace is still to come."""
 
     secret_columns: set[int] = field(default_factory=set)
+    value_column: int | None = None  # of a table of names and values
     names_a_secret: bool = False
     value_at: int | None = None  # where its "value" starts
 
 
 def hide_in_json(text: str, keys: SecretKeys) -> str:
     """Hides at any depth: under a key, in a table's column, in a pair, and after an option."""
+    if "\\u" not in text and not keys.may_be_in(text):
+        return text
     pieces, done = [], 0
     for edit in sorted(_edits(text, keys)):
         if edit.start >= done:  # or else it lies inside a value that is hidden whole
@@ -60,15 +63,15 @@ def _edits(text: str, keys: SecretKeys) -> Iterator[_Edit]:
         elif brace == "}":
             closed = objects.pop()
             if closed.names_a_secret and closed.value_at is not None:
-                yield from _hide_value(text, closed.value_at, keys)
+                yield from _hide_value(text, closed.value_at)
         elif colon and is_secret(string_of(literal)):
-            edits = _hide_value(text, position, keys)
+            edits = _hide_value(text, position)
         elif colon:
             edits = _read_entry(text, string_of(literal), position, objects[-1], keys)
         elif literal and literal.startswith('"--') and " " not in literal:
             following = _NEXT_STRING.match(text, position)
             if following and is_secret(string_of(literal)):
-                edits = _hide_value(text, following.end(), keys)
+                edits = _hide_value(text, following.end())
         if edits:
             yield from edits
             position = edits[-1].end
@@ -83,31 +86,39 @@ def _read_entry(
     elif key.lower() in _VALUE_KEYS:
         parent.value_at = start
     elif key == "columns" and text[start] == "[":
-        names = map(_last_level, parse_at(text, start)[0])
+        names = list(map(_last_level, parse_at(text, start)[0]))
+        values = (n for n, name in enumerate(names) if str(name).lower() in _VALUE_KEYS)
+        parent.value_column = next(values, None)
         parent.secret_columns = {n for n, name in enumerate(names) if keys.is_secret(name)}
-    elif parent.secret_columns:
-        return list(_hide_in_rows(text, start, parent.secret_columns, keys))
+    elif parent.secret_columns or parent.value_column:
+        return list(_hide_in_rows(text, start, parent, keys))
     return []
 
 
-def _hide_value(text: str, start: int, keys: SecretKeys) -> list[_Edit]:
+def _hide_value(text: str, start: int) -> list[_Edit]:
     value, end = parse_at(text, start)
     if _says_nothing(value):
         return []
     line_breaks = "\n" * text.count("\n", start, end)  # every line keeps its number
-    return [_Edit(start, end, f'"{keys.placeholder_for(value)}"{line_breaks}')]
+    return [_Edit(start, end, f'"{HIDDEN}"{line_breaks}')]
 
 
-def _hide_in_rows(text: str, start: int, columns: set[int], keys: SecretKeys) -> Iterator[_Edit]:
+def _hide_in_rows(text: str, start: int, table: _OpenObject, keys: SecretKeys) -> Iterator[_Edit]:
     while True:
         opening = _ROW_START.match(text, start)
         if not opening:
             break
         row, start = parse_at(text, opening.end())
-        for number in columns:
-            if number < len(row) and not _says_nothing(row[number]):
-                row[number] = keys.placeholder_for(row[number])
-        yield _Edit(opening.end(), start, hide_in_json(write(row), keys))
+        columns = table.secret_columns
+        if table.value_column and any(map(keys.is_secret, row[: table.value_column])):
+            columns = columns | {table.value_column}
+        hidden = [
+            number for number in columns if number < len(row) and not _says_nothing(row[number])
+        ]
+        for number in hidden:
+            row[number] = HIDDEN
+        written = write(row) if hidden else text[opening.end() : start]
+        yield _Edit(opening.end(), start, hide_in_json(written, keys))
 
 
 def _last_level(name: Any) -> Any:
@@ -116,4 +127,6 @@ def _last_level(name: Any) -> Any:
 
 
 def _says_nothing(value: object) -> bool:
+    if isinstance(value, str) and is_a_reference(value):
+        return True
     return value is None or isinstance(value, bool) or value in ("", [], {})

@@ -1,72 +1,107 @@
-"""The names that a host has called secret."""
+"""The names that a host has called secret, and the values that are no secrets under any name."""
 
+import functools
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 HIDDEN = "[hidden]"
 LONG_WORD = 5  # letters; PGPASSWORD ends in "password", but "spin" does not end in "pin"
 MAX_KEY = 200  # characters at the end of a key that are looked at
 MAX_CURSOR = 28  # characters in the longest name of a cursor
+REMEMBERED = 4096  # answers of each pure function here
 
+type Span = tuple[int, int]  # where a secret starts and ends in a text
+
+# After a secret word, each of these makes the key one about the secret: `token_type`.
+_ABOUT = frozenset(
+    "algorithm arn at auth authentication budget changed class command config cost count created "
+    "date days description dir enabled encryption endpoint env error expiration expire expires "
+    "expiry field file format header hint id ids in index input kind label last len length "
+    "lifetime limit location manager max method min minutes mode name names options param path "
+    "pattern placeholder policy prefix prompt provider ref regex required rotation rules scope "
+    "scopes seconds settings size source state status store strength time timeout ttl type "
+    "updated uri url usage validity var version".split()
+)
+_HUMP = r"(?<=[a-z])(?=[A-Z])"
 # After no letter, after an escape such as \n, or at the hump in "userPin".
-_STARTS_A_WORD = r"(?:(?<![^\W\d_])|(?<=\\[nrt])|(?<=[a-z])(?=[A-Z]))"
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_WORD = re.compile(r"[^\W_]+")
+_STARTS_A_WORD = rf"(?:(?<![^\W\d_])|(?<=\\[nrt])|{_HUMP})"
+# The rest of a key: "_PROD", "2", "Key", ".key" or " Access Key"; but not the "s" of "tokens".
+_REST = rf"(?:(?i:key)?(?![^\W\d_])|{_HUMP})[\w-]{{0,60}}+(?i:[ .](?:access )?(?:key|value)\b)?"
 # "nextPageToken", "continuation_token", "$skiptoken"
 _CURSOR = re.compile(
     rf"{_STARTS_A_WORD}(?i:(?:(?:next|prev|previous)?(?:page|paging|pagination|continuation)|next"
     r"|next[-_ ]?(?:sync|forward|backward)|cursor|skip|delta|starting)[-_ ]?token)\Z"
 )
-
-
-class Span(NamedTuple):
-    """Where a secret stands in a text."""
-
-    start: int
-    end: int
+# "${DB_PASSWORD}", "${{ secrets.X }}", "{{ vault.db }}", "$(cat a)", "$1", "$PASSWORD"
+_REFERENCE = re.compile(
+    r"\$\{[\w.]+(?::?\?[^{}]*|:?-)?\}|\$?\{\{[^{}]*\}\}|\$\(.*\)|\$(?:\d|[A-Z][A-Z_]+)"
+)
 
 
 class SecretKeys:
     def __init__(self, names: tuple[str, ...]) -> None:
-        either = "|".join(map(_pattern_for, names))
-        self._anywhere = re.compile(either)
-        self._at_end = re.compile(rf"(?:{either})\Z")
+        self._word = re.compile("|".join(map(_pattern_for, names)))
+        self._key = re.compile(f"(?:{self._word.pattern})(?P<rest>{_REST})")
         # A host that names a cursor wants it hidden.
         cursors = "|".join(_pattern_for(name) for name in names if _CURSOR.search(name))
         self._named_cursor = re.compile(rf"(?:{cursors})\Z") if cursors else None
+        self.hides_urls = self.is_secret("password")
 
     def is_secret(self, key: object) -> bool:
-        """Whether a whole key, such as one of a JSON object's, ends in a secret name."""
+        """Whether a whole key, such as one of a JSON object's, names a secret."""
         if not isinstance(key, str):
             return False
         key = key[-MAX_KEY:].strip()
-        return bool(self._at_end.search(key)) and not self._is_cursor(key, len(key))
+        return any(mention.end() == len(key) for mention in self.mentions_in(key))
 
-    def occur_in(self, text: str) -> bool:
-        return bool(self._anywhere.search(text))
+    def may_be_in(self, text: str) -> bool:
+        return (self.hides_urls and "@" in text and "://" in text) or bool(self._word.search(text))
 
     def mentions_in(self, text: str) -> Iterator[re.Match[str]]:
-        """Finds each secret name in a text, whether or not a value follows."""
-        for mention in self._anywhere.finditer(text):
-            if not self._is_cursor(text, mention.end()):
+        """Finds each secret key from its secret word on, whether or not a value follows."""
+        for mention in self._key.finditer(text):
+            if mention["rest"] and self._is_about_a_secret(mention["rest"]):
+                continue
+            if not self._is_cursor(text, mention.start("rest")):
                 yield mention
 
-    def placeholder_for(self, value: object) -> str:
-        """Gives what is written in the place of a secret. Every secret passes through here."""
-        return HIDDEN
+    def _is_about_a_secret(self, rest: str) -> bool:
+        if _ABOUT.isdisjoint(_words_of(rest)):
+            return False
+        # In "TOKEN_ENCRYPTION_SECRET", a later word names a secret again.
+        return not self.is_secret(rest) and _words_of(rest)[-1] != "key"
 
     def _is_cursor(self, text: str, end: int) -> bool:
         """Whether the key that ends here marks a page, which the model needs for the next one."""
         start = max(0, end - MAX_CURSOR)
-        if self._named_cursor and self._named_cursor.search(text, start, end):
+        before = text[start:end]
+        if self._named_cursor and self._named_cursor.search(before):
             return False
-        return bool(_CURSOR.search(text, start, end))
+        return _ends_in_a_cursor(before)
+
+
+@functools.lru_cache(REMEMBERED)
+def named(names: tuple[str, ...]) -> SecretKeys:
+    return SecretKeys(names)
+
+
+def is_a_reference(value: str) -> bool:
+    """Whether a value only says where the secret is to be found."""
+    return bool(_REFERENCE.fullmatch(value))
+
+
+@functools.lru_cache(REMEMBERED)
+def _words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(_HUMP, "_", name).lower())
+
+
+def _ends_in_a_cursor(key: str) -> bool:
+    return key[-len("token") :].lower() == "token" and bool(_CURSOR.search(key))
 
 
 def _pattern_for(name: str) -> str:
     """Writes the pattern by which `api_key` also stands for apiKey and API-KEY."""
-    words = _WORD.findall(_HUMP.sub("_", name))
+    words = _words_of(name)
     pattern = f"(?i:{'[-_. ]?'.join(words)})"
     is_short = len("".join(words)) < LONG_WORD
     return _STARTS_A_WORD + pattern if is_short else pattern

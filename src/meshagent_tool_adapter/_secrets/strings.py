@@ -1,10 +1,8 @@
-"""Finds the string literals on a line."""
+"""Finds the string literals of a text, line by line."""
 
 import bisect
 import re
 from typing import NamedTuple
-
-from .lines import Line
 
 # The quote does not follow a word (5" disk), a backslash, or the start of Rust's lifetime (&'a).
 _LITERAL = re.compile(
@@ -21,25 +19,33 @@ class Literal(NamedTuple):
     is_template: bool  # names or calls stand in it
 
 
-class Strings:
-    """The literals on one line."""
+class Line:
+    """One line of a text, and the literals on it."""
 
-    def __init__(self, text: str, line: Line) -> None:
-        self.line = line
-        self._all = [_literal(found) for found in _LITERAL.finditer(text, line.body, line.end)]
+    def __init__(self, text: str, position: int) -> None:
+        self.start = text.rfind("\n", 0, position) + 1
+        line_feed = text.find("\n", position)
+        self.end = len(text) if line_feed < 0 else line_feed
+        if text.endswith("\r", position, self.end):
+            self.end -= 1
+        line = text[self.start : self.end]
+        self.indent = len(line) - len(line.lstrip(" \t-"))  # a YAML list's dash counts as a space
+        has_quotes = '"' in line or "'" in line or "`" in line
+        found = _LITERAL.finditer(text, self.start, self.end) if has_quotes else ()
+        self._literals = list(map(_literal, found))
 
-    def around(self, position: int) -> Literal | None:
+    def literal_around(self, position: int) -> Literal | None:
         """Gives the literal that holds this position, which may be that of its closing quote."""
-        index = bisect.bisect_right(self._all, position, key=lambda literal: literal.start) - 1
-        if index >= 0 and position <= self._all[index].end:
-            return self._all[index]
+        index = bisect.bisect_right(self._literals, position, key=lambda each: each.start) - 1
+        if index >= 0 and position <= self._literals[index].end:
+            return self._literals[index]
         return None
 
-    def between(self, start: int, end: int) -> list[Literal]:
+    def literals_between(self, start: int, end: int) -> list[Literal]:
         """Gives those that open in this range."""
-        first = bisect.bisect_left(self._all, start, key=lambda literal: literal.opening)
-        last = bisect.bisect_left(self._all, end, key=lambda literal: literal.opening)
-        return self._all[first:last]
+        first = bisect.bisect_left(self._literals, start, key=lambda each: each.opening)
+        last = bisect.bisect_left(self._literals, end, key=lambda each: each.opening)
+        return self._literals[first:last]
 
 
 def _literal(found: re.Match[str]) -> Literal:

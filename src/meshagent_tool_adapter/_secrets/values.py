@@ -1,196 +1,245 @@
-"""Finds the value after a key and its sign, as in `key=value`, `key: value` and `"key": "value"`.
+"""Finds the value that a secret key names, in one file's text.
 
-In settings, and wherever the line's kind is unknown, the whole value is the secret. In code, only a
-string literal can be one.
+In settings, the whole value is the secret. In code, only a string literal can be one.
 """
 
+import functools
 import re
+from collections import Counter
+from collections.abc import Iterator
 
-from .keys import HIDDEN, MAX_KEY, SecretKeys, Span
-from .lines import Kind, Line, Lines
-from .strings import Literal, Strings
+from .keys import MAX_KEY, SecretKeys, Span, is_a_reference
+from .strings import Line, Literal
 
 MAX_EXPRESSION = 200  # characters of code after a sign that are looked at
 
 # The end of a key and its sign: `"]: `, ` = `, ` => `, ` := `; but not `==` or `::`.
-SIGN = re.compile(r"""(?:\\?["'])?\]?(?P<spaced>[ \t]*)(?P<sign>=>|:=|=(?!=)|:(?!:))[ \t]*""")
-
-_QUOTED = re.compile(r"""("{3}|'{3}|\\?["'])((?:(?!\1)(?:\\.|[^\\]))*+)\1""", re.DOTALL)
-_TRIPLE_QUOTE = re.compile(r""""{3}|'{3}""")
-_BLOCK = re.compile(r"[|>][-+\d]{0,2}[ \t]*(?:#.*)?$")  # YAML's "password: |"
-# `, user=`, `&page=` or `, 'n': `
-_NEXT_KEY = r"""[\s,;&]{1,9}+["']?[A-Za-z_][\w.-]*+["']?(?:=(?![=\s]|$)|:\s)"""
-_TO_LINE_END = re.compile(rf"(?:(?!{_NEXT_KEY}|\"{{3}})[^\r\n])+")
-_TO_SPACE = re.compile(rf"(?:(?!{_NEXT_KEY}|\"{{3}})\S)+")
-_LINE_START = re.compile(r"[ \t+-]*(?:export )?[\w.-]*")
+_SIGN = re.compile(r"""(?:\\?["'])?\]?[ \t]*(?:=>|:=|=(?!=)|:(?!:))[ \t]*""")
+_QUOTED = re.compile(
+    r"""("{3}|'{3}|\\?["'])((?:(?!\1)(?:\\.|[^\\])|(?<=\w)''(?=.))*+)\1(?!\w)""", re.S
+)
+_BLOCK = re.compile(r"[|>][-+\d]{0,2}[ \t]*(?:#.*)?")  # YAML's "password: |"
+_LINE_START = re.compile(r"[ \t#+-]*(?:export |set |ENV )?[\w.-]*")  # before a key
+_ENTRY = re.compile(r"[ \t-]*(?:#|[\w.\"'/-]+(?::(?:\s|$)| ?= ?[^=\s]))")  # "host: db"
+# Inside a line, a value ends at the next key, as in `, user=`, `&page=` or `, 'n': `.
+_NEXT_KEY = r"""[\s,;&]{1,9}+["']?[A-Za-z_][\w.-]*+["']?(?:=(?![=\s]|$)|:\s)|\\[nr]|\"{3}"""
+_TO_NEXT_KEY = re.compile(rf"(?:(?!{_NEXT_KEY}).)*")
+_TO_SPACE = re.compile(rf"(?:(?!{_NEXT_KEY})\S)*")
+_TO_NEXT_SETTING = re.compile(r"(?:(?! +[A-Za-z_][\w.-]*=).)*")  # "PIN=12 USER=ann"
 # `null`, `False}`, `~  # not set`
 _NOTHING = re.compile(
-    r"(?i:null|none|nil|undefined|true|false|~|\[\]|\{\})(?:[\s,;)}\]]*(?:\s#.*)?|, .*)"
+    r"(?i:null|none|nil|undefined|true|false|~|\[\]|\{\}|)(?:[\s,;)}\]]*(?:\s#.*)?|(?<=\w), .*)"
 )
 
-# What is code by its looks alone: `str`, `self.token`, `await get()`, `os.environ["A"]`.
-_PLAINLY_CODE = re.compile(
-    r"(?:&?str|[sS]tring|bytes|bool|boolean|int)\??(?:$|[,;)]| [=|])|Option(?:al)?[\[<]"
-    r"|(?:self|this|process\.env|os)\.[A-Za-z_]|(?:await|new) [\w.]+\("
-    r"|[A-Za-z_.]+[(\[](?:\)|[\"'][\w.-]+[\"'][,)\]])"
+# Before a key that has no sign: "--db-", "<db:", `name: DB_` or `<name>db.`
+_OPTION = re.compile(r"(?<![\w-])--?(?!-|no-|ask-)[\w-]*$")
+_TAG = re.compile(r"<[\w:.-]*$")
+_NAME_LABEL = re.compile(r"""(?i:name|key)["']?\s?[:=>]\s?["']?[\w./-]*$""")
+# After an option: ` abc`, ` "a b"`, or `", "abc"`. Not another option, `<password>` or a pipe.
+_ARGUMENT = re.compile(
+    r"""(?:[ \t]+|["'], ?(?=["']))"""
+    r"""(?:"(?!-)([^"\n]+)"|'(?!-)([^'\n]+)'|([^-\s<>|&=\\"'][^\s"']*))"""
 )
-_REFERENCE = re.compile(r'"?\$(?:\(|\{\w+\}|(?:[A-Za-z_]\w*|\d)(?![^\s";]))')  # "$1", $(cat a)
+# After a tag's name: ` id="a">abc</`, or `><![CDATA[abc]]></`
+_ELEMENT = re.compile(
+    r"""["']?(?:\s[^<>]{0,500}+)?(?<!/)>\s*+(?:<!\[CDATA\[([^<]*?)\]\]>|([^<]*?))\s*+</"""
+)
+# From a name to the label of its value, past up to two other fields of the same entry.
+_VALUE = r"""["'<]?(?i:(?:parameter)?value)\b"""
+_TO_VALUE = re.compile(
+    rf"""["']?(?:</\w+>)?(?:[\s,]+(?!(?i:name|key))\w+[:=] ?\S+){{0,2}}?[\s,]*{_VALUE}"""
+)
+_VALUE_ABOVE = re.compile(r"""[-{(] ?["']?(?i:value)\b(?=[^\n{}]*[,\n] *["']?\w+["']?:\s\S*\Z)""")
+# "://user:abc@host", but not the port in "://host:80/a@b". A password may hold an @ too.
+_IN_URL = re.compile(
+    r"""://[^\s/:"'<>]{0,200}+:(?!\d+[/?#])"""
+    r"""([^\s"'<>@]{1,999}+(?:@[^\s"'<>@/,]{0,99}+(?=@)){0,9}+)@"""
+)
+
+# What is code by its looks alone: `self.token`, `await get()`, `os.environ["A"]`.
+_PLAINLY_CODE = re.compile(
+    r"(?:self|this|process\.env|os)\.[A-Za-z_]|(?:await|new) [\w.]+\(|Option(?:al)?[\[<]"
+    r"|[A-Za-z_.]+[(\[](?:\)|[\"'][\w.-]+[\"'][,)\]])|(?:str|string|bytes)(?:[,;)]| [=|])"
+)
 # A word without brackets, which ends the line, or which a comment or another word follows.
-_LONE_WORD = re.compile(r"[^\s\"'`()\[\]{}<>,;]++(?=;?\s*$|\s+#|\s+[\w-])")
-_NUMBER = re.compile(r"-?\d[\d_.]*|0x[\da-fA-F]+")
-_IN_ARGUMENTS = re.compile(r"[(,]\s*[\w.]*$")
-_KEY_NAME = re.compile(r"\b[\w.-]+$")
-_NAME = re.compile(r"\w+")
-_LEADS_TO_A_VALUE = re.compile(r"(?:\bor|\|\||\?\?|\?:|(?<![=!<>])=)\s*$")
+_LONE_WORD = re.compile(r"[^\s\"'`()\[\]{}<>,;]++(?=\s*$|\s+#|\s+[\w-])")
+_WORD = re.compile(r"\w+")
+_LEADS_TO_A_VALUE = re.compile(r"(?:^|\bor|\|\||\?\?|\?:|(?<![=!<>])=)\s*$")
 # Eight characters or more without a space, among them a digit and a small letter.
 _LOOKS_RANDOM = re.compile(r"(?=\S*\d)(?=\S*[a-z])\S{8,}")
-_CLOSES_A_FIELD = re.compile(r"[^{}]{0,99}+\}")  # f"{token:02x}"
 # Inside a literal: up to an escape, a field or a separator, and not the first word of a sentence.
-_INSIDE_A_LITERAL = re.compile(r"""(?:\w|\[hidden\])[^\s\\{"';&]*+(?! [a-z]+(?![\w=]))""")
+_INSIDE_A_LITERAL = re.compile(r"""\\?["']?(\w[^\s\\{}"';&]*+)(?!\}| [a-z]+(?![\w=]))""")
+_FILLED_IN = ("{", "<", "%", "$", "#{")  # how a value starts that a program puts there
 
 
 class Values:
-    """Finds the values in one text, from its start to its end."""
+    """Finds the secrets in one text, from its start to its end."""
 
-    def __init__(self, lines: Lines, keys: SecretKeys) -> None:
-        self._lines = lines
-        self._text = lines.text
+    def __init__(self, text: str, keys: SecretKeys, is_code: bool, is_named: bool) -> None:
+        self._text = text
         self._keys = keys
-        self._strings: Strings | None = None  # of the last line that was asked about
+        self._is_code = is_code
+        self._is_named = is_named  # its kind is known by its file's name
+        self._line = Line("", 0)  # the last that was asked about
 
-    def after(self, key: int, sign: re.Match[str]) -> list[Span]:
-        """Finds the secrets after the key that starts here."""
-        line = self._lines.at(key)
-        if line.kind is Kind.SCRIPT and _REFERENCE.match(self._text, sign.end()):
+    def secrets(self) -> Iterator[Span]:
+        found = list(self._after_keys())
+        if self._keys.hides_urls and "://" in self._text:
+            found += [url.span(1) for url in _IN_URL.finditer(self._text)]
+        for start, end in found:
+            value = self._text[start:end]
+            is_filled_in = (
+                self._is_code and value.startswith(_FILLED_IN) and not self._is_whole(start)
+            )
+            if value and not is_filled_in and not is_a_reference(value):
+                yield start, end
+
+    def _is_whole(self, start: int) -> bool:
+        """Whether a value is all of a literal, or stands in none."""
+        literal = self._line_at(start).literal_around(start)
+        return literal is None or literal.start == start
+
+    def _after_keys(self) -> Iterator[Span]:
+        done = 0
+        for key in self._keys.mentions_in(self._text):
+            if key.start() >= done:  # or else the word stands inside a secret
+                spans = self._after_a_sign(*key.span())
+                spans = self._named_otherwise(*key.span()) if spans is None else spans
+                done = spans[-1][1] if spans else done
+                yield from spans
+
+    def _line_at(self, position: int) -> Line:
+        if not self._line.start <= position < self._line.end:
+            self._line = Line(self._text, position)
+        return self._line
+
+    def _after_a_sign(self, key: int, key_end: int) -> list[Span] | None:
+        """Finds the secrets in `key=value` and its like; None if no sign follows the key."""
+        sign = _SIGN.match(self._text, key_end)
+        if sign is None:
+            return None
+        line, start = self._line_at(key), sign.end()
+        literal = line.literal_around(start)
+        if self._is_code and literal:
+            inside = _INSIDE_A_LITERAL.match(self._text, start, literal.end)
+            return [inside.span(1)] if inside else []
+        if self._is_code and not self._is_a_setting(line, key, sign):
+            return self._literals_in_code(line, start)
+        if not self._is_named and _PLAINLY_CODE.match(self._text, start, line.end):
+            return self._literals_in_code(line, start)
+        return self._of_a_setting(line, key, sign, literal)
+
+    def _named_otherwise(self, key: int, key_end: int) -> list[Span]:
+        """Finds the secret after an option, in an element, or beside a name."""
+        text = self._text
+        before = text[max(0, key - MAX_KEY) : key]
+        lead = before.rpartition("\n")[2]
+        argument = _ARGUMENT.match(text, key_end) if "-" in lead else None
+        if argument and _OPTION.search(lead):
+            value = argument[argument.lastindex or 0]
+            is_help = value.endswith(text[key:key_end].upper())  # "--password PASSWORD"
+            span = argument.span(argument.lastindex or 0)
+            is_a_name = self._is_code and not self._line_at(key).literal_around(span[0])
+            return [] if is_help or is_a_name else [span]
+        if "<" in lead and _TAG.search(lead):
+            return self._in_an_element(key_end)
+        if not _NAME_LABEL.search(lead):
             return []
-        if line.kind is Kind.CODE and self.literal_around(sign.end()):
-            span = self.inside_a_literal(sign.end())
-        elif self._is_code(line, key, sign):
-            return self._literals_in_code(line, sign)
-        else:
-            span = self._of_a_setting(line, key, sign)
-        return [span] if span else []
+        label = _TO_VALUE.match(text, key_end)
+        above = None if label else _VALUE_ABOVE.search(before)
+        if not label and not above:
+            return self._in_an_element(key_end)  # <entry key="password">abc</entry>
+        end = label.end() if label else key - len(before) + (above.end() if above else 0)
+        return self._after_a_sign(end - len("value"), end) or self._in_an_element(end)
 
-    def literal_around(self, position: int) -> Literal | None:
-        return self._strings_on(self._lines.at(position)).around(position)
+    def _in_an_element(self, tag_end: int) -> list[Span]:
+        element = _ELEMENT.match(self._text, tag_end)
+        if element is None or _NOTHING.fullmatch(element[element.lastindex or 0]):
+            return []
+        return [element.span(element.lastindex or 0)]
 
-    def inside_a_literal(self, start: int) -> Span | None:
-        """Finds a value in a string of code, as in "Server=a;Password=b", but no `%s` or `{b}`."""
-        literal = self.literal_around(start)
-        if literal is None:
-            return None
-        if literal.is_template and _CLOSES_A_FIELD.match(self._text, start, literal.end):
-            return None
-        quoted = _QUOTED.match(self._text, start, literal.end)
-        if quoted:
-            start = quoted.start(2)
-        value = _INSIDE_A_LITERAL.match(self._text, start, literal.end)
-        return Span(*value.span()) if value else None
-
-    def _strings_on(self, line: Line) -> Strings:
-        if self._strings is None or self._strings.line != line:
-            self._strings = Strings(self._text, line)
-        return self._strings
-
-    def _is_code(self, line: Line, key: int, sign: re.Match[str]) -> bool:
-        start = sign.end()
-        if self._text.startswith(HIDDEN, start):
-            return False
-        if line.kind is Kind.UNKNOWN:
-            return bool(_PLAINLY_CODE.match(self._text, start, line.end))
-        return line.kind is Kind.CODE and not self._is_setting_beside_code(line, key, sign)
-
-    def _is_setting_beside_code(self, line: Line, key: int, sign: re.Match[str]) -> bool:
-        """Whether a line that passed for code is rather a setting, as after `cat app.py .env`."""
-        word = _LONE_WORD.match(self._text, sign.end(), min(line.end, sign.end() + MAX_EXPRESSION))
-        if word is None:
-            return False
-        before = self._text[max(line.body, key - MAX_KEY) : sign.start()]
-        if sign[0] == "=" and not _IN_ARGUMENTS.search(before):
-            name = _KEY_NAME.search(before)
-            if name and name[0].isupper():
-                return True  # DB_PASSWORD=abc
-            if line.indent == 0 and not line.is_sure:
-                return True  # INFO login with password=abc
-        name = _NAME.search(word[0])
-        if line.is_sure or name is None or _NUMBER.fullmatch(word[0]):
-            return False
-        if self._lines.is_repeated(name[0]):  # as a variable would be
-            return False
-        has_digit = any(map(str.isdigit, word[0]))
-        return has_digit or (line.indent == 0 and "." not in word[0])
-
-    def _of_a_setting(self, line: Line, key: int, sign: re.Match[str]) -> Span | None:
-        """Finds a setting's value after its sign; None if there is nothing to hide."""
+    def _of_a_setting(
+        self, line: Line, key: int, sign: re.Match[str], literal: Literal | None
+    ) -> list[Span]:
         text, start = self._text, sign.end()
-        starts_line = _LINE_START.fullmatch(text, max(line.body, key - MAX_KEY), key)
+        starts_line = key - line.start < MAX_KEY and _LINE_START.fullmatch(text, line.start, key)
         quoted = _QUOTED.match(text, start)
         # Elsewhere, a quote that stays open on its line is the end of something else.
         if quoted and (starts_line or quoted.end() <= line.end):
-            return Span(*quoted.span(2)) if quoted[2] else None
-        if _BLOCK.match(text, start, line.end):
-            return self._block(start)
+            return [quoted.span(2)]
+        if sign[0].startswith("= ") and _ENTRY.match(text, start):
+            return []  # it is empty, as in "PIN= USER=ann"
 
-        is_tight = sign["sign"] == "=" and not sign["spaced"]
-        if is_tight and text[start - 1] != "=":
-            return None  # it is empty, as in "PIN= USER=ann"
-        # A setting on a line of its own may hold spaces. Inside a sentence or a URL, it cannot.
-        pattern = _TO_SPACE if is_tight and not starts_line else _TO_LINE_END
-        literal = self.literal_around(start)  # echo "password=abc" > file
-        value = pattern.match(text, start, literal.end if literal else line.end)
-        if value is None or _NOTHING.fullmatch(value[0]):
-            return None
-        if value[0].startswith(f"{HIDDEN}\\"):  # hidden already, in a string with escapes
-            return Span(start, start + len(HIDDEN))
-        return Span(*value.span())
+        is_tight = sign[0] == "="
+        if starts_line and not is_tight:
+            end = self._end_below(line, is_block=bool(_BLOCK.fullmatch(text, start, line.end)))
+        else:
+            pattern = _TO_NEXT_SETTING if starts_line else _TO_SPACE if is_tight else _TO_NEXT_KEY
+            value = pattern.match(text, start, literal.end if literal else line.end)
+            end = value.end() if value else start
+        words = text[start:end].lstrip()
+        is_reference = is_a_reference(words.partition(" #")[0].rstrip())
+        return [] if is_reference or _NOTHING.fullmatch(words) else [(end - len(words), end)]
 
-    def _block(self, start: int) -> Span | None:
-        """Finds YAML's block: the lines below that are indented further than the key."""
-        lines = self._lines
-        top = lines.index_at(start)
-        end = None
-        for index in range(top + 1, len(lines)):
-            if not lines.body_of(lines[index]).strip():
-                continue
-            if lines[index].indent <= lines[top].indent:
-                break
-            end = lines[index].end
-        return Span(start, end) if end else None
+    def _end_below(self, line: Line, is_block: bool) -> int:
+        """Finds the end of a value that may go on in lines indented further than its key."""
+        text, end, position = self._text, line.end, line.end
+        while True:
+            position = text.find("\n", position) + 1
+            if not position:
+                return end
+            below = Line(text, position)
+            if below.start + below.indent >= below.end:
+                if not is_block:
+                    return end
+            elif below.indent > line.indent and (is_block or not _ENTRY.match(text, below.start)):
+                end = below.end
+            else:
+                return end
 
-    def _literals_in_code(self, line: Line, sign: re.Match[str]) -> list[Span]:
+    def _is_a_setting(self, line: Line, key: int, sign: re.Match[str]) -> bool:
+        """Whether a line among code is rather a setting, as after `cat app.py .env`."""
+        end = min(line.end, sign.end() + MAX_EXPRESSION)
+        word = None if self._is_named else _LONE_WORD.match(self._text, sign.end(), end)
+        if word is None:
+            return False
+        if sign[0] == "=" and self._text[key : sign.start()].isupper() and not line.indent:
+            return True  # DB_PASSWORD=abc
+        name = _WORD.search(word[0])
+        if name is None or name[0].isdecimal() or self._word_counts[name[0]] > 1:
+            return False  # a variable's name stands in the text more than once
+        is_plain = (
+            line.indent == 0 and "." not in word[0] and " " not in self._text[line.start : key]
+        )
+        return is_plain or any(map(str.isdigit, word[0]))
+
+    @functools.cached_property
+    def _word_counts(self) -> Counter[str]:
+        return Counter(_WORD.findall(self._text))
+
+    def _literals_in_code(self, line: Line, start: int) -> list[Span]:
         """Finds the literal that is assigned, and those in an expression that may be its value."""
-        text, start = self._text, sign.end()
-        if sign["sign"] == "=" and _TRIPLE_QUOTE.match(text, start):
+        text = self._text
+        if text.startswith(('"""', "'''"), start) and "=" in text[start - len("= ") : start]:
             quoted = _QUOTED.match(text, start)
-            return [Span(*quoted.span(2))] if quoted and quoted[2] else []
-
-        spans = []
+            return [quoted.span(2)] if quoted else []
+        spans: list[Span] = []
+        depth = 0
+        position = start
         follows_a_key = False  # as the default does in getenv("PASSWORD", "abc")
-        for literal in self._literals_of_expression(line, start):
-            inside = text[literal.start : literal.end]
-            before = text[start : literal.opening]
+        for literal in line.literals_between(start, start + MAX_EXPRESSION):
+            for character in text[position : literal.opening]:
+                depth += (character in "([{") - (character in ")]}")
+                if depth < 0 or (depth == 0 and character in ",;#"):  # the expression has ended
+                    return spans
+            position = literal.end
+            inside, before = text[literal.start : literal.end], text[start : literal.opening]
             is_key = self._keys.is_secret(inside)
-            is_value = not before or _LEADS_TO_A_VALUE.search(before) or inside == HIDDEN
             is_default = follows_a_key and before.rstrip().endswith(",")
             is_random = _LOOKS_RANDOM.fullmatch(inside) and not is_key
-            if inside and not literal.is_template and (is_value or is_default or is_random):
-                spans.append(Span(literal.start, literal.end))
+            if not literal.is_template and (
+                _LEADS_TO_A_VALUE.search(before) or is_default or is_random
+            ):
+                spans.append((literal.start, literal.end))
             follows_a_key = is_key
         return spans
-
-    def _literals_of_expression(self, line: Line, start: int) -> list[Literal]:
-        """Gives the literals up to the comma or bracket that ends the expression."""
-        end = min(line.end, start + MAX_EXPRESSION)
-        literals: list[Literal] = []
-        depth = 0
-        for literal in self._strings_on(line).between(start, end):
-            for character in self._text[start : literal.opening]:
-                if character in "([{":
-                    depth += 1
-                elif character in ")]}":
-                    depth -= 1
-                if depth < 0 or (depth == 0 and character in ",;#"):
-                    return literals
-            literals.append(literal)
-            start = literal.end
-        return literals

@@ -2,19 +2,16 @@
 
 import contextlib
 import math
-from collections.abc import Callable
+import unicodedata
 from typing import Any, NamedTuple
 
-from .._json.types import ARRAYS, NUMBERS, OBJECTS, SCALARS
+from .._json.parse import CONTAINERS, NUMBERS
 from . import spelling
+from .from_json import by_field
 from .spelling import BLANKS, Mark, Spelling
-from .table import Table
+from .table import Table, is_too_large
 
 LARGEST = 1e300  # a greater number cannot be added up or written out
-
-type Simplify = Callable[[Any], Any]  # gives the JSON type for a cell of any other
-
-_JSON_TYPES = SCALARS | OBJECTS | ARRAYS | {str}
 
 
 class Figures(NamedTuple):
@@ -32,14 +29,20 @@ class Column(NamedTuple):
     odd_cells: dict[int, Any] = {}  # noqa: RUF012  (by row: what stood where a number belongs)
     is_ambiguous: bool = False  # it is text, since "1,234" could be a thousand or one
 
+    @property
+    def texts(self) -> list[str]:
+        """Its cells as text, with "" for any other. Empty if it has no text, or has containers."""
+        if str not in self.kinds or self.kinds & CONTAINERS:
+            return []
+        if self.kinds == {str}:
+            return self.cells
+        return [cell if type(cell) is str else "" for cell in self.cells]
 
-def read_columns(table: Table, simplify: Simplify) -> list[Column]:
-    """Reads a table's columns, with the numbers that their texts spell."""
-    columns = [
-        _as_it_is(name, cells, simplify)
-        for name, cells in zip(table.names, table.columns, strict=True)
-    ]
-    texts = [_texts_of(column) for column in columns]
+
+def read_columns(table: Table) -> list[Column]:
+    """Reads a table's columns, with nested fields as columns and the numbers that texts spell."""
+    columns = _flattened(table)
+    texts = [column.texts for column in columns]
     spellings = [spelling.spelling_of(cells) if cells else None for cells in texts]
     sure_marks = {
         mark for each in spellings if each and len(each.marks) == 1 for mark in each.marks
@@ -54,28 +57,43 @@ def read_columns(table: Table, simplify: Simplify) -> list[Column]:
     return columns
 
 
-def _as_it_is(name: str, cells: list[Any], simplify: Simplify) -> Column:
+def _flattened(table: Table) -> list[Column]:
+    """Gives the columns, with one such as `total.amount` for each field of the objects in one."""
+    columns: list[Column] = []
+    waiting = list(zip(table.names, table.columns, strict=True))[::-1]
+    while waiting:
+        column = _as_it_is(*waiting.pop())
+        fields = by_field(column.cells) if dict in column.kinds else None
+        if fields and is_too_large(table.length, len(columns) + len(waiting) + len(fields)):
+            fields = None  # its keys are data, such as ids
+        if not fields or column.kinds - {dict, type(None)}:
+            columns.append(column)
+        if fields:
+            waiting += [(f"{column.name}.{key}", fields[key]) for key in reversed(fields)]
+    return columns
+
+
+def _as_it_is(name: str, cells: list[Any]) -> Column:
     """Gives a column with JSON's types, in which no text has been read as a number yet."""
     figures = _figures(cells)  # a sum is the quickest way to learn that all are numbers
     if figures:
         return Column(name, cells, {type(figures.total)}, figures)
     kinds = set(map(type, cells))
-    if not kinds <= _JSON_TYPES:
-        cells = list(map(simplify, cells))
-        kinds = set(map(type, cells))
-    if kinds & NUMBERS - {int}:
-        cells = [None if isinstance(c, float) and not math.isfinite(c) else c for c in cells]
+    if kinds == {str} and "".join(cells).isascii():
+        return Column(name, list(map(str.strip, cells)), kinds)
+    if kinds - CONTAINERS - {bool}:
+        cells = list(map(_tidied, cells))
         kinds = set(map(type, cells))
     return Column(name, cells, kinds)
 
 
-def _texts_of(column: Column) -> list[str]:
-    """Gives a column's cells as text, if it has text that may spell numbers."""
-    if str not in column.kinds or column.kinds & (OBJECTS | ARRAYS):
-        return []
-    if column.kinds == {str}:
-        return column.cells
-    return [cell if type(cell) is str else "" for cell in column.cells]
+def _tidied(cell: Any) -> Any:
+    """Gives a cell in the one form in which equal values are equal."""
+    if type(cell) is str:
+        return unicodedata.normalize("NFC", cell.strip())
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return None
+    return cell
 
 
 def _spelled(column: Column, texts: list[str], written: Spelling, mark: Mark | None) -> Column:
@@ -84,15 +102,10 @@ def _spelled(column: Column, texts: list[str], written: Spelling, mark: Mark | N
         return column._replace(is_ambiguous=True)
     if written.is_plain and mark == ".":
         are_whole = all(shape.lstrip("+-").isdigit() for shape in written.shapes)
-        numbers: list[Any] = list(map(int if are_whole else float, texts))
-        return _as_it_is(column.name, numbers, lambda cell: cell)
-    cells = [
-        cell if number is None else number
-        for cell, number in zip(
-            column.cells, map(spelling.reader(written, mark), texts), strict=True
-        )
-    ]
-    return _as_it_is(column.name, cells, lambda cell: cell)._replace(unit=written.unit)
+        return _as_it_is(column.name, list(map(int if are_whole else float, texts)))
+    pairs = zip(column.cells, map(spelling.reader(written, mark), texts), strict=True)
+    cells = [cell if number is None else number for cell, number in pairs]
+    return _as_it_is(column.name, cells)._replace(unit=written.unit)
 
 
 def _of_mixed_types(column: Column) -> Column:
@@ -106,7 +119,7 @@ def _of_mixed_types(column: Column) -> Column:
             cells.append(cell)
             continue
         cells.append(None)
-        if cell is not None and not (type(cell) is str and cell.strip() in BLANKS):
+        if cell is not None and not (type(cell) is str and cell in BLANKS):
             odd_cells[row] = cell
     figures = _figures(numbers)
     if figures is None or len(odd_cells) > len(numbers):
@@ -117,7 +130,7 @@ def _of_mixed_types(column: Column) -> Column:
 
 def _figures(cells: list[Any]) -> Figures | None:
     """Gives None unless all the cells are ordinary numbers."""
-    with contextlib.suppress(Exception):  # a tool's object may raise anything
+    with contextlib.suppress(TypeError, OverflowError):
         total = sum(cells) if cells and type(cells[0]) in NUMBERS else None
         if total is not None and type(total) in NUMBERS:
             figures = Figures(min(cells), max(cells), total)

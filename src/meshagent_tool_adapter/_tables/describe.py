@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from .._base.ordering import in_turn
-from .._json.types import ARRAYS, OBJECTS
+from .._json.parse import CONTAINERS
 from .columns import Column
 from .reading import Reading
 
@@ -45,7 +45,7 @@ def describe(reading: Reading) -> Description:
         groups += facts.groups
     groups.sort(key=lambda group: group.size)
     standing_out = (reading.rows[row] for row in in_turn(group.rows for group in groups))
-    notable = islice(in_turn([reading.totals, standing_out]), MAX_NOTABLE)
+    notable = islice(in_turn([standing_out, reversed(reading.totals)]), MAX_NOTABLE)
     return Description(sentences, list(dict.fromkeys(notable)))
 
 
@@ -100,7 +100,7 @@ class _Facts:
     def _categories(self) -> Counter[Any]:
         """Counts the column's values, if they are few and short and each is repeated."""
         cells, kinds = self._cells, self._column.kinds
-        if kinds & (OBJECTS | ARRAYS) or len(set(cells[:FIRST_LOOK])) > FEW + len(self._blanks):
+        if kinds & CONTAINERS or len(set(cells[:FIRST_LOOK])) > FEW + len(self._blanks):
             return Counter()
         if kinds == {bool}:  # quicker than counting
             true = sum(cells)

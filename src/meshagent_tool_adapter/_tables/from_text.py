@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from .from_json import PARSED, read_table
+from .from_json import read_table
 from .header import Header, find_header
 from .records import SAMPLE, Record, lines_of, markdown_cells, separated, separator_of
 from .table import MAX_ROWS, Table, counted, is_too_large, places
@@ -81,7 +81,7 @@ def _json_lines(lines: list[str]) -> TextTable | None:
             numbers.append(number)
         elif line.strip():
             strays.append(number)
-    table = read_table(records, PARSED)
+    table = read_table(records)
     if table is None:
         return None
     table = table._replace(lines=numbers, notes=_on_unread(strays))

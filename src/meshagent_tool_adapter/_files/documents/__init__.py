@@ -10,7 +10,7 @@ from typing import Any
 from ..._base.model import HintedText, Options, Part
 from .. import archive, office, omissions, symbols
 from ..file import File
-from ..kinds import Unusable
+from ..unusable import DAMAGED, LOCKED, Unusable
 from . import book, charts, marks, old_formats, open_document, rtf, slides, word
 from .xml_parts import Parts
 
@@ -31,17 +31,29 @@ _PAGE_NUMBER = re.compile(r"^(?:>\n)?> \\(?:\*|<[\w#]+>)$\n?", re.MULTILINE)
 def read(file: File, options: Options) -> list[Part]:
     extension = str(file.office)
     if not office.is_sound(file.data, extension):
-        raise Unusable(office.DAMAGED)
+        raise Unusable(DAMAGED)
     obstacle = None
     if extension not in office.NOT_TAKEN:
         obstacle = file.obstacle(options)
         if not obstacle:
-            return [file.attached(extension, office.TYPES[extension])]
+            return [file.attached(extension, office.TYPES[extension]), *_charts_of(file)]
     try:
         text, remarks = _as_text(file.data, extension)
     except Unusable as reason:
         raise Unusable(f"{obstacle}, and {reason}" if obstacle else reason) from reason
     return [HintedText(text=text, hint="md"), file.converted(obstacle, remarks)]
+
+
+def _charts_of(file: File) -> list[Part]:
+    """Gives the values of an attached document's charts, since the API reads only its text."""
+    if file.office not in ("docx", "pptx"):
+        return []
+    parts = Parts(archive.unpacked(file.data, only="/charts/chart"))
+    tables = [*charts.take_out(parts), *charts.newer_ones(parts)]
+    if not tables:
+        return []
+    note = f"[These are the values of the charts in {file.name}, which its text does not hold.]"
+    return [HintedText(text="\n\n".join(tables), hint="md"), note]
 
 
 def markdown(data: bytes, extension: Any) -> str:
@@ -51,12 +63,12 @@ def markdown(data: bytes, extension: Any) -> str:
     try:
         return anydoc.to_markdown_bytes(data, extension, ocr="reject")
     except anydoc.EncryptedError as error:
-        raise Unusable(office.LOCKED) from error
+        raise Unusable(LOCKED) from error
     except anydoc.ResourceLimitError as error:
         raise Unusable(f"the document is too large to read (past {error.limit})") from error
     except anydoc.ConvertError as error:
         too_old = ", or is from before Office 97" if extension in ("doc", "ppt") else ""
-        raise Unusable(office.DAMAGED + too_old) from error
+        raise Unusable(DAMAGED + too_old) from error
 
 
 def _as_text(data: bytes, extension: str) -> tuple[str, list[str]]:
@@ -85,7 +97,7 @@ def _as_text(data: bytes, extension: str) -> tuple[str, list[str]]:
     remarks = _remarks(original, extension, is_marked)
     if extension in _SLIDES and "\n> " in text:
         remarks.append("The speaker's notes follow `>`.")
-    return marks.spelled(text, tables), remarks
+    return "\n".join([marks.spelled(text, tables), *charts.newer_ones(parts)]), remarks
 
 
 def _remarks(parts: dict[str, bytes], extension: str, is_marked: bool) -> list[str]:

@@ -6,9 +6,10 @@ from lxml.etree import _Element as Element
 
 from ..sheets.values import dated, shown
 from .marks import CHART
-from .xml_parts import Parts
+from .xml_parts import Parts, attribute
 
 _PART = re.compile(r"(word|ppt)/charts/chart\d*\.xml")
+_NEWER_PART = re.compile(r"(word|ppt)/charts/chartEx\d*\.xml")
 _NUMBER = re.compile(r"-?\d[\d.]*([eE][-+]?\d+)?")
 _DAMAGED = "[A chart is left out: it is damaged.]"
 # The reader writes a chart's title in the chart's place.
@@ -34,6 +35,30 @@ def take_out(parts: Parts) -> list[str]:
     return texts
 
 
+def newer_ones(parts: Parts) -> list[str]:
+    """Writes the charts that Office 2016 added, such as waterfalls, which the reader drops."""
+    texts = []
+    for name in filter(_NEWER_PART.fullmatch, parts.contents):
+        chart = parts.parsed(name)
+        try:
+            texts.append(_DAMAGED if chart is None else _written_newer(chart))
+        except ValueError:
+            texts.append(_DAMAGED)
+    return texts
+
+
+def _written_newer(chart: Element) -> str:
+    tables = []
+    for series in chart.iter("{*}series"):
+        name = series.findtext("{*}tx//{*}v", "")
+        source = attribute(series.find("{*}dataId"), "val")
+        for data in chart.iter("{*}data"):
+            if data.get("id") == source:
+                values = _points(data, "numDim", False)
+                tables.append(_table(_points(data, "strDim", False), [(name, values)]))
+    return _under_its_title(chart, tables)
+
+
 def _written(chart: Element) -> str:
     """Writes a heading, and one table for all the series that have the same labels."""
     from_1904 = any(flag.get("val", "1") in ("1", "true") for flag in chart.iter("{*}date1904"))
@@ -45,14 +70,16 @@ def _written(chart: Element) -> str:
             values = _points(series, tag, from_1904)
             if values:
                 tables.setdefault(tuple(labels.items()), []).append((name + suffix, values))
+    return _under_its_title(chart, [_table(dict(labels), each) for labels, each in tables.items()])
 
+
+def _under_its_title(chart: Element, tables: list[str]) -> str:
     titles = ("".join(title.itertext("{*}t", "{*}v")) for title in chart.iter("{*}title"))
     title = "; ".join(filter(None, (" ".join(words.split()) for words in titles)))
     heading = f"chart: {title}" if title else "chart"
     if not tables:
         return f"[{heading}, without saved values]"
-    written = (_table(dict(labels), series) for labels, series in tables.items())
-    return "\n\n".join([f"[{heading}]", *written])
+    return "\n\n".join([f"[{heading}]", *tables])
 
 
 def _points(series: Element, tag: str, from_1904: bool) -> Points:
@@ -63,7 +90,7 @@ def _points(series: Element, tag: str, from_1904: bool) -> Points:
     number_format = source.findtext(".//{*}formatCode", "")
     points: Points = {}
     for point in source.iter("{*}pt"):
-        index, text = int(point.get("idx", "")), point.findtext("{*}v", "")
+        index, text = int(point.get("idx", "")), point.findtext("{*}v", point.text or "")
         is_number = number_format and _NUMBER.fullmatch(text)
         text = shown(dated(float(text), number_format, from_1904) if is_number else text)
         points[index] = f"{text} / {points[index]}" if index in points else text

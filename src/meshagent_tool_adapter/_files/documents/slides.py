@@ -5,8 +5,8 @@ import re
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from ..kinds import Unusable
 from ..symbols import PRIVATE, as_drawn, symbol_font
+from ..unusable import Unusable
 from .marks import DOWN, HIDDEN_SLIDE, SLIDE, UP, Look
 from .xml_parts import Parts, attribute, name_of
 

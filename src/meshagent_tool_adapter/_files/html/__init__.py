@@ -1,4 +1,4 @@
-"""Turns a web page into Markdown, and notes which of its lines only surround the content.
+"""Turns a web page into Markdown.
 
 The converter kills the process on omitted end tags and on deep nesting, so it only ever gets a
 tree that lxml has repaired, and lxml stops at a depth of 256.
@@ -9,11 +9,13 @@ import io
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from lxml.etree import _Element as Element
 
-from ..._base.model import HintedText, Options, PageLayout, Part, Surrounding
+from ..._base.measure import Budget
+from ..._base.model import WEB_PAGE, HintedText, Options, Part
 from ..file import File
-from ..kinds import Unusable
 from ..text import notes_on
+from ..unusable import Unusable
 from . import content, source, visibility
+from .order import in_order
 from .plain import plain_text
 from .tables import break_rows, flatten_tables
 
@@ -24,31 +26,28 @@ _KEEP_ALL = PreprocessingOptions(enabled=False)  # or navigation, headers and fo
 
 
 def read(file: File, options: Options) -> list[Part]:
-    page = page_of(file)
-    notes = notes_on(file)
-    if not page.text.strip():
+    notes: list[Part] = [*notes_on(file)]
+    text, is_formatted = page_of(file, options.budget)
+    if not text.strip():
         raise Unusable("the page holds no text; scripts may be needed to fill it")
-    if not isinstance(page.hint, PageLayout):
+    if not is_formatted:
         notes.append(f"[Plain text only: {file.name} is too large or nested too deeply to format.]")
-    return [page, *notes]
+    return [HintedText(text=text, hint=WEB_PAGE), *notes]
 
 
-def page_of(file: File) -> HintedText:
-    """Gives a page's one text, which is the same whatever the budget is."""
+def page_of(file: File, budget: Budget) -> tuple[str, bool]:
+    """Gives a page's one text, and whether that is Markdown. A long page is put in order."""
     page = source.trimmed(file.text or "")
     root = source.parsed(page)
     if root is None:
-        return HintedText(text=plain_text(page), hint="md")
-    visibility.write_out_controls(root)
-    having = source.by_attribute(root)
+        return plain_text(page), False
+    having, hidden = _as_shown(root)
     targets = {element.get(name, "") for name in ("href", "src") for element in having[name]}
-    hidden_elements = visibility.hidden(root, having)
-    content.mark_surroundings(root, having, hidden_elements)
-    visibility.mark_hidden(hidden_elements)
-    text, (*surroundings, hidden, link_lists) = content.read_marks(_markdown(root))
-    surroundings.append(_metadata(text))
-    layout = PageLayout(file.name, surroundings, hidden, link_lists, frozenset(targets))
-    return HintedText(text=text, hint=layout)
+    content.mark_surroundings(root, having, hidden)
+    visibility.mark_hidden(hidden)
+    marked = _markdown(root)
+    text = content.without_marks(marked)
+    return text if budget.holds(text) else in_order(*content.parted(marked), targets), True
 
 
 def to_markdown(page: str) -> str:
@@ -57,16 +56,17 @@ def to_markdown(page: str) -> str:
     root = source.parsed(page)
     if root is None:
         return plain_text(page)
-    visibility.write_out_controls(root)
-    visibility.mark_hidden(visibility.hidden(root, source.by_attribute(root)))
+    _, hidden = _as_shown(root)
+    visibility.mark_hidden(hidden)
     return _markdown(root)
 
 
-def _metadata(markdown: str) -> Surrounding:
-    """Finds the lines in which the converter lists the meta tags. A news page has dozens."""
-    front_matter = markdown.partition("\n---\n")[0] if markdown.startswith("---\n") else ""
-    lines = enumerate(front_matter.split("\n"))
-    return Surrounding("metadata", frozenset(n for n, line in lines if line.startswith("meta-")))
+def _as_shown(root: Element) -> tuple[source.Attributes, list[Element]]:
+    """Makes a tree say what a browser shows. Gives its attributes and its hidden elements."""
+    visibility.write_out_controls(root)
+    having = source.by_attribute(root)
+    visibility.write_out_styles(root, having)
+    return having, visibility.hidden(root, having)
 
 
 def _markdown(root: Element) -> str:

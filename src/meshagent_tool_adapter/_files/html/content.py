@@ -1,31 +1,25 @@
 """Finds what surrounds a page's content, and which lines of its Markdown that becomes.
 
-Each step names some elements, such as the navigation. Their words are put between two marks, which
+Each step finds some elements, such as the navigation. Their words are put between two marks, which
 pass through the converter. A line of the Markdown whose words are all marked is then known to be
-no content. Nothing is dropped here: that is for the cut, and only if the page does not fit.
+no content. Nothing is dropped: such lines only move to the end, and only if the page is long.
 """
 
 import re
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
-from ..._base.model import Surrounding
 from .source import Attributes, assignable, words_of
 
 MIN_CONTENT = 200  # characters; a step that would leave less has taken the content for trimming
-MIN_BESIDE_LINKS = 2000  # on an index page, the lists of links are the content
 MAIN_SHARE = 0.6  # of the text, for an element that is only named like the content
 MAX_CANDIDATES = 50  # of such elements
 MIN_LINKS, LINK_SHARE = 5, 0.7  # in a list of links, and their share of its text
 
-# Noncharacters, which no page has a use for. Each step has an opening mark of its own.
-_OPENING = "\ufde0\ufde1\ufde2\ufde3\ufde4\ufde5"
-_CLOSING = "\ufdef"
-_MARKS = re.compile(f"[{_OPENING}{_CLOSING}]")
-_MARKED = re.compile(f"([{_OPENING}])[^{_CLOSING}]*{_CLOSING}")
+_OPENING, _CLOSING = "\ufde0", "\ufdef"  # noncharacters, which no page has a use for
+_MARKED = re.compile(f"{_OPENING}[^{_CLOSING}]*{_CLOSING}")
 _WORDS_ON_A_LINE = re.compile(r"\S(?:[^\n]*\S)?")
 # What the converter writes itself: a list's number, an image, a link's target, "[hidden:".
 _SYNTAX = re.compile(
@@ -47,74 +41,64 @@ class _Page:
         self.length = _length(root)  # of the text that is left
         self._taken: set[Element] = set()
 
-    def take(self, elements: Iterable[Element], leaving: int) -> list[Element]:
+    def take(self, elements: Iterable[Element]) -> list[Element]:
         """Takes the outermost of these, unless that would leave too little. Lists those taken."""
         chosen = set(elements) - self._taken
         either = chosen | self._taken
         outermost = [element for element in chosen if either.isdisjoint(element.iterancestors())]
         length = sum(map(_length, outermost))
-        if not length or self.length - length < leaving:
+        if not length or self.length - length < MIN_CONTENT:
             return []
         self.length -= length
         self._taken.update(outermost)
         return outermost
 
 
-class _Step(NamedTuple):
-    name: str
-    find: Callable[[_Page], Iterable[Element]]
-    leaving: int = MIN_CONTENT
-
-
 def mark_surroundings(root: Element, having: Attributes, hidden: list[Element]) -> None:
     """Puts marks around the words that each step finds."""
     page = _Page(root, having, hidden)
     # All steps come first, since the marks would count as text.
-    taken = [page.take(step.find(page), step.leaving) for step in _STEPS]
-    for opening, elements in zip(_OPENING, taken, strict=True):
-        for element in elements:
-            _mark(element, opening)
+    for element in [element for find in _STEPS for element in page.take(find(page))]:
+        _mark(element)
 
 
-def read_marks(markdown: str) -> tuple[str, list[Surrounding]]:
-    """Gives the Markdown without its marks, and the lines that each step found."""
-    found: list[set[int]] = [set() for _ in _STEPS]
-    if _CLOSING in markdown:
-        previous, wordless = 0, []  # the step of the last line with words, and the lines since
-        for number, line in enumerate(markdown.split("\n")):
-            step = _step_of(line)
-            if step == _WORDLESS:
-                wordless.append(number)
-                continue
-            if step != _CONTENT:
-                found[step].add(number)
-            if _CONTENT not in (step, previous):  # such as a logo between two menus
-                found[max(step, previous)].update(wordless)
-            previous, wordless = step, []
-        if previous != _CONTENT:
-            found[previous].update(wordless)
-        markdown = _MARKS.sub("", markdown)
-    steps = zip(_STEPS, found, strict=True)
-    return markdown, [Surrounding(step.name, frozenset(lines)) for step, lines in steps]
+def without_marks(markdown: str) -> str:
+    return markdown.replace(_OPENING, "").replace(_CLOSING, "")
 
 
-_CONTENT, _WORDLESS = -1, -2  # in the place of a step's number
+def parted(markdown: str) -> tuple[list[str], list[str]]:
+    """Gives the lines of the content, and those that surround it, without the marks."""
+    # The converter lists the meta tags first. A news page has dozens.
+    front_matter = markdown.partition("\n---\n")[0] if markdown.startswith("---\n") else ""
+    metadata = {line for line in front_matter.split("\n") if line.startswith("meta-")}
+    content: list[str] = []
+    around: list[str] = []
+    last = content
+    wordless: list[str] = []  # such as a logo, a rule or an empty line
+    for line in markdown.split("\n"):
+        is_marked = _OPENING in line
+        if not is_marked and not _has_words(line):
+            wordless.append(line)
+            continue
+        is_around = line in metadata or (is_marked and not _has_words(_MARKED.sub("", line)))
+        home = around if is_around else content
+        # Such lines belong to the content, unless both of their neighbours do not.
+        (around if is_around and last is around else content).extend(wordless)
+        home.append(without_marks(line))
+        last, wordless = home, []
+    last += wordless
+    return content, around
 
 
-def _step_of(line: str) -> int:
-    """Gives the number of the last step that a line needs, for all of its words to be found."""
-    steps = list(map(_OPENING.index, _MARKED.findall(line)))
-    unmarked = _SYNTAX.sub("", _MARKED.sub("", line))
-    if _WORD.search(unmarked):
-        return _CONTENT
-    return max(steps, default=_WORDLESS)
+def _has_words(line: str) -> bool:
+    return line[:1].isalpha() or bool(_WORD.search(_SYNTAX.sub("", line)))
 
 
-def _mark(element: Element, opening: str) -> None:
+def _mark(element: Element) -> None:
     def marked(text: str | None) -> str | None:
         if not text or text.isspace():
             return text
-        return _WORDS_ON_A_LINE.sub(rf"{opening}\g<0>{_CLOSING}", assignable(text))
+        return _WORDS_ON_A_LINE.sub(rf"{_OPENING}\g<0>{_CLOSING}", assignable(text))
 
     for inner in element.iter():
         if inner.text != inner.get("href"):  # the converter writes such a link in a shorter way
@@ -179,10 +163,6 @@ def _landmarks(tag: str, roles: str, names: str) -> Callable[[_Page], list[Eleme
     return find
 
 
-def _link_lists(page: _Page) -> list[Element]:
-    return [each for each in page.root.iter("ul", "ol", "dl", "table") if _is_links(each)]
-
-
 def _is_links(element: Element) -> bool:
     links = list(element.iter("a"))
     if len(links) < MIN_LINKS:
@@ -192,11 +172,10 @@ def _is_links(element: Element) -> bool:
 
 _NAVIGATION = "nav|navbar|navbox|navigation|menu|breadcrumbs?|toc"
 _ASIDES = "sidebar|related|share|social|cookies?|promo|advert"
-_STEPS = (
-    _Step("what is outside the main content", _outside_main),
-    _Step("navigation", _landmarks("nav", "navigation banner search menu menubar", _NAVIGATION)),
-    _Step("asides", _landmarks("aside", "complementary", _ASIDES)),
-    _Step("footers", _landmarks("footer", "contentinfo", "footer")),
-    _Step("hidden text", lambda page: page.hidden),
-    _Step("lists of links", _link_lists, MIN_BESIDE_LINKS),
+_STEPS: tuple[Callable[[_Page], Iterable[Element]], ...] = (
+    _outside_main,
+    _landmarks("nav", "navigation banner search menu menubar", _NAVIGATION),
+    _landmarks("aside", "complementary", _ASIDES),
+    _landmarks("footer", "contentinfo", "footer"),
+    lambda page: page.hidden,
 )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from ..kinds import Unusable
+from ..unusable import Unusable
 
 MAX_LENGTH = 25_000_000  # characters, not counting inline base64
 MAX_WITH_BASE64 = 4 * MAX_LENGTH  # a longer page is refused without a look

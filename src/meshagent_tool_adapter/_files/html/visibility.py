@@ -1,4 +1,4 @@
-"""Makes the tree's text say what a browser would show: form controls, icons, and what is hidden."""
+"""Makes a tree's text say what a browser shows: controls, icons, styles and what is hidden."""
 
 import re
 from collections.abc import Callable
@@ -9,6 +9,9 @@ from lxml.etree import _Element as Element
 from .source import Attributes, assignable, words_of
 
 NOT_DISPLAYED = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_STRUCK = re.compile(r"text-decoration(?:-line)?\s*:[^;]*line-through", re.I)
+_SHIFTED = re.compile(r"vertical-align\s*:\s*(su[pb])", re.I)  # "super" or "sub"
+_BLOCKS = ("p", "div", "li", "dd", "dt", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6")
 _WHOLE_PAGE = ("html", "body")
 _CONTAINERS = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol", "dl")
 
@@ -25,6 +28,32 @@ def write_out_controls(root: Element) -> None:
             del element[:]
             element.tag = "span"
             element.text = assignable(f" {words} ") if words else ""
+
+
+def write_out_styles(root: Element, having: Attributes) -> None:
+    """Puts a tag around what an inline style raises, lowers or strikes through."""
+    for element in root.iter("strike"):
+        element.tag = "del"
+    for element in having["style"]:
+        style = element.get("style", "")
+        shift = _SHIFTED.search(style)
+        if shift and element.tag not in _BLOCKS:
+            _wrap(element, shift[1].lower())
+        if _STRUCK.search(style):
+            _wrap(element, "del")
+
+
+def _wrap(element: Element, tag: str) -> None:
+    """Puts a tag around an element's content; or around that of each block in it."""
+    blocks = list(element.iter(*_BLOCKS)) or [element]
+    for block in blocks:
+        is_innermost = next(block.iterdescendants(*_BLOCKS), None) is None
+        has_the_tag = block.tag == tag or (tag, block.tag) == ("del", "s")
+        if is_innermost and not has_the_tag and next(block.iterancestors(tag), None) is None:
+            wrapper = etree.Element(tag)
+            wrapper.text, block.text = assignable(block.text), None
+            wrapper.extend(block)
+            block.append(wrapper)
 
 
 def hidden(root: Element, having: Attributes) -> list[Element]:

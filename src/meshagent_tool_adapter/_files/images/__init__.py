@@ -9,8 +9,8 @@ from PIL import ExifTags, Image
 from ..._base.model import Options, Part
 from ..._base.signatures import image_type
 from ..._base.wire import MAX_IMAGE_BYTES, MAX_IMAGE_PATCHES, image_part
-from ..file import File
-from ..kinds import Unusable
+from ..file import MAX_SCANNED_PAGES, File
+from ..unusable import Unusable
 from . import bit_depth, png
 from .scaling import UPRIGHT, Limits, encode, patches
 
@@ -22,6 +22,7 @@ MAX_JPEG_PIXELS = 210_000_000  # a JPEG is decoded at a fraction of its size
 MAX_DECODED_PNG = 512 * 512  # larger ones are checked by their checksums, at 1% of the cost
 MIN_SPACE = 100_000  # bytes; squeezed into less, a picture is of no use
 SIGNATURE = 16  # bytes by which Pillow tells a format
+REDUCED_COPY = 1  # among the flags of a TIFF's frame
 TURNS = range(2, 9)  # EXIF's orientations, other than upright
 
 # Left out: EPS, which runs Ghostscript; formats that Pillow only recognises; and those that
@@ -57,13 +58,45 @@ def read(file: File, options: Options) -> list[Part] | None:
     _admit(picture, options)
     _refuse_a_missing_end(picture)
     try:
+        pages = _pages_of(picture)
+        if len(pages) > 1:
+            return _as_pages(file.name, picture, pages, options)
         mime_type, tiles, changes = _prepare(picture, data, options)
+    except Unusable:
+        raise
     except Exception as error:  # each decoder has errors of its own
         raise Unusable(DAMAGED) from error
     parts: list[Part] = [image_part(mime_type, tile) for tile in tiles]
     if changes:
         parts.append(f"{file.name}: {'; '.join(changes)}.")
     return parts
+
+
+def _pages_of(picture: Any) -> list[int]:
+    """Lists the frames that are a TIFF's pages, and not smaller copies of one."""
+    if picture.format != "TIFF":
+        return []
+    pages = []
+    for frame in range(picture.n_frames):
+        picture.seek(frame)
+        if not picture.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & REDUCED_COPY:
+            pages.append(frame)
+    picture.seek(0)
+    return pages
+
+
+def _as_pages(name: str, picture: Image.Image, pages: list[int], options: Options) -> list[Part]:
+    """Gives one image for each of a scan's first pages, and a note."""
+    count = min(len(pages), MAX_SCANNED_PAGES, options.slots)
+    options = options._replace(max_image_tiles=1, space=options.space // count)
+    parts: list[Part] = []
+    for frame in pages[:count]:
+        picture.seek(frame)
+        _admit(picture, options._replace(space=MIN_SPACE))
+        mime_type, (data,), _ = _prepare(picture, b"", options)
+        parts.append(image_part(mime_type, data))
+    which = "each is an image" if count == len(pages) else f"only the first {count} are sent"
+    return [*parts, f"{name}: it has {len(pages)} pages, and {which}."]
 
 
 def _identify(data: bytes, claimed: str) -> Image.Image | None:
@@ -116,8 +149,8 @@ def _prepare(picture: Image.Image, data: bytes, options: Options) -> _Prepared:
         space=options.space,
     )
     changes = []
-    # A phone's MPO holds a depth map and a PSD its layers, not an animation.
-    if getattr(picture, "is_animated", False) and picture.format not in ("MPO", "PSD"):
+    # A phone's MPO holds a depth map, a PSD its layers and a TIFF its pages, not an animation.
+    if getattr(picture, "is_animated", False) and picture.format not in ("MPO", "PSD", "TIFF"):
         changes.append("only its first frame is shown")
     turn = _orientation(picture)
     if turn != UPRIGHT:

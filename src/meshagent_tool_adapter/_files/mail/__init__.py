@@ -11,7 +11,7 @@ from ..._base.model import Options, Part
 from ...chunks import TextChunk
 from .. import decoding
 from ..file import File
-from ..kinds import Unusable
+from ..unusable import Unusable
 from .invitation import invitation
 
 MAX_BYTES = 100_000_000
@@ -92,7 +92,7 @@ def _headers(message: Message) -> Iterator[tuple[str, str]]:
         for field, raw in message.raw_items():
             if field.lower() == name.lower():
                 text = raw.encode(errors="surrogateescape").decode(errors="replace")
-                text = _CHARSET.sub(lambda label: decoding.codec_for(label[0]), text)
+                text = _CHARSET.sub(lambda label: decoding.codec_for(label[0]) or label[0], text)
                 # As plain words: the address parser raises on some real addresses.
                 words = str(email.policy.default.header_fetch_parse("Subject", text)).split()
                 yield name, " ".join(words)

@@ -9,7 +9,7 @@ from ..._json.media import decode
 from ..._json.parse import parse
 from ...chunks import TextChunk
 from ..file import File
-from ..kinds import Unusable
+from ..unusable import Unusable
 from .outputs import WIDGET, error_text, joined, text_of
 
 MAX_PLOTS = 20
@@ -22,8 +22,7 @@ def read(file: File, options: Options) -> list[Part] | None:
     """Gives a notebook's text and its plots; None if it is not laid out as one."""
     try:
         book = parse(file.text or "")
-        # Before format 4, cells were grouped in worksheets.
-        cells = [cell for sheet in book.get("worksheets", [book]) for cell in sheet["cells"]]
+        cells = book["cells"]
         about = book.get("metadata") or {}
         language = (about.get("language_info") or {}).get("name") or ""
         plots = _Plots(options)
@@ -69,7 +68,7 @@ class _Plots:
 def _cell(number: int, cell: dict[str, Any], language: str, plots: _Plots) -> str:
     """Writes a cell, with its outputs or its pasted pictures."""
     kind = cell["cell_type"]
-    source = joined(cell.get("source", cell.get("input"))).rstrip()
+    source = joined(cell.get("source")).rstrip()
     if kind != "code":
         bundles = (cell.get("attachments") or {}).values()
         pasted = [_output({"data": data}, plots) for data in bundles]
@@ -83,8 +82,7 @@ def _cell(number: int, cell: dict[str, Any], language: str, plots: _Plots) -> st
 
 
 def _output(output: dict[str, Any], plots: _Plots) -> str:
-    # Before format 4, and for a stream, the forms are fields of the output itself.
-    data = output.get("data") or {"image/png": output.get("png"), "text/plain": output.get("text")}
+    data = output.get("data") or {"text/plain": output.get("text")}  # a stream has only that
     if "traceback" in output or "ename" in output:
         return error_text(output)
     for mime_type in _PICTURES:

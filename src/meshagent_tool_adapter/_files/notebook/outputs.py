@@ -6,8 +6,8 @@ import re
 from typing import Any
 
 from ..._cutters.terminal import as_on_a_terminal
-from ..._json.encode import write
 from ..._json.media import decode
+from ..._json.write import write
 
 # Such as "<IPython.core.display.JSON object>" and "alt.Chart(...)".
 _SAYS_NOTHING = re.compile(r"|<[^\n]*>|[\w.]+\(\.\.\.\)")
@@ -19,9 +19,9 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 
 def error_text(output: dict[str, Any]) -> str:
     """Writes an error's traceback, and its name and message if the traceback lacks them."""
-    traceback = as_on_a_terminal("\n".join(output.get("traceback") or [])).text.rstrip()
-    name = as_on_a_terminal(str(output.get("ename") or "")).text
-    message = as_on_a_terminal(str(output.get("evalue") or "")).text
+    traceback = _shown("\n".join(output.get("traceback") or [])).rstrip()
+    name = _shown(str(output.get("ename") or ""))
+    message = _shown(str(output.get("evalue") or ""))
     is_told = name in traceback and message.strip() in traceback
     return traceback if is_told else f"{traceback}\n{name}: {message}".strip()
 
@@ -30,7 +30,7 @@ def text_of(data: dict[str, Any]) -> str:
     """Gives an output's plain text, or another of its forms if that says nothing."""
     plain = joined(data.get("text/markdown") or data.get("text/plain"))
     if "text/markdown" in data or not _SAYS_NOTHING.fullmatch(plain):
-        return as_on_a_terminal(plain).text.rstrip()
+        return _shown(plain).rstrip()
     if data.get("text/html"):
         from ..html import to_markdown
 
@@ -38,6 +38,10 @@ def text_of(data: dict[str, Any]) -> str:
         if text and not _json(data):
             return text
     return joined(data.get("text/latex")) or _json(data) or _drawing(data) or plain
+
+
+def _shown(text: str) -> str:
+    return "\n".join(map(as_on_a_terminal, text.split("\n")))
 
 
 def joined(lines: str | list[str] | None) -> str:

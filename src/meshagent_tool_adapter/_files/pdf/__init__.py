@@ -14,12 +14,11 @@ from ..._base.mentions import mention
 from ..._base.model import Options, Part
 from ..._base.wire import image_part
 from ...chunks import TextChunk
-from ..file import File, Later
-from ..kinds import Unusable
+from ..file import MAX_SCANNED_PAGES, File, Later
+from ..unusable import Unusable
 from .structure import looks_sound
 
 MAX_PAGES = 1000  # of text; a longer document gives its first and last pages
-MAX_PICTURES = 10  # of scanned pages
 PAGE_SECONDS, SECONDS = 5, 30
 
 _PAGES = f"{__name__}.pages"
@@ -68,9 +67,10 @@ async def _ask(pool: workers.Pool, file: File, options: Options, max_pages: int)
     request = {
         "data": file.data,
         "max_pages": max_pages,
-        "max_pictures": min(MAX_PICTURES, options.slots) if options.supports_images else 0,
+        "max_pictures": min(MAX_SCANNED_PAGES, options.slots) if options.supports_images else 0,
         "max_patches": options.max_image_patches,
         "space": options.space,
+        "is_hiding": options.is_hiding,
     }
     outcome = await child.run(pool, _PAGES, request, Limits(PAGE_SECONDS, PAGE_SECONDS, SECONDS))
     if outcome.fault and not outcome.answers:
@@ -99,7 +99,9 @@ def _as_text(file: File, options: Options, obstacle: str, reading: _Reading) -> 
     notes = [f"This is only {what} {file.name}: {obstacle}."]
     if stop:
         notes.append(f"The rest is missing: {stop}.")
-    if unseen and options.supports_images:
+    if unseen and options.supports_images and options.is_hiding:
+        notes.append(f"Scanned pages left out: {unseen}; a picture could show text that is hidden.")
+    elif unseen and options.supports_images:
         notes.append(f"Scanned pages left out: {unseen}; at most {len(pictures)} go as pictures.")
     elif unseen:
         notes.append(f"Scanned pages left out: {unseen}; this model takes no images.")

@@ -24,7 +24,7 @@ MAX_STAMP = 400  # characters; a page of pictures with more has had its text rec
 
 
 def answers(
-    data: bytes, max_pages: int, max_pictures: int, max_patches: int, space: int
+    data: bytes, max_pages: int, max_pictures: int, max_patches: int, space: int, is_hiding: bool
 ) -> Iterator[dict[str, Any]]:
     """Gives what is known of the document, and then each page. `space` is bytes for pictures."""
     try:
@@ -42,7 +42,8 @@ def answers(
         try:
             with contextlib.closing(document[index]) as page:
                 answer |= _read(document, page)
-                if answer["is_scan"] and max_pictures:
+                may_show_a_secret = is_hiding and answer["text"]  # which its text would hide
+                if answer["is_scan"] and max_pictures and not may_show_a_secret:
                     picture = _drawn(page, max_patches)
         except PdfiumError:
             answer["text"] = "[This page is damaged.]"

@@ -1,114 +1,109 @@
-"""Workbooks: attached, or as one Markdown table for each sheet."""
+"""Workbooks: attached, or as one Markdown table for each sheet. A child process reads them."""
 
-import contextlib
-from collections.abc import Iterator
+import functools
+from dataclasses import dataclass, field
 
-from ..._base.model import Note, Options, Part
-from ..._base.wire import MAX_SHEET_ROWS, SHEET_ROWS_NOTE
+from ..._base import child, workers
+from ..._base.child_main import Limits
+from ..._base.model import Options, Part
+from ..._base.wire import MAX_SHEET_ROWS
 from ...chunks import TextChunk
-from .. import office, omissions
-from ..file import File
-from ..kinds import Unusable
-from .model import Workbook
-from .tables import Table
+from .. import office
+from ..file import File, Later
+from ..unusable import DAMAGED, Unusable
 
-MAX_NAMED = 8  # long sheets in a note, and as many with a handle
+SHEET_SECONDS, SECONDS = 60, 120
+MAX_CHILDREN = 4  # for one workbook; a sheet that passes a limit ends one
+
+_CHILD = f"{__name__}.child"
+_LIMITS = (
+    f"{SHEET_SECONDS} seconds and 1 GB of memory, in which the empty cells between values count"
+)
+_READ_IN_PART = f"the API reads only the first {MAX_SHEET_ROWS} rows of an attached sheet"
 
 
-def read(file: File, options: Options) -> list[Part]:
-    """Attaches a workbook if the API takes it, and otherwise converts it."""
+@dataclass
+class _Reading:
+    texts: list[str] = field(default_factory=list)  # one for each sheet
+    height: int = 0  # of the longest sheet that was read
+    remarks: list[str] = field(default_factory=list)
+    has_unread: bool = False
+
+
+def read(file: File, options: Options) -> Later:
+    is_sound = office.is_sound(file.data, str(file.office))
+    return functools.partial(_convert, file, options, is_sound)
+
+
+async def _convert(file: File, options: Options, is_sound: bool) -> list[Part]:
+    """Attaches a workbook if the API takes it and reads all of it, and otherwise converts it."""
     extension = str(file.office)
-    is_sound = office.is_sound(file.data, extension)
-    if extension in office.NOT_TAKEN:
-        return _as_text(file, extension, why=None)
-    obstacle = file.obstacle(options)
-    if obstacle or not is_sound:
-        return _as_text(file, extension, why=obstacle or "its layout is unusual")
-    notes = _notes_on_long_sheets(file, extension, options)
-    return [file.attached(extension, office.TYPES[extension]), *notes]
+    why = None
+    if extension not in office.NOT_TAKEN:
+        why = file.obstacle(options) or (None if is_sound else "its layout is unusual")
+    may_attach = extension not in office.NOT_TAKEN and not why
 
+    async def attached(*notes: str) -> list[Part]:
+        return [await workers.files.run(file.attached, extension, office.TYPES[extension]), *notes]
 
-def _as_text(file: File, extension: str, why: str | None) -> list[Part]:
-    """Gives a table for each sheet, and a note on what the tables lack."""
     try:
-        with _opened(file.data, extension) as book:
-            tables = [Table(sheet, book.shows_formulas) for sheet in book.sheets()]
-            remarks = _remarks(book, tables)
+        reading = await _read_sheets(file)
     except Unusable as reason:
-        is_refused_by_xlrd = extension == "xls" and str(reason) == office.DAMAGED
-        text = _as_a_document(file.data) if is_refused_by_xlrd else ""
-        if not text:
+        if may_attach:  # the API may open what our reader does not
+            return await attached(f"[{file.name} was not checked, and {_READ_IN_PART}.]")
+        if extension != "xls" or str(reason) != DAMAGED:
             raise
-        doubt = "It is damaged or unusual, so parts may be missing."
-        return [TextChunk(text=text), file.converted(why, [doubt])]
-    if not any(table.lines for table in tables):
+        return await workers.files.run(_as_a_document, file, why)
+    if may_attach and reading.height <= MAX_SHEET_ROWS:
+        notes = [f"[{file.name} has a very large sheet, and {_READ_IN_PART}.]"]
+        return await attached(*notes) if reading.has_unread else await attached()
+    if not reading.height and not reading.has_unread:
         raise Unusable("the workbook holds no values")
-    return [*(TextChunk(text=str(table)) for table in tables), file.converted(why, remarks)]
+    note = file.converted(_READ_IN_PART if may_attach else why, reading.remarks)
+    return [*(TextChunk(text=text) for text in reading.texts), note]
 
 
-def _as_a_document(data: bytes) -> str:
+async def _read_sheets(file: File) -> _Reading:
+    """Reads each sheet. After one that passes a limit, a new child goes on with the next."""
+    reading = _Reading()
+    limits = Limits(SHEET_SECONDS, SHEET_SECONDS, SECONDS)
+    names: list[str] = []
+    for _ in range(MAX_CHILDREN):
+        request = {"data": file.data, "extension": file.office, "first": len(reading.texts)}
+        outcome = await child.run(workers.sheets, _CHILD, request, limits)
+        if outcome.fault:
+            raise Unusable(f"the process that reads workbooks {outcome.fault}")
+        if not outcome.answers:
+            raise Unusable(f"the workbook is too large (the limits are {_LIMITS})")
+        for answer in outcome.answers:
+            match answer:
+                case {"fault": fault}:
+                    raise Unusable(fault)
+                case {"names": found}:
+                    names = found
+                case {"text": text, "height": height}:
+                    reading.texts.append(text)
+                    reading.height = max(reading.height, height)
+                case {"remarks": remarks}:
+                    reading.remarks = remarks
+                    return reading
+        _pass_over(reading, names, f"it is too large. The limits are {_LIMITS}", count=1)
+    _pass_over(reading, names, "too many sheets before it were too large", count=len(names))
+    return reading
+
+
+def _pass_over(reading: _Reading, names: list[str], why: str, count: int) -> None:
+    for name in names[len(reading.texts) :][:count]:
+        reading.texts.append(f"## {name}\n[This sheet was not read: {why}.]\n")
+        reading.has_unread = True
+
+
+def _as_a_document(file: File, why: str | None) -> list[Part]:
     """Tries the reader of documents. xlrd refuses about one sound file in a hundred."""
     from ..documents import markdown
 
-    try:
-        return markdown(data, "xlsx").strip()
-    except Unusable:
-        return ""
-
-
-@contextlib.contextmanager
-def _opened(data: bytes, extension: str) -> Iterator[Workbook]:
-    """Opens a workbook. Any error while it is read becomes `Unusable`."""
-    try:
-        if extension == "xls":
-            from . import old
-
-            yield old.Workbook(data)
-        else:
-            from . import zipped
-
-            yield zipped.Workbook(data)
-    except Unusable:
-        raise
-    except Exception as error:
-        locked = "password" in str(error).lower() or "encrypted" in str(error)
-        raise Unusable(office.LOCKED if locked else office.DAMAGED) from error
-
-
-def _remarks(book: Workbook, tables: list[Table]) -> list[str]:
-    """Says how the tables differ from what the workbook shows."""
-    extras = book.extras()
-    left_out = list(extras.left_out)
-    if any(table.skips_rows for table in tables):
-        left_out.append("empty rows")
-    remarks = [omissions.sentence([*left_out, "layout"])]
-    if extras.has_saved_formulas:
-        remarks.append("Formulas show their last saved value.")
-    if book.shows_formulas:
-        remarks.append("A formula that was never worked out shows itself.")
-    if extras.hides_unmarked_cells:
-        remarks.append("Hidden rows or columns read like the rest.")
-    return remarks
-
-
-def _notes_on_long_sheets(file: File, extension: str, options: Options) -> list[Part]:
-    """Names the sheets that the API reads only in part. With a store, each gets a handle."""
-    heights: list[str] = []
-    texts: list[str] = []
-    # The API may open what our reader does not.
-    with contextlib.suppress(Unusable), _opened(file.data, extension) as book:
-        for sheet in book.sheets():
-            if sheet.height <= MAX_SHEET_ROWS:
-                continue
-            heights.append(f"{sheet.name} has {sheet.height}")
-            if options.storing and len(heights) <= MAX_NAMED:
-                texts.append(str(Table(sheet, book.shows_formulas)))
-    notes: list[Part] = [
-        Note(text=f"[{SHEET_ROWS_NOTE}: {height}.]", whole=text)
-        for height, text in zip(heights, texts, strict=False)
-    ]
-    rest = heights[len(texts) :]
-    if rest:
-        more = f", and {len(rest) - MAX_NAMED} more sheets are as long" if rest[MAX_NAMED:] else ""
-        notes.append(f"[{SHEET_ROWS_NOTE}: {', '.join(rest[:MAX_NAMED])}{more}.]")
-    return notes
+    text = markdown(file.data, "xlsx").strip()
+    if not text:
+        raise Unusable(DAMAGED)
+    doubt = "It is damaged or unusual, so parts may be missing."
+    return [TextChunk(text=text), file.converted(why, [doubt])]

@@ -3,14 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-SIGNATURE = b"\x81\x01"  # the record that opens a sheet
-
 ROW = 0  # which starts one
-VALUES = range(2, 12)
 FORMULAS = range(8, 12)
 COLUMNS = 60  # which describes some
 
-_INDEX = 4  # bytes at the start of a row or a cell
 # For each type of record that can say so: the byte and the bit that mean "hidden".
 _HIDDEN_FLAGS = {ROW: (11, 0x10), COLUMNS: (16, 0x01)}
 # A type or a length has seven bits in each of up to four bytes. The eighth says that more follow.
@@ -21,11 +17,6 @@ _MORE = 0x80
 class Record(NamedTuple):
     kind: int
     body: bytes
-
-    @property
-    def number(self) -> int:
-        """A row's number, or a cell's column, counted from 1."""
-        return int.from_bytes(self.body[:_INDEX], "little") + 1
 
     @property
     def hides(self) -> bool:

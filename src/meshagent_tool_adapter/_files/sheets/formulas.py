@@ -5,7 +5,6 @@ import re
 from typing import NamedTuple
 
 from .model import column_number
-from .sheet_limits import in_pieces
 
 # <c r="B7"><f>SUM(B1:B6)</f><v/></c>
 _CELL = rb'<c r="([A-Z]+)(\d{1,9})"(?![^>]* t="[^n])[^>]*>'
@@ -56,5 +55,5 @@ def written_out(xml: bytes, is_stale: bool) -> bytes:
         return _TEXT % (column, row, b"(a part of the result of %s)" % known[above - 1].source)
 
     pattern = re.compile(_FORMULA % (b"|<v>0</v>" if is_stale else b""))
-    xml = b"".join(pattern.sub(formula, piece) for piece in in_pieces(xml))
+    xml = pattern.sub(formula, xml)
     return re.sub(_CELL + rb"<v>0</v></c>", spilled, xml) if spills else xml

@@ -1,21 +1,20 @@
 """What a reader tells of a workbook."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 LETTERS = 26
 MAX_LETTERS = 7  # in a column's name; a real one has three at most
-EVERY_NUMBER = range(1, 1 << 31)  # the rows or columns of a sheet that was read as it stands
 
 
 class Sheet(NamedTuple):
-    """One sheet, whose rows are read on demand. Rows and columns are numbered from 1,."""
+    """One sheet, whose rows are read on demand. Rows and columns are numbered from 1."""
 
     name: str
     hidden: bool
     height: int
     rows: Callable[[], Iterable[tuple[int, Sequence[object]]]]
-    columns: Sequence[int]
+    first_column: int = 1
     hidden_rows: Container[int] = ()
     hidden_columns: Container[int] = ()
 
@@ -31,7 +30,9 @@ class Extras(NamedTuple):
 class Workbook(Protocol):
     shows_formulas: bool  # in the place of values that were never worked out
 
-    def sheets(self) -> Iterator[Sheet]: ...
+    def names(self) -> list[str]: ...
+
+    def sheet(self, name: str) -> Sheet: ...
 
     def extras(self) -> Extras: ...
 

@@ -1,4 +1,4 @@
-"""Opens an xls workbook, by xlrd. Calamine sizes its grid from these unchecked, and may abort."""
+"""Opens an xls workbook, by xlrd, which unlike calamine tells of hidden rows and error cells."""
 
 import functools
 import io
@@ -9,7 +9,7 @@ from typing import Any
 import xlrd
 
 from .. import office
-from .model import EVERY_NUMBER, Extras, Sheet
+from .model import Extras, Sheet
 from .values import dated
 
 # A record opens with its type and length. In a drawn object's, the kind of shape follows.
@@ -33,32 +33,31 @@ class Workbook:
     shows_formulas = False
 
     def __init__(self, data: bytes) -> None:
-        self._data = data
         self._records = office.stream(data, "Workbook") or office.stream(data, "Book")
         self._formats: set[str] = set()
-
-    def sheets(self) -> Iterator[Sheet]:
-        with xlrd.open_workbook(
-            file_contents=self._data,
+        self._book = xlrd.open_workbook(
+            file_contents=data,
             logfile=io.StringIO(),
             on_demand=True,
             ragged_rows=True,
             formatting_info=True,
             ignore_workbook_corruption=True,
-        ) as book:
-            for index in range(book.nsheets):
-                sheet = book.sheet_by_index(index)
-                filled = (n for n in range(sheet.nrows, 0, -1) if any(sheet.row_values(n - 1)))
-                yield Sheet(
-                    name=sheet.name,
-                    hidden=bool(sheet.visibility),
-                    height=next(filled, 0),
-                    rows=functools.partial(self._rows, book, sheet),
-                    columns=EVERY_NUMBER,
-                    hidden_rows=_hidden(sheet.rowinfo_map),
-                    hidden_columns=_hidden(sheet.colinfo_map),
-                )
-                book.unload_sheet(index)
+        )
+
+    def names(self) -> list[str]:
+        return list(self._book.sheet_names())
+
+    def sheet(self, name: str) -> Sheet:
+        sheet = self._book.sheet_by_name(name)
+        filled = (n for n in range(sheet.nrows, 0, -1) if any(sheet.row_values(n - 1)))
+        return Sheet(
+            name=name,
+            hidden=bool(sheet.visibility),
+            height=next(filled, 0),
+            rows=functools.partial(self._rows, self._book, sheet),
+            hidden_rows=_hidden(sheet.rowinfo_map),
+            hidden_columns=_hidden(sheet.colinfo_map),
+        )
 
     def extras(self) -> Extras:
         """Goes through the file's records. The formats are those of the rows read so far."""

@@ -1,10 +1,7 @@
 """Writes a sheet as a Markdown table."""
 
-from ..kinds import Unusable
 from .model import Sheet, column_letters
 from .values import shown
-
-MAX_TEXT = 200_000_000  # characters
 
 
 class Table:
@@ -31,7 +28,7 @@ class Table:
 
     def _read_rows(self) -> None:
         """Writes a line for each row that holds a value."""
-        length = previous = 0
+        previous = 0
         for number, row in self._sheet.rows():
             cells = ["" if cell == "" else shown(cell) for cell in row]
             while cells and not cells[-1]:
@@ -48,10 +45,6 @@ class Table:
                 cells[0] = f"[hidden row] {cells[0]}".strip()
             self._first = self._first or cells
             self.lines.append(_line(cells))
-            length += len(self.lines[-1])
-            if length > MAX_TEXT:
-                limit = f"{MAX_TEXT // 10**6} MB of text"
-                raise Unusable(f"a sheet is too large (the limit is {limit})")
 
     def _heading(self) -> str:
         """Writes a line such as "## Sales (40 rows, 3 columns, hidden)"."""
@@ -65,7 +58,7 @@ class Table:
 
     def _top_row(self) -> list[str]:
         """Gives the cells above the rule. Markdown wants that row as wide as any."""
-        columns = self._sheet.columns[: self._width]
+        columns = range(self._sheet.first_column, self._sheet.first_column + self._width)
         names = self._first
         if self._addressed:
             names = [column_letters(number).decode() for number in columns]

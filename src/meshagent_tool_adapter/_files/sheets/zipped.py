@@ -5,14 +5,13 @@ import html
 import io
 import itertools
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .. import archive, omissions
-from . import binary, formulas, sheet_limits
-from .model import EVERY_NUMBER, Extras, Sheet
+from . import binary, formulas
+from .model import Extras, Sheet
 
 MAX_COLUMN = 16_384
 MAX_HIDDEN_SPANS = 1000  # of columns
@@ -29,7 +28,7 @@ _OPEN_FORMATTED = rb'value-type="(percentage|currency)"'
 
 
 class Workbook:
-    """A workbook whose parts have been rewritten, so that calamine reads them safely and truly."""
+    """A workbook whose parts have been rewritten, so that calamine reads them truly."""
 
     def __init__(self, data: bytes) -> None:
         self._parts = archive.unpacked(data)
@@ -41,15 +40,25 @@ class Workbook:
             if b"<sheetData" in xml and b"</f>" in xml:
                 self._parts[name] = formulas.written_out(xml, is_stale)
                 self.shows_formulas |= self._parts[name] != xml
-        self._closed_up = sheet_limits.make_safe(self._parts)
+        self._places = _places(self._parts)
+        self._book = CalamineWorkbook.from_filelike(io.BytesIO(archive.packed(self._parts)))
+        self._about = {about.name: about for about in self._book.sheets_metadata}
 
-    def sheets(self) -> Iterator[Sheet]:
-        places = _places(self._parts)
-        with CalamineWorkbook.from_filelike(io.BytesIO(archive.packed(self._parts))) as book:
-            for index, about in enumerate(book.sheets_metadata):
-                if about.typ == SheetTypeEnum.WorkSheet:
-                    place = places.get(about.name, "")
-                    yield self._sheet(book.get_sheet_by_index(index), about, place)
+    def names(self) -> list[str]:
+        return [name for name, about in self._about.items() if about.typ == SheetTypeEnum.WorkSheet]
+
+    def sheet(self, name: str) -> Sheet:
+        sheet = self._book.get_sheet_by_name(name)
+        hidden_rows, hidden_columns = _hidden(self._parts.get(self._places.get(name, ""), b""))
+        return Sheet(
+            name=name,
+            hidden=self._about[name].visible != SheetVisibleEnum.Visible,
+            height=sheet.height,
+            rows=lambda: enumerate(sheet.iter_rows() if sheet.height else (), 1),
+            first_column=sheet.start[1] + 1 if sheet.start else 1,  # calamine skips empty ones
+            hidden_rows=hidden_rows,
+            hidden_columns=hidden_columns,
+        )
 
     def extras(self) -> Extras:
         has = functools.partial(omissions.has, self._parts)
@@ -64,25 +73,6 @@ class Workbook:
                     has_formulas |= record.kind in binary.FORMULAS
                     hides_cells |= record.hides
         return Extras(missing, has_formulas, hides_cells)
-
-    def _sheet(self, sheet: Any, about: Any, place: str) -> Sheet:
-        """Describes one of calamine's sheets. `place` is its part, in an xlsx file."""
-        rows, columns = self._closed_up.get(place, (EVERY_NUMBER, EVERY_NUMBER))
-        empty_columns = sheet.start[1] if sheet.start else 0  # on the left, which calamine skips
-        hidden_rows, hidden_columns = _hidden(self._parts.get(place, b""))
-        return Sheet(
-            name=about.name,
-            hidden=about.visible != SheetVisibleEnum.Visible,
-            height=sheet.height,
-            rows=functools.partial(_rows, sheet, rows),
-            columns=columns[empty_columns:],
-            hidden_rows=hidden_rows,
-            hidden_columns=hidden_columns,
-        )
-
-
-def _rows(sheet: Any, numbers: Sequence[int]) -> Iterator[tuple[int, Sequence[object]]]:
-    return zip(numbers, sheet.iter_rows() if sheet.height else (), strict=False)
 
 
 def _with_errors(xml: bytes) -> bytes:

@@ -1,0 +1,257 @@
+"""MeshAgent's LLM adapter and `ChatBot`, with `tool_adapter=` added."""
+
+import copy
+import functools
+from typing import Any, Self, cast
+
+from meshagent.agents.adapter import LLMAdapter, ToolResponseAdapter
+from meshagent.agents.chat import ChatBot as StockChatBot
+from meshagent.agents.context import AgentSessionContext
+from meshagent.api import Participant, RoomClient
+from meshagent.openai import OpenAIResponsesAdapter as StockAdapter
+from meshagent.tools import Toolkit
+
+from .. import _private
+from .._core.options import check_limit
+from .._core.storage import ConversationStore
+from .._core.turn import Conversation, Turn, conversations
+from .._recovery.stops import watching_for_stops
+from .._threads.events import Events
+from .._threads.marks import marking
+from .._threads.restore import Restored, restore
+from .._tools.toolkits import TurnToolkits
+from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from ..store import OutputStore
+from .other_adapters import with_budget
+from .turn import AgentTurn, running_turn
+
+# For every tool adapter in the process that has no store of its own.
+LENT_STORE = OutputStore(max_bytes=64 * 1024 * 1024)
+
+
+class OpenAIResponsesAdapter(_private.HookedAdapter):
+    """The stock LLM adapter, with a choice of tool adapter, recovery and read-back.
+
+    Takes all of stock's arguments. `max_tool_call_length` and `max_tool_call_lines` apply wherever
+    the tool adapter has not set its own. With `max_tool_images`, the history keeps no
+    more than that many of the newest images from tools. With `whole_results=False`, MeshAgent's
+    own shell, file and web tools cut their results themselves, as in stock. With
+    `read_back=False`, what a cut leaves out is not kept.
+    """
+
+    # A stock adapter that is made one of ours never runs `__init__`, and so has these.
+    _tool_adapter: ToolResponseAdapter | None = None
+    _max_tool_images: int | None = None
+    _whole_results = True
+    _read_back = True
+
+    def __init__(
+        self,
+        *args: Any,
+        tool_adapter: ToolResponseAdapter | None = None,
+        max_tool_images: int | None = None,
+        whole_results: bool = True,
+        read_back: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        _check(tool_adapter)
+        if max_tool_images is not None:
+            check_limit("max_tool_images", max_tool_images)
+        super().__init__(*args, **kwargs)
+        _private.require(self, _private.ADAPTER_ATTRIBUTES)
+        self._max_tool_images = max_tool_images
+        self._whole_results = whole_results
+        self._read_back = read_back
+        if tool_adapter is not None:
+            self._tool_adapter = tool_adapter
+
+    def with_runtime_api_key(self, *, api_key: str | None) -> Self:
+        # Stock rebuilds the adapter from its own arguments alone.
+        rebuilt = cast(Self, super().with_runtime_api_key(api_key=api_key))
+        if rebuilt is not self:
+            rebuilt._tool_adapter = self._tool_adapter
+            rebuilt._max_tool_images = self._max_tool_images
+            rebuilt._whole_results = self._whole_results
+            rebuilt._read_back = self._read_back
+        return rebuilt
+
+    async def create_response(
+        self,
+        *,
+        context: AgentSessionContext,
+        caller: Participant,
+        toolkits: list[Toolkit],
+        **options: Any,
+    ) -> Any:
+        """Runs one turn as stock does, and asks again if a refusal can be repaired."""
+        turn = self._new_turn(context, getattr(caller, "room", None), options.get("model"))
+        if not toolkits and options.get("output_schema") is not None:
+            turn.store = None  # such a request, to name a thread say, has nothing to read
+        turn.toolkits = TurnToolkits(turn, turn.raised, toolkits, whole_results=self._whole_results)
+        handler = options.get("event_handler")
+        if handler is not None:
+            turn.events = Events(handler, turn)
+            options["event_handler"] = turn.events
+        options["steering_callback"] = turn.steering(options.get("steering_callback"))
+        options["toolkits"] = turn.toolkits
+        ask = functools.partial(super().create_response, context=context, caller=caller, **options)
+        return await turn.run(ask)
+
+    async def compact(self, *, context: AgentSessionContext, model: str | None = None) -> None:
+        ask = functools.partial(super().compact, context=context, model=model)
+        if running_turn(context):  # which repairs the history, and compacts again
+            await ask()
+        else:
+            await self._new_turn(context, None, model).run(ask)
+
+    def get_openai_client(self, *, session: Any = None) -> Any:
+        client = super().get_openai_client(session=session)
+        turn = running_turn()
+        may_be_kept = type(self).get_openai_client is not OpenAIResponsesAdapter.get_openai_client
+        if turn is None or may_be_kept:
+            return client
+        # Stock leaves a client for each request to the garbage collector. asyncio then stops
+        # watching a descriptor that a shell's pipe may have taken since, and the shell hangs.
+        if not (session or _private.has_hosts_client(self)):
+            turn.close_afterwards(client)
+        return watching_for_stops(client) if turn.takes_steerable_request() else client
+
+    def make_agent_event_publisher(
+        self, turn_id: str, thread_id: str, callback: Any, custom_event_callback: Any = None
+    ) -> Any:
+        publish = marking(callback)
+        return super().make_agent_event_publisher(
+            turn_id, thread_id, publish, custom_event_callback
+        )
+
+    async def check_for_termination(self, *, context: AgentSessionContext) -> bool:
+        # Stock asks this after each round of tool calls.
+        turn = running_turn(context)
+        if turn:
+            turn.answered()
+            await turn.before_request()
+        return await super().check_for_termination(context=context)
+
+    async def project_agent_messages(
+        self, *, messages: list[Any], **options: Any
+    ) -> list[dict[str, Any]]:
+        project = functools.partial(super().project_agent_messages, **options)
+        context = AgentSessionContext()
+        # Not a new id, or each restore would put another copy of every text in the store.
+        context.id = f"thread:{getattr(messages[0], 'thread_id', '') if messages else ''}"
+        turn = self._turn_in(context, Conversation(earlier_ids=(context.id,))).for_replay()
+        return await restore(messages, turn, lambda converted: project(messages=converted))
+
+    def restore_context_messages(
+        self, *, context: AgentSessionContext, messages: list[dict[str, Any]]
+    ) -> None:
+        super().restore_context_messages(context=context, messages=messages)
+        if isinstance(messages, Restored):
+            conversations[context] = messages.conversation
+
+    def _choose_tool_adapter(self) -> ToolResponseAdapter:
+        if self._tool_adapter is None:
+            budget = _private.budget_of(self)
+            return Adapter(max_tool_call_length=budget.length, max_tool_call_lines=budget.lines)
+        return with_budget(self._tool_adapter, _private.budget_of(self))
+
+    def _turn_in(self, context: AgentSessionContext, conversation: Conversation) -> Turn:
+        """Makes a turn, with a store if the model will be able to read from it."""
+        adapter = _private.tool_adapter_of(self)
+        capabilities = getattr(self, "capabilities", None)  # MeshAgent 0.50 has none
+        has_functions = capabilities is None or capabilities.supports_tool_type("function")
+        store = None
+        if isinstance(adapter, Adapter) and self._read_back and has_functions:
+            texts = LENT_STORE if adapter.store is None else adapter.store
+            store = ConversationStore(texts, context.id, conversation.earlier_ids)
+        return Turn(adapter, context, conversation, _private.budget_of(self), store)
+
+    def _new_turn(self, context: AgentSessionContext, room: Any, model: str | None) -> AgentTurn:
+        turn = self._turn_in(context, conversations.setdefault(context, Conversation()))
+        turn.room = room
+        return AgentTurn(
+            turn,
+            model=f"{self.provider_name()} {model or self.default_model()}",
+            max_images=self._max_tool_images,
+            pause=functools.partial(_private.pause_before_retry, self),
+        )
+
+
+class ChatBot(StockChatBot):
+    """The stock ChatBot, with a choice of tool adapter. `llm_adapter` is never changed."""
+
+    def __init__(
+        self,
+        *,
+        llm_adapter: LLMAdapter[Any],
+        tool_adapter: ToolResponseAdapter | None = None,
+        **kwargs: Any,
+    ) -> None:
+        _check(tool_adapter)
+        self._chosen_tool_adapter = tool_adapter
+        super().__init__(llm_adapter=_adopt(llm_adapter, tool_adapter), **kwargs)
+        _private.require(self, _private.BOT_ATTRIBUTES)
+
+    def bind_runtime_credentials(self, *, room: RoomClient) -> None:
+        super().bind_runtime_credentials(room=room)
+        # That may have rebuilt the LLM adapter, in a host's subclass in any way it likes.
+        _private.replace_llm_adapter(self, lambda llm: _adopt(llm, self._chosen_tool_adapter))
+
+
+def install_as_default(tool_adapter: ToolResponseAdapter | None) -> None:
+    """Makes every Responses adapter that this process builds one of ours. For the CLI alone."""
+    _check(tool_adapter)
+
+    def new(cls: type[StockAdapter], *args: Any, **kwargs: Any) -> StockAdapter:
+        adapter = object.__new__(_upgraded(cast(type, cls)))
+        adapter._tool_adapter = tool_adapter
+        return adapter
+
+    # The CLI imports the class by name in many modules, and Grok's derives from it.
+    StockAdapter.__new__ = staticmethod(new)  # type: ignore[assignment, method-assign]
+
+
+def _adopt(llm: LLMAdapter[Any], tool_adapter: ToolResponseAdapter | None) -> LLMAdapter[Any]:
+    """Gives the LLM adapter, or a copy of it that has our behaviour and uses the tool adapter."""
+    if not isinstance(llm, StockAdapter):
+        if tool_adapter is None:
+            return llm
+        raise TypeError(
+            f"tool_adapter needs an OpenAIResponsesAdapter, or a subclass, as llm_adapter; "
+            f"{type(llm).__name__} cannot use one"
+        )
+    if tool_adapter is None and isinstance(llm, OpenAIResponsesAdapter):
+        return llm
+    _private.require(llm, _private.ADAPTER_ATTRIBUTES)
+    adopted = copy.copy(llm)
+    adopted.__class__ = _upgraded(cast(type, type(llm)))
+    if tool_adapter is not None:
+        _pin(adopted, tool_adapter)
+    return adopted
+
+
+def _pin(llm: StockAdapter, tool_adapter: ToolResponseAdapter) -> None:
+    """Makes the LLM adapter use the tool adapter, however its class chooses one or is rebuilt."""
+
+    def rebuild(*, api_key: str | None) -> LLMAdapter[Any]:
+        rebuilt = type(llm).with_runtime_api_key(llm, api_key=api_key)
+        return llm if rebuilt is llm else _adopt(rebuilt, tool_adapter)
+
+    _private.pin_tool_adapter(llm, lambda: with_budget(tool_adapter, _private.budget_of(llm)))
+    vars(llm)["with_runtime_api_key"] = rebuild
+
+
+@functools.cache  # one class for each of the host's, for as long as the process runs
+def _upgraded(cls: type[StockAdapter]) -> type[OpenAIResponsesAdapter]:
+    """Gives the class with ours slipped in between it and stock, so that its overrides lead."""
+    if issubclass(cls, OpenAIResponsesAdapter):
+        return cls
+    if cls is StockAdapter:
+        return OpenAIResponsesAdapter
+    return type(cls.__name__, (cls, OpenAIResponsesAdapter), {"__module__": cls.__module__})
+
+
+def _check(tool_adapter: object) -> None:
+    _private.require(StockAdapter, _private.ADAPTER_METHODS)
+    if tool_adapter is not None and not isinstance(tool_adapter, ToolResponseAdapter):
+        raise TypeError(f"tool_adapter must be a ToolResponseAdapter instance: {tool_adapter!r}")

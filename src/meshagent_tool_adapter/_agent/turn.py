@@ -1,0 +1,185 @@
+"""Runs one turn of the LLM adapter, and readies the history before each of its requests.
+
+MeshAgent's `create_response` holds the loop of requests and tool calls. We call it once, and again
+after each failure that a pause or a repair may cure. While it runs, it reports to the turn through
+the hooks in `_private.py` and `bindings.py`.
+"""
+
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any
+
+import httpx
+from meshagent.agents.adapter import SteeringCallback
+from meshagent.agents.context import AgentSessionContext
+from meshagent.api import RoomException
+from openai import APIError, AsyncOpenAI
+
+from .._core import log
+from .._core.turn import LearnedLimits, Turn, current_turn, during
+from .._private import WatchedTurn
+from .._recovery.episode import Recovery
+from .._recovery.errors import BrokenStream, failure, is_from_the_stream
+from .._recovery.refusals import will_recur
+from .._recovery.stops import raise_if_stopped
+from .._threads.events import Events
+from .._tools.raised import RaisedErrors
+from .._tools.toolkits import TurnToolkits
+
+# Waits before the retry with this number, or returns False if there are to be no more.
+type Pause = Callable[[Exception, int], Awaitable[bool]]
+
+
+class AgentTurn(WatchedTurn):
+    def __init__(self, turn: Turn, *, model: str, max_images: int | None, pause: Pause) -> None:
+        super().__init__(**vars(turn))
+        self.limits = self.conversation.limits.get(model, LearnedLimits())
+        self.toolkits: TurnToolkits | None = None  # a compaction has none
+        self.events: Events | None = None
+        self.raised = RaisedErrors(self, self.emit)
+        self._recovery = Recovery(self, self.emit)
+        self._model = model
+        self._max_images = max_images
+        self._pause = pause
+        # The history with the calls that have run in a response which has not ended yet.
+        self._finished: list[Any] | None = None
+        self._is_unanswered = False  # a request has gone out, and its response has not ended
+        self._is_steerable = False
+        self._needs_client = False  # for the request that is starting
+        self._wants_retry = False  # stock would have retried, and left that to us
+        self._retries = 0
+        self._clients: list[AsyncOpenAI] = []
+
+    async def run(self, ask: Callable[[], Awaitable[Any]]) -> Any:
+        """Calls `ask` until it succeeds, or fails in a way that nothing here can cure."""
+        turn_count = self.context.turn_count
+        with during(self):
+            try:
+                await self.before_request()
+                while True:
+                    try:
+                        return await ask()
+                    except Exception as error:
+                        await self._after_failure(error)
+                        self.context.turn_count = turn_count  # it is still the same turn
+            except BaseException:
+                self._recovery.undo()
+                raise
+            finally:
+                self.conversation.limits[self._model] = self.limits
+                await self._after_tool()
+                while self._clients:
+                    await self._clients.pop().close()
+
+    async def before_request(self) -> None:
+        self._finished = None
+        await self._after_tool()
+        await self._recovery.keep_limits(self._max_images)
+
+    def steering(self, steer: SteeringCallback | None) -> SteeringCallback:
+        """Wraps the host's callback, which MeshAgent calls after each tool.
+
+        At that moment the call and its output are in the history. A steered turn then sends its
+        next request without any other check.
+        """
+        self._is_steerable = steer is not None
+
+        async def callback() -> bool:
+            await self._after_tool()
+            self._finished = list(self.context.messages)
+            if steer is None or not await steer():
+                return False
+            await self.before_request()
+            self._finished = list(self.context.messages)
+            return True
+
+        return callback
+
+    def starting_request(self) -> None:
+        """Notes that a request is about to go out, and raises if the last one got no answer."""
+        if self._is_unanswered:  # MeshAgent would ask again, without limit or pause
+            raise BrokenStream("the stream ended before the response did")
+        self._is_unanswered = True
+        self._needs_client = True
+        self._finished = None
+
+    def takes_steerable_request(self) -> bool:
+        """Whether the client that is being fetched is for a request which the user may steer."""
+        is_for_the_request = self._needs_client
+        self._needs_client = False
+        return is_for_the_request and self._is_steerable
+
+    def close_afterwards(self, client: AsyncOpenAI) -> None:
+        self._clients.append(client)
+
+    def answered(self) -> None:
+        self._is_unanswered = False
+        self._retries = 0
+
+    def error_for(self, body: Any) -> Exception:
+        return failure(body)
+
+    def check_event(self, event: dict[str, Any]) -> None:
+        raise_if_stopped(event)
+
+    async def search_tools(self, search: Callable[[list[Any]], Awaitable[Any]]) -> dict[str, Any]:
+        assert self.toolkits is not None  # a compaction makes no search
+        output, found = await search(self.toolkits.of_the_host())
+        self.toolkits.load(found)
+        return dict(output)
+
+    def may_stock_retry(self, error: Exception) -> bool:
+        """Whether stock may retry. That drops the calls that have run, so then we do it instead."""
+        if will_recur(error):
+            return False
+        self._wants_retry = self._finished is not None
+        return not self._wants_retry
+
+    def emit(self, type: str, **fields: object) -> None:
+        """Sends a developer log event, if there is a room."""
+        room = self.room or getattr(self.tool_adapter, "room", None)
+        log.emit(room, type, self.context, **fields)
+
+    async def _after_tool(self) -> None:
+        await self.raised.convert()
+        if self.events:
+            await self.events.flush()
+
+    async def _after_failure(self, error: Exception) -> None:
+        """Readies the history for the request to be sent again, or raises."""
+        has_finished_calls = self._finished is not None
+        if self._finished is not None:
+            self.context.messages[:] = self._finished
+            await self._recovery.resend_in_full()
+        if isinstance(error, httpx.TransportError) and is_from_the_stream(error):
+            error = BrokenStream(f"the stream broke off ({error!r})")
+        wants_retry = self._wants_retry or isinstance(error, BrokenStream)
+        self._finished = None
+        self._is_unanswered = False
+        self._wants_retry = False
+        await self._after_tool()
+
+        if wants_retry:
+            self._retries += 1
+            await self._recovery.resend_in_full()
+            if not await self._pause(error, self._retries):
+                raise error
+            if has_finished_calls:
+                await self.before_request()
+        elif isinstance(error, RoomException | APIError):
+            await self._recovery.repair(error, sum(map(len, self._sent_with_every_request())))
+        else:
+            raise error
+
+    def _sent_with_every_request(self) -> Iterator[str]:
+        yield self.context.instructions or ""
+        for toolkit in self.toolkits or ():
+            for tool in toolkit.tools:
+                yield f"{tool.name} {tool.description} {getattr(tool, 'input_schema', '')}"
+
+
+def running_turn(context: AgentSessionContext | None = None) -> AgentTurn | None:
+    """Gives the turn that this task is part of; with a context, only if it is that context's."""
+    turn = current_turn.get()
+    if isinstance(turn, AgentTurn) and context in (None, turn.context):
+        return turn
+    return None

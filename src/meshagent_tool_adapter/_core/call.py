@@ -1,0 +1,82 @@
+"""What the conversion of one result needs, and what it has done so far."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from meshagent.agents.context import AgentSessionContext
+from meshagent.api.messaging import Content
+
+from .._base.measure import Budget
+from .._base.model import UNLIMITED, Options, ReadBack, Whole
+from .._base.wire import Attachment, attached_bytes
+from .._secrets.keys import SecretKeys
+from . import options
+from .storage import ConversationStore
+from .turn import Turn, turn_of
+
+
+@dataclass
+class Call:
+    adapter: Any  # whose hooks it calls
+    options: Options
+    tool_call: Any = None
+    context: AgentSessionContext | None = None
+    turn: Turn | None = None
+    store: ConversationStore | None = None
+    keys: SecretKeys | None = None
+    for_model: bool = True  # and not for a host that called `to_plain_text`
+    is_read_back: bool = False  # the result comes from the store
+    holds_documents: bool = False  # files other than images, whose bytes cannot be redacted
+
+    # For the log:
+    was_cut: bool = False
+    handles: list[str] = field(default_factory=list)
+    original_bytes: int = 0
+    sent_bytes: int = 0
+
+    def count_attachment(self, part: Attachment) -> None:
+        """Takes an attachment off what the output still holds."""
+        slots = max(0, self.options.slots - 1)
+        space = max(0, self.options.space - attached_bytes(part)) if slots else 0
+        self.options = self.options._replace(slots=slots, space=space)
+
+
+def new_call(
+    adapter: Any,
+    tool_call: Any,
+    context: AgentSessionContext | None,
+    result: Content | None = None,
+    default: Budget | None = None,
+) -> Call:
+    """Prepares a conversion for the model. `default` holds where the host has set no limit."""
+    turn = turn_of(adapter, context)
+    call = _call_in(turn, adapter, tool_call, default)
+    call.context = context
+    if turn:
+        call.store = turn.store
+    elif adapter.store is not None:
+        call.store = ConversationStore(adapter.store, context.id if context else None)
+
+    if isinstance(result, Whole):  # a file's or a page's text, whatever it looks like
+        call.options = call.options._replace(limit=result.limit, unwrap_mcp=False)
+    elif isinstance(result, ReadBack):  # it was made to fit; after a hook, a cut would skip text
+        call.is_read_back = True
+        call.options = call.options._replace(
+            max_tool_call_length=UNLIMITED.length,
+            max_tool_call_lines=UNLIMITED.lines,
+            unwrap_mcp=False,
+        )
+    return call
+
+
+def hosts_call(adapter: Any) -> Call:
+    """Prepares a conversion that the host asked for, which stores nothing."""
+    call = _call_in(turn_of(adapter, None), adapter, None, None)
+    call.turn = None
+    call.for_model = False
+    return call
+
+
+def _call_in(turn: Turn | None, adapter: Any, tool_call: Any, default: Budget | None) -> Call:
+    found = options.options_for(adapter, tool_call, turn, default)
+    return Call(adapter, found, tool_call, turn=turn, keys=options.secret_keys_of(adapter))

@@ -1,0 +1,86 @@
+"""Knows what we put in the place of real content, so that it is never written over that content.
+
+A stand-in is the start of one of our markers, or a replacement together with the word before it.
+So `connect("[key]")` is one, after `redact` made it, and `cache[key]` is not.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from .._cutters.notices import MARKER
+from .._cutters.terminal import without_codes
+from .._secrets.keys import HIDDEN, SecretKeys
+
+MAX_WORD = 40  # characters at a word's end that are compared
+
+# Quotes, signs and spaces only part the words, since a model may write them in another way.
+_WORD = re.compile(r"""[^\s"'`\\=:,;(){}|/@&+]+""")
+
+
+def markers_in(text: str) -> set[str]:
+    return set(MARKER.findall(text))
+
+
+def replacements(old: str, new: str) -> set[str]:
+    """Finds the stand-ins that redaction has put into a text."""
+    old_lines, new_lines = set(_lines_of(old)), set(_lines_of(new))
+    before = [_WORD.findall(line) for line in old_lines - new_lines]
+    after = [_WORD.findall(line) for line in new_lines - old_lines]
+    added = _counted(after) - _counted(before)
+
+    def placed(lines: list[list[str]]) -> set[str]:
+        return {
+            _place(words, n) for words in lines for n, word in enumerate(words) if word in added
+        }
+
+    return placed(after) - placed(before)
+
+
+def known_in(text: str, known: set[str]) -> set[str]:
+    """Finds the known stand-ins in a text."""
+    places = {place for _, _, *both in _places_in(text) for place in both}
+    return known & (markers_in(text) | places)
+
+
+def first_in(text: str, known: set[str], keys: SecretKeys | None) -> str | None:
+    """Finds a marker or a replacement that is known. `[hidden]` after a secret key always is."""
+    for marker in markers_in(text) & known:
+        return str(marker)
+    for before, word, *places in _places_in(text):
+        if not known.isdisjoint(places) or (word == HIDDEN and keys and keys.is_secret(before)):
+            return word
+    return None
+
+
+def _places_in(text: str) -> Iterator[tuple[str, str, str, str]]:
+    """Gives each word after the one before it, and then the two names of its place."""
+    for line in _lines_of(text):
+        words = ["", *_WORD.findall(line), ""]
+        for before, word, after in zip(words, words[1:], words[2:], strict=False):
+            yield before, word, _after(before, word), _before(word, after)
+
+
+def _lines_of(text: str) -> list[str]:
+    """Splits a text, also at the line breaks that JSON or a shell's string spells as escapes."""
+    text = without_codes(text.replace("\\u001b", "\x1b"))
+    return text.replace("\\n", "\n").replace("\\r", " ").replace("\\t", " ").splitlines()
+
+
+def _counted(lines: Iterable[list[str]]) -> Counter[str]:
+    return Counter([word for words in lines for word in words])
+
+
+def _place(words: list[str], index: int) -> str:
+    """Names a word by the one before it; or by the next, if it follows none or only a number."""
+    if index and not words[index - 1].isdecimal():
+        return _after(words[index - 1], words[index])
+    return _before(words[index], "".join(words[index + 1 : index + 2]))
+
+
+def _after(before: str, word: str) -> str:
+    return f"{before[-MAX_WORD:]} {word[-MAX_WORD:]}"
+
+
+def _before(word: str, after: str) -> str:
+    return f" {word[-MAX_WORD:]} {after[-MAX_WORD:]}"

@@ -1,0 +1,38 @@
+"""Pages: one unbroken run of a text, which says where the next one starts."""
+
+from .._base.measure import Budget
+from .._base.model import Paging
+from .notices import Markers
+
+FOOTER_SIZE = 100  # bytes, beside the notice
+FOOTER_LINES = 2
+
+
+def page(text: str, paging: Paging, budget: Budget, markers: Markers) -> str:
+    """Gives the page of a result that starts at the offset which the call asked for."""
+    rest = text[paging.start : paging.start + budget.length + 1]
+    if budget.holds(rest):
+        return rest
+    run = _run(rest, budget.less(FOOTER_SIZE + markers.notice_size, FOOTER_LINES))
+    end = paging.start + len(run)
+    place = f"Characters {paging.start} to {end} of {len(text)}"
+    if paging.line_offsets:
+        following = paging.line_offsets[max(1, run.count("\n")) :]  # part of a line counts as it
+        if following:
+            place = f"There are more matches; next offset={following[0]}"
+    else:
+        place += f"; next offset={end}"
+    return f"{run}\n{markers.write(place)}"
+
+
+def stored_page(text: str, start: int, budget: Budget) -> str:
+    """Gives a page of a stored text, for the read-back tool."""
+    run = _run(text[start : start + budget.length + 1], budget.less(FOOTER_SIZE, FOOTER_LINES))
+    end = start + len(run)
+    more = f"next offset={end}" if end < len(text) else "this is the end"
+    return f"{run}\n[Characters {start} to {end} of {len(text)}; {more}]"
+
+
+def _run(text: str, budget: Budget) -> str:
+    """Gives the start that fits, and at least one character, so that paging always moves on."""
+    return budget.head(text) or text[:1]

@@ -1,0 +1,37 @@
+"""Source, prose and any text of no sure kind: a long start, the end, and clear failures between."""
+
+import re
+from itertools import chain
+
+from .._base.model import WEB_PAGE
+from .._base.ordering import in_turn
+from . import log
+from .failures import SEVERE, find_failures
+from .rows import Ranking, Rows
+
+START, END = 0.74, 0.1  # shares of the budget
+START_OF_A_PAGE = 0.97  # a long web page has what matters least at its end
+MOST_GAPS = 6
+FAILURES = 20  # that are looked at
+
+# Source speaks of errors without reporting any: "except KeyError:", "// ERROR", "log(ERROR);"
+_CODE = re.compile(
+    r"\s*(?:(?:def|class|import|from|return|raise|throw|if|elif|except|catch|case|assert|const)\b"
+    r"|[}\])\"'>]|//|/?\*[ */]|#[ a-z]|[\w.\[\]]+(?: [-+:|]?= |\())|.*[;{,(]\s*$"
+)
+
+
+def rank(rows: Rows) -> Ranking:
+    failures = [
+        failure
+        for failure in find_failures(rows)
+        if failure.gravity == SEVERE and not _CODE.match(rows.shown[failure.row])
+    ]
+    start, end = range(len(rows)), range(len(rows))[::-1]
+    order = chain(
+        rows.filling(START_OF_A_PAGE if rows.hint == WEB_PAGE else START, start),
+        rows.filling(END, end),
+        log.around(failures[:FAILURES], len(rows), least=log.CLOSE),
+        in_turn([start, end]),
+    )
+    return Ranking(order, headings=log.headings_of(rows), most_gaps=MOST_GAPS)

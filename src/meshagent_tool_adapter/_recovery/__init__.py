@@ -1,0 +1,1 @@
+"""Reads a refusal, and repairs the history that caused it. Start at `episode`."""

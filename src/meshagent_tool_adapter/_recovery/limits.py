@@ -1,0 +1,94 @@
+"""Works out what must leave a history for it to be within known limits."""
+
+from collections.abc import Callable
+from typing import Any
+
+from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
+
+from .._base.wire import MAX_TEXT_LENGTH, attached_bytes, holds_parts, is_pdf
+from .._core.turn import LearnedLimits
+from .outputs import FILES, IMAGES, MEDIA, TEXTS, OutputSlot, last_call, parts_of, tool_parts
+from .repair import Change, reducing
+from .tries import with_control_tokens
+
+type Cost = Callable[[dict[str, Any]], int]
+
+
+def one(part: dict[str, Any]) -> int:
+    return 1
+
+
+def over(messages: list[Any], limits: LearnedLimits) -> list[Change]:
+    """Lists the changes that bring a history within these limits."""
+    gone = [slot for slot, part in tool_parts(messages).items() if _is_refused(part, limits)]
+    for kinds, cost, limit in (
+        (IMAGES, one, limits.images),
+        (FILES, one, limits.files),
+        (IMAGES, attached_bytes, limits.image_bytes),
+        (FILES, attached_bytes, limits.file_bytes),
+        (MEDIA, attached_bytes, limits.attached_bytes),
+    ):
+        if limit is not None:
+            gone += _oldest(messages, kinds, cost, limit, gone)
+    respelled = with_control_tokens(messages) if limits.no_control_tokens else []
+    return [*reducing(gone), *_texts(messages, limits), *respelled]
+
+
+def surplus_images(messages: list[Any], most: int) -> list[Change]:
+    """Takes out the oldest images, once there are more than the host allows."""
+    slots = list(tool_parts(messages, IMAGES))
+    if len(slots) <= most:
+        return []
+    accepted = last_call(messages)
+    unseen = sum(slot.item > accepted for slot in slots)
+    # Half go at once, since each change to an old item loses the provider's prompt cache.
+    half = most - most // 2
+    kept = min(most, max(unseen, half))
+    return reducing(slots[:-kept])
+
+
+def total(messages: list[Any], kinds: tuple[str, ...], cost: Cost) -> int:
+    """Adds up the cost of all parts of these kinds. A user's attachments count too."""
+    parts = (part for item in messages for part in parts_of(item))
+    return sum(cost(part) for part in parts if part.get("type") in kinds)
+
+
+def _is_refused(attachment: dict[str, Any], limits: LearnedLimits) -> bool:
+    if limits.only_strings:
+        return True
+    if attachment["type"] in IMAGES:
+        return limits.no_images
+    return limits.no_files or (limits.only_pdf and not is_pdf(attachment))
+
+
+def _oldest(
+    messages: list[Any], kinds: tuple[str, ...], cost: Cost, limit: int, gone: list[OutputSlot]
+) -> list[OutputSlot]:
+    """Chooses the parts that must go for a total to be met, beside those that are gone already."""
+    costs = {slot: cost(part) for slot, part in tool_parts(messages, kinds).items()}
+    excess = total(messages, kinds, cost) - limit
+    for slot in gone:
+        excess -= costs.pop(slot, 0)
+    slots = []
+    # One that is over the limit by itself goes first: dropping older ones would not save it.
+    for slot in sorted(costs, key=lambda slot: costs[slot] <= limit):
+        if excess > 0:
+            slots.append(slot)
+            excess -= costs[slot]
+    return slots
+
+
+def _texts(messages: list[Any], limits: LearnedLimits) -> list[Change]:
+    """Cuts the texts that are too long, and joins a list of texts if only strings are taken."""
+    changes = []
+    for slot, part in tool_parts(messages, TEXTS).items():
+        if limits.length and len(str(part.get("text"))) > limits.length:
+            keep = min(limits.length // 2, DEFAULT_MAX_TOOL_CALL_LENGTH)  # notices need room too
+            changes.append(Change(*slot, keep=max(1, keep)))
+        elif limits.only_strings and _is_a_list(messages[slot.item]):
+            changes.append(Change(*slot, keep=MAX_TEXT_LENGTH))  # any rewrite joins them
+    return changes
+
+
+def _is_a_list(item: dict[str, Any]) -> bool:
+    return holds_parts(item) and isinstance(item["output"], list)

@@ -1,0 +1,183 @@
+"""Lists the repairs that might answer a refusal, the least costly first."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
+
+from .._base.wire import FILE, IMAGE, attached_bytes
+from .._core.turn import LearnedLimits
+from . import tries
+from .limits import one, over, total
+from .outputs import FILES, IMAGES, MEDIA, TEXTS, OutputSlot, last_call, parts_of, tool_parts
+from .refusals import Refusal
+from .repair import Change, Repair, reducing
+
+NEW_SUSPECTS = 8  # how many attachments of the latest round are tried one by one
+OLD_SUSPECTS = 3  # and how many that the API has accepted before
+SHORTEST_LIMIT = 200  # characters; no server's limit on a text is taken to be lower
+LONGEST_GUESS = 2 * DEFAULT_MAX_TOOL_CALL_LENGTH  # a text is cut to half of a limit
+# A server may count bytes as base64, or count the rest of the request too.
+BASE64_SHARE = 0.75
+BASE64_SHARE_WITH_MARGIN = 0.72
+MIN_SCALE = 0.5  # of our count of bytes to the server's
+
+# The fields of `LearnedLimits`, by the kinds of part that they limit.
+_COUNT_FIELDS: dict[tuple[str, ...], str] = {IMAGES: "images", FILES: "files"}
+_BYTES_FIELDS = {IMAGES: "image_bytes", FILES: "file_bytes", MEDIA: "attached_bytes"}
+_KINDS = {"image": IMAGES, "file": FILES, "pdf only": FILES}
+
+
+def candidates(messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> Iterator[Repair]:
+    """Gives the repairs to try. Each is an alternative to the one before it, and none is empty."""
+    match refusal.complaint:
+        case "count":
+            found = _fewer(messages, refusal, limits)
+        case "bytes":
+            found = _fewer_bytes(messages, refusal, limits)
+        case "length":
+            found = _shorter(messages, refusal, limits)
+        case "unknown":
+            found = tries.candidates(messages, limits)
+        case "filter":  # trimming an output until it passes would be a way around the filter
+            found = iter([tries.withholding(messages, limits)])
+        case "window":  # `window` plans these, each on top of the last
+            found = iter(())
+        case _:
+            found = _without_attachments(messages, refusal, limits)
+    tried: list[set[Change]] = []
+    for repair in found:
+        changes = set(repair.changes)
+        if changes and changes not in tried:
+            tried.append(changes)
+            yield repair
+
+
+def _within(messages: list[Any], limits: LearnedLimits, **learnt: Any) -> Repair:
+    """Makes the repair that brings a history within these limits, and some new ones."""
+    limits = limits._replace(**learnt)
+    return Repair(over(messages, limits), limits)
+
+
+def _shorter(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
+    """Cuts all texts over the limit at once, although the error names only the first."""
+    if refusal.limit:
+        yield _within(messages, limits, length=refusal.limit)
+    refused = [
+        len(str(part.get("text")))
+        for slot, part in tool_parts(messages, TEXTS).items()
+        if refusal.index in (slot.item, None)
+    ]
+    length = min(max(refused, default=0) - 1, LONGEST_GUESS)
+    while length >= SHORTEST_LIMIT:
+        yield _within(messages, limits, length=length)
+        length //= 2
+    if refusal.index is not None:  # then it is an attachment's base64 that is too long
+        yield Repair(reducing(_attachments_of(messages, refusal.index)), limits)
+
+
+def _fewer(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
+    """Meets a limit on the number of images or of files."""
+    kinds = IMAGES if "image" in refusal.reason.lower() else FILES
+    field = _COUNT_FIELDS[kinds]
+    stated = [] if refusal.limit is None else [refusal.limit]
+    for most in _steps_down(total(messages, kinds, one), stated):
+        learnt = {field: most} if most else {f"no_{field}": True}
+        yield _within(messages, limits, **learnt)
+
+
+def _fewer_bytes(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
+    """Meets a limit on the bytes of images, of files, or of both."""
+    reason = refusal.reason.lower()
+    named = [kinds for word, kinds in (("image", IMAGES), ("file", FILES)) if word in reason]
+    is_about_one_kind = len(named) == 1 and tool_parts(messages, named[0])
+    kinds = named[0] if is_about_one_kind else MEDIA
+    held = total(messages, kinds, attached_bytes)
+
+    stated = []
+    if refusal.limit is not None:
+        scale = min(1, held / refusal.sent) if refusal.sent else 1
+        shares = (max(scale, MIN_SCALE), BASE64_SHARE_WITH_MARGIN)
+        stated = [int(refusal.limit * share) for share in shares]
+    for most in _steps_down(held, stated):
+        yield _within(messages, limits, **{_BYTES_FIELDS[kinds]: most})
+
+
+def _steps_down(held: int, stated: list[int]) -> Iterator[int]:
+    """Gives the stated limits that would help, and then half of the last each time, down to 0."""
+    helpful = [limit for limit in stated if limit < held]
+    yield from helpful
+    last = helpful[-1] if helpful else held
+    while last > 0:
+        last //= 2
+        yield last
+
+
+def _without_attachments(
+    messages: list[Any], refusal: Refusal, limits: LearnedLimits
+) -> Iterator[Repair]:
+    """Finds the refused image or file, or finds that the server takes none of its kind."""
+    parts = tool_parts(messages, _KINDS.get(refusal.complaint, MEDIA))
+    accepted = last_call(messages)
+    present = {part["type"] for part in parts.values()}
+    general = _within(messages, _lesson(refusal, limits, present))
+
+    # A server that took such a part before may mean only one of them, whatever it says.
+    are_all_new = all(slot.item > accepted for slot in parts)
+    if refusal.complaint == "pdf only" or (refusal.is_general and are_all_new):
+        yield general
+    if refusal.limit:
+        for limit in (refusal.limit, refusal.limit * BASE64_SHARE):
+            large = [slot for slot, part in parts.items() if attached_bytes(part) > limit]
+            yield Repair(reducing(large), limits)
+    if refusal.index is not None:
+        if refusal.is_general and refusal.index < accepted:
+            yield general  # it took that very part before, so this is another server or model
+        for changes in _in_the_named_output(messages, refusal, refusal.index, accepted):
+            yield Repair(changes, limits)
+    for slots in _suspects(list(parts), accepted):
+        is_all = refusal.is_general and len(slots) == len(parts)
+        yield general if is_all else Repair(reducing(slots), limits)
+    yield general
+
+
+def _in_the_named_output(
+    messages: list[Any], refusal: Refusal, index: int, accepted: int
+) -> Iterator[list[Change]]:
+    """Tries the part that the error names, then the output's attachments, then all its parts."""
+    count = len(parts_of(messages[index]))
+    if not refusal.is_general and refusal.part is not None and refusal.part < count:
+        yield [Change(index, refusal.part)]
+    yield from map(reducing, _suspects(_attachments_of(messages, index), accepted))
+    if not refusal.is_general:
+        yield [Change(index, number) for number in range(count)]
+
+
+def _attachments_of(messages: list[Any], index: int) -> list[OutputSlot]:
+    return [slot for slot in tool_parts(messages) if slot.item == index]
+
+
+def _lesson(refusal: Refusal, limits: LearnedLimits, present: set[str]) -> LearnedLimits:
+    """Adds what a general refusal teaches. `present` are the types of part that it may mean."""
+    if not refusal.is_general:
+        return limits
+    if refusal.complaint == "strings":
+        return limits._replace(only_strings=True)
+    if refusal.complaint == "pdf only":
+        return limits._replace(only_pdf=True)
+    return limits._replace(
+        no_images=limits.no_images or IMAGE in present,
+        no_files=limits.no_files or FILE in present,
+    )
+
+
+def _suspects(slots: list[OutputSlot], accepted: int) -> Iterator[list[OutputSlot]]:
+    """Gives each new attachment alone and then all of them, and then the same for the old ones."""
+    new = [slot for slot in slots if slot.item > accepted]
+    old = [slot for slot in slots if slot.item <= accepted]
+    if new:
+        yield from ([slot] for slot in reversed(new[-NEW_SUSPECTS:]))
+        yield new
+    if old:
+        yield from ([slot] for slot in reversed(old[-OLD_SUSPECTS:]))
+        yield slots

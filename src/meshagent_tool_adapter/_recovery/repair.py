@@ -1,0 +1,30 @@
+"""A change to a history's tool outputs, as data."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from .._core.turn import LearnedLimits
+from .outputs import OutputSlot
+
+# "reduce": an image goes, a file becomes its text, and a text is cut or goes.
+# The others are for a whole output: it is "removed" with a note that names it, "erased" with a
+# few words, "withheld" with the server's reason, or "respelled" without control tokens.
+type How = Literal["reduce", "removed", "erased", "withheld", "respelled"]
+
+
+class Change(NamedTuple):
+    """What happens to one part of a history's item, or to all of its output."""
+
+    item: int
+    part: int = 0
+    keep: int = 0  # bytes of a text to keep
+    how: How = "reduce"
+
+
+class Repair(NamedTuple):
+    changes: list[Change]
+    limits: LearnedLimits  # what the conversation has learnt, if the server accepts it
+
+
+def reducing(slots: Iterable[OutputSlot]) -> list[Change]:
+    return [Change(*slot) for slot in slots]

@@ -1,0 +1,152 @@
+"""Applies a repair: each part that it names gives way to its next best form."""
+
+from typing import Any
+
+from .._base import workers
+from .._base.digest import handle_for
+from .._base.wire import file_in, noun_for, text_part, with_caller
+from .._core.call import new_call
+from .._core.options import options_for
+from .._core.turn import ROOM_FOR_NOTES, LearnedLimits, Turn
+from .._cutters.notices import how_to_read
+from .._json.media import decode
+from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from ..chunks import FileChunk
+from . import second_cut
+from .outputs import FILES, MEDIA, Parts, call_of, parts_of, with_parts, without_mentions
+from .repair import Change, Repair
+from .replay import replay
+from .tries import CONTROL_TOKEN
+
+ERASED = "[removed to make room]"
+RESPELLED = "[Spaces were put inside the control tokens above, such as < |end| >.]"
+
+_REMOVED = {"image": "An image", "file": "A file", "text": "Text"}
+
+
+class Rewriter:
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        adapter = turn.tool_adapter
+        if not isinstance(adapter, Adapter):  # it would attach the same file again
+            adapter = Adapter(
+                max_tool_call_length=adapter.max_tool_call_length,
+                max_tool_call_lines=adapter.max_tool_call_lines,
+            )
+        self._adapter = adapter
+
+    async def apply(self, messages: list[Any], repair: Repair, why: str) -> list[Any]:
+        """Makes a repaired history. The items of the given one are not changed."""
+        repaired = list(messages)
+        for index in sorted({change.item for change in repair.changes}):
+            item = messages[index]
+            call = call_of(messages[:index], item.get("call_id"))
+            changes = [change for change in repair.changes if change.item == index]
+            hows = {change.how for change in changes}
+            parts = parts_of(item)
+            if "withheld" in hows:
+                parts = [text_part(f"[This output was withheld, because {why}]")]
+            elif "erased" in hows:
+                parts = [text_part(ERASED)]
+            elif "removed" in hows:
+                parts = [text_part(await self._note_on(parts, call))]
+            elif "reduce" in hows:
+                by_part = {change.part: change for change in changes if change.how == "reduce"}
+                parts = await self._reduced(parts, by_part, call, repair.limits, why)
+            if "respelled" in hows:
+                parts = _respelled(parts)
+            repaired[index] = with_caller(with_parts(item, parts), call)
+        return repaired
+
+    async def _reduced(
+        self,
+        parts: Parts,
+        changes: dict[int, Change],
+        call: dict[str, Any],
+        limits: LearnedLimits,
+        why: str,
+    ) -> Parts:
+        """Cuts a text, turns a file into its text, or leaves a note in a part's place."""
+        files = sum(parts[number].get("type") in FILES for number in changes)
+        if files > 1:  # they share one output's budget
+            budget = options_for(self._adapter, None, self._turn).max_tool_call_length
+            share = budget // files + ROOM_FOR_NOTES
+            limits = limits._replace(length=min(share, limits.length or share))
+        reduced: Parts = []
+        for number, part in enumerate(without_mentions(parts, set(changes))):
+            change = changes.get(number)
+            is_file = part.get("type") in FILES
+            if change is None:
+                reduced.append(part)
+            elif change.keep:
+                reduced.append(text_part(await self._cut(str(part["text"]), change.keep)))
+            else:
+                as_text = await self._as_text(part, call, limits) if is_file else []
+                note = f"[{_REMOVED[noun_for(part)]} was removed, because {why}]"
+                reduced += as_text or [text_part(note)]
+        return reduced
+
+    async def _cut(self, text: str, keep: int) -> str:
+        return await second_cut.cut(new_call(self._adapter, None, self._turn.context), text, keep)
+
+    async def _as_text(
+        self, part: dict[str, Any], call: dict[str, Any], limits: LearnedLimits
+    ) -> Parts:
+        """Converts an attached file as if the server took no files. Gives nothing if that fails."""
+        name, label, payload = file_in(part)
+        try:
+            data = await workers.by_size(len(payload), decode, payload)
+        except ValueError:
+            return []
+        if not data:
+            return []
+        # Pictures of its pages would add to what must shrink.
+        is_about_size = limits.attached_bytes is not None
+        limits = limits._replace(no_files=True, no_images=limits.no_images or is_about_size)
+        turn = self._turn.for_replay()
+        turn.tool_adapter, turn.limits = self._adapter, limits
+        file = FileChunk(name=name, mime_type=label, data=data)
+        output = await replay(turn, call, file)
+        parts = parts_of({"output": output}) if output else []
+        is_attached_again = any(part.get("type") in FILES for part in parts)  # by an override
+        return [] if is_attached_again else parts
+
+    async def _note_on(self, parts: Parts, call: dict[str, Any]) -> str:
+        """Writes the note that stands for a whole output."""
+        texts = [str(part["text"]) for part in parts if part.get("text")]
+        text, handle = await self._stored(texts)
+        attachments = sum(part.get("type") in MEDIA for part in parts)
+        held = []
+        if text:
+            held.append(f"{len(text)} characters")
+        if attachments:
+            held.append(f"{attachments} attached")
+        what = f"The output of {call.get('name', 'the tool')} ({', '.join(held)})"
+        return f"[{what} was removed to make room in the context window.{how_to_read(handle)}]"
+
+    async def _stored(self, texts: list[str]) -> tuple[str, str | None]:
+        """Gives an output's fullest text, and the handle by which it can be read back, if any."""
+        text = "\n".join(texts)
+        store = self._turn.store
+        if not store or not text:
+            return text, None
+        pieces = [
+            piece for piece in await second_cut.pieces_of(self._turn, text) if not piece.is_note
+        ]
+        if len(pieces) == 1 and pieces[0].handle:
+            return pieces[0].text, pieces[0].handle
+        # Stored as it stands, it keeps any handles that it has.
+        handle = await workers.by_size(len(text), handle_for, text)
+        is_stored = await store.put({handle: text})
+        return text, handle if is_stored else None
+
+
+def _respelled(parts: Parts) -> Parts:
+    """Puts spaces inside each control token, and says so."""
+    parts = list(parts)
+    for number, part in enumerate(parts):
+        text = part.get("text")
+        if isinstance(text, str) and CONTROL_TOKEN.search(text):
+            text = CONTROL_TOKEN.sub(r"< \1\2\1 >", text)
+            parts[number] = text_part(f"{text}\n{RESPELLED}")
+    return parts

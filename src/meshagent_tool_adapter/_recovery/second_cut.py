@@ -1,0 +1,41 @@
+"""Shortens a text in the history that the server will not take."""
+
+from .._base import workers
+from .._base.digest import handle_for
+from .._base.measure import Budget
+from .._base.wire import text_of
+from .._core.assemble import assemble
+from .._core.budget import allot
+from .._core.call import Call
+from .._core.pieces import Text
+from .._core.turn import Turn
+from .._cutters.notices import MARKER
+from ..adapter import fit
+
+
+async def cut(call: Call, text: str, keep: int) -> str:
+    """Cuts a text to so many bytes. One that was cut before starts again from the stored text."""
+    assert call.turn is not None
+    lines = max(call.options.budget.lines, text.count("\n", 0, keep) + 1)
+    pieces = await pieces_of(call.turn, text)
+    return text_of(assemble(call, await fit(call, allot(pieces, Budget(keep, lines)))))
+
+
+async def pieces_of(turn: Turn, text: str) -> list[Text]:
+    """Gives the whole pieces from which a text was made, or else the text as it stands."""
+    digest = await workers.by_size(len(text), handle_for, text)
+    pieces = []
+    for piece in turn.conversation.sources.get(digest, []):
+        if piece.handle is None:
+            pieces.append(_as_it_stands(piece))
+            continue
+        whole = await turn.store.get(piece.handle) if turn.store else None
+        if whole is None:
+            return [_as_it_stands(Text(text))]
+        pieces.append(piece._replace(text=whole))
+    return pieces or [_as_it_stands(Text(text))]
+
+
+def _as_it_stands(piece: Text) -> Text:
+    """A text that holds markers has lost lines, so a cut of it must give no line numbers."""
+    return piece._replace(has_places=not MARKER.search(piece.text))

@@ -1,0 +1,173 @@
+"""Passes a turn's events on, with each result in a form that thread storage can take and give back.
+
+MeshAgent reports a function's result before the adapter has seen it, in a call that cannot wait. So
+that event is held, with all that follow it, until the result has been converted.
+"""
+
+import json
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from .._base import wire, workers
+from .._base.measure import sendable
+from .._core import stand_ins
+from .._core.call import Call, new_call
+from .._core.options import is_hiding
+from .._core.turn import Made, Turn
+from .._json.parse import container_in
+from .._json.write import write, written_soon
+from .._recovery.outputs import MEDIA, is_tool_output, parts_of, without_mentions
+from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from .hiding import Event, hidden, live_output
+from .marks import CONVERTED_IN, SENT
+
+MAX_STAND_INS = 2000  # in one stored message
+NOT_STORED = (
+    "[This call's attachment was not stored when the thread was saved. "
+    "Call the tool again to get it.]"
+)
+
+_ADDED, _DONE = "meshagent.handler.added", "meshagent.handler.done"
+_LIVE = "meshagent.handler.output"
+
+
+class Events:
+    """Stands in for the host's event handler."""
+
+    def __init__(self, handler: Callable[[Event], None], turn: Turn) -> None:
+        self.hosts_handler = handler
+        self._turn = turn
+        self._is_hiding = isinstance(turn.tool_adapter, Adapter) and is_hiding(turn.tool_adapter)
+        self._held: deque[Event] = deque()
+        self._live: list[Event] = []  # under hiding; half a text cannot be redacted safely
+        self._item: dict[str, Any] = {}  # of the newest call; MeshAgent runs one at a time
+        self._is_running = False
+        self._saved = set(turn.conversation.stand_ins)
+
+    def __call__(self, event: Event) -> None:
+        ends_a_function = wire.type_of(event) == _DONE and "item_id" in event
+        if self._held or ends_a_function:
+            self._held.append(event)
+        else:
+            self._pass_on(event)
+
+    async def flush(self) -> None:
+        """Passes on the events that were held, in order."""
+        while self._held:
+            event = self._held[0]
+            if wire.type_of(event) == _DONE and "item_id" in event:
+                await self._end_function(event)
+            else:
+                self._pass_on(event)
+            self._held.popleft()  # only now, so that an event which came meanwhile was held too
+        self._send_live_output({})  # of a call that was cancelled
+
+    def _pass_on(self, event: Event) -> None:
+        kind = wire.type_of(event)
+        if kind == _DONE:
+            self._end_native(event)
+        elif kind == _ADDED:
+            self._item = event.get("item") or {}
+            self._is_running = True
+            self.hosts_handler(event)
+        elif not (self._is_hiding and self._is_running):
+            self.hosts_handler(event)
+        elif kind == _LIVE:
+            self._live.append(event)
+        else:  # the tool's own, such as an item that it streams
+            redacted = hidden(self._call(), event)
+            if isinstance(redacted, dict):
+                self.hosts_handler(redacted)
+
+    def _end_native(self, event: Event) -> None:
+        """Ends a native call, whose output has been converted before MeshAgent reports it."""
+        item = event.get("item")
+        made = self._turn.made.get(str(self._item.get("call_id")))
+        if self._is_hiding and "error" in event:
+            event = event | {"error": hidden(self._call(), event["error"])}
+        sent = {"failed": True} if wire.is_failed_patch(item) else {}
+        self._end(event, sent, is_converted=made is not None and made.item is item)
+
+    async def _end_function(self, event: Event) -> None:
+        made = self._turn.made.get(str(self._item.get("call_id")))
+        # A document's bytes cannot be redacted, so then its text is kept in their place.
+        if made and (made.is_kept_as_sent or (made.holds_documents and self._is_hiding)):
+            text = self._as_sent(made)
+            value = container_in(text) if isinstance(event.get("result"), dict) else None
+            result = json.loads(text) if isinstance(value, dict) else text
+            self._end(event | {"result": result}, {}, is_converted=True)
+            return
+        for key in ("result", "error"):
+            if event.get(key) is not None:
+                event = event | {key: await self._storable(event[key])}
+        if made and not made.survives_storage:
+            self._end(event, {"text": self._as_sent(made)}, is_converted=True)
+        else:
+            self._end(event, {}, is_converted=False)
+
+    def _end(self, event: Event, sent: dict[str, Any], is_converted: bool) -> None:
+        """Passes on the event that ends a call, with the marks for the message that is stored."""
+        turn = self._turn
+        self._is_running = False
+        self._send_live_output(event)
+        new = turn.conversation.stand_ins - self._saved
+        if new:
+            self._saved |= new
+            sent = sent | {"stand_ins": self._worth_keeping(new)}
+        if sent:
+            turn.marks[SENT] = sent
+        if is_converted:
+            turn.marks[CONVERTED_IN] = turn.context.id
+        try:
+            self.hosts_handler(event)
+        finally:
+            turn.marks.clear()
+
+    def _worth_keeping(self, new: set[str]) -> list[str]:
+        """Lists the stand-ins to store. Of too many, those that the model has seen come first."""
+        made = self._turn.made.get(str(self._item.get("call_id")))
+        seen: set[str] = set()
+        if made and len(new) > MAX_STAND_INS:
+            seen = set(stand_ins.known_in(self._as_sent(made), new))
+        return [*sorted(seen), *sorted(new - seen)][: max(MAX_STAND_INS, len(seen))]
+
+    def _send_live_output(self, ending: Event) -> None:
+        if self._live:
+            held, self._live = self._live, []
+            self.hosts_handler(live_output(self._call(), held, ending))
+
+    def _call(self) -> Call:
+        name = self._item.get("name") or wire.type_of(self._item).removesuffix("_call")
+        tool_call = wire.function_call(self._item | {"name": name})
+        return new_call(self._turn.tool_adapter, tool_call, self._turn.context)
+
+    async def _storable(self, value: object) -> object:
+        """Gives a value without secrets, and without what would kill the thread's writer."""
+        if isinstance(value, str):
+            value = sendable(value)
+            length = len(value)
+        else:
+            text, plain = await written_soon(value)
+            length = len(text)
+            if plain is not value:  # it holds bytes or a data frame, say
+                value = await workers.by_size(length, json.loads, text)
+        if not self._is_hiding:
+            return value
+        redacted = await workers.by_size(length, hidden, self._call(), value)
+        return value if redacted is value else await workers.by_size(length, _plain, redacted)
+
+    def _as_sent(self, made: Made) -> str:
+        """Gives the text that the model got. A host's `create_messages` may have changed ours."""
+        outputs = filter(is_tool_output, reversed(self._turn.context.messages))
+        call_id = made.item.get("call_id")
+        parts = parts_of(
+            next((item for item in outputs if item.get("call_id") == call_id), made.item)
+        )
+        attached = {number for number, part in enumerate(parts) if part.get("type") in MEDIA}
+        texts = [str(part["text"]) for part in without_mentions(parts, attached) if "text" in part]
+        return "\n".join([*texts, NOT_STORED] if attached else texts)
+
+
+def _plain(value: object) -> object:
+    return json.loads(write(value))

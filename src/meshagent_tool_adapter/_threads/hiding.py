@@ -1,0 +1,64 @@
+"""Redacts what a tool's events tell the host and its thread storage."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .._base import wire
+from .._base.model import logger
+from .._core import hooks
+from .._core.call import Call
+from .._core.redact import Redactor
+from .._recovery.replay import WITHHELD
+from ..chunks import JsonChunk
+
+LIVE_LINE = 2048  # characters; MeshAgent sends a longer line in pieces
+
+type Event = dict[str, Any]
+
+
+def hidden(call: Call, value: Any) -> Any:
+    """Gives a value as the hooks redact it, or only an error's words if one of them raises."""
+    redactor = Redactor(call.keys, call.adapter.redact)
+    try:
+        with hooks.Scope(call):
+            if isinstance(value, str):
+                return redactor.in_text(value)
+            return getattr(redactor.in_chunk(JsonChunk(json=value)), "json", None)
+    except Exception:
+        logger.exception("redact failed on an event")
+        return WITHHELD
+
+
+def live_output(call: Call, held: list[Event], ending: Event) -> Event:
+    """Makes one redacted event of all of a call's live output.
+
+    A shell's live output stops at its limit, maybe inside a secret. So its result stands for it.
+    """
+    texts = list(_streams_in(ending))
+    if not texts:
+        texts = [(source, str(hidden(call, text))) for source, text in _joined(held).items()]
+    lines = [
+        {"source": source, "text": line} for source, text in texts for line in text.splitlines()
+    ]
+    return held[0] | {"lines": lines}
+
+
+def _streams_in(ending: Event) -> Iterator[tuple[str, str]]:
+    """Gives the name and text of each stream in a shell's result, which is redacted already."""
+    match ending:
+        case {"item": {"output": list(commands)}} | {"result": {"results": list(commands)}}:
+            for command in commands:
+                for name in wire.STREAMS:
+                    if isinstance(command, dict) and isinstance(command.get(name), str):
+                        yield name, command[name]
+
+
+def _joined(events: list[Event]) -> dict[str, str]:
+    """Joins the lines from each source again."""
+    pieces: dict[str, list[str]] = {}
+    for event in events:
+        for line in event.get("lines") or []:
+            text = str(line.get("text"))
+            end = "" if len(text) == LIVE_LINE else "\n"
+            pieces.setdefault(line.get("source"), []).append(text + end)
+    return {source: "".join(texts) for source, texts in pieces.items()}

@@ -1,0 +1,162 @@
+"""Restores the process agent's stored threads."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from meshagent.agents.messages import AgentMessage, AgentToolCallEnded, AgentToolCallStarted
+from meshagent.api.messaging import Content
+
+from .._base import wire
+from .._core.stand_ins import markers_in
+from .._core.turn import Conversation, Turn, during
+from .._json.parse import parse
+from .._json.write import write
+from .._recovery.replay import replay
+from .._tools import native
+from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from ..chunks import EmptyChunk, ErrorChunk, JsonChunk, TextChunk
+from .marks import CONVERTED_IN, SENT
+
+# For a message without our marks. MeshAgent stores all of these alike.
+NOT_KNOWN = (
+    "[This call's result was not stored when the thread was saved. "
+    "It may have been empty, or a file, a link, a number or an error.]"
+)
+
+_NATIVE = "openai.responses"  # the namespace of a native call's messages
+_SHELL_KEYS = ("outcome", "type", "exit_code", *wire.STREAMS)
+
+
+class Restored(list[dict[str, Any]]):
+    """A history, and what its conversation is to know from the start."""
+
+    conversation: Conversation
+
+
+async def restore(
+    messages: list[AgentMessage],
+    turn: Turn,
+    project: Callable[[list[AgentMessage]], Awaitable[list[dict[str, Any]]]],
+) -> Restored:
+    """Makes a history from stored messages. A result that was stored raw is converted again.
+
+    `project` is MeshAgent's own way from messages to a history, and takes only text. So each result
+    goes in as its text, and the full output, with its attachments, is put back afterwards.
+    """
+    restorer = _Restorer(turn)
+    started = {m.item_id: m for m in messages if isinstance(m, AgentToolCallStarted)}
+    as_text = []
+    for message in messages:
+        if isinstance(message, AgentToolCallEnded):
+            message = await restorer.as_text(message, started.get(message.item_id))
+        as_text.append(message)
+    restored = Restored([await restorer.in_full(item) for item in await project(as_text)])
+    restored.conversation = turn.conversation
+    return restored
+
+
+class _Restorer:
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        self._outputs: dict[tuple[str, str], Any] = {}  # by their call's id and their text
+        self._raw_native_calls: dict[str, dict[str, Any]] = {}  # by their id
+        self._failed_patches: set[str] = set()
+
+    async def as_text(
+        self, ended: AgentToolCallEnded, started: AgentToolCallStarted | None
+    ) -> AgentToolCallEnded:
+        """Gives a message whose result is the text that the model is to get."""
+        call = _call_of(ended, started)
+        converted_in = ended.metadata.get(CONVERTED_IN)
+        sent = ended.metadata.get(SENT) or {}
+        result = _result_of(ended)
+        self._take_in(converted_in, sent, result)
+        if ended.namespace == _NATIVE:
+            if not converted_in:
+                self._raw_native_calls[call["call_id"]] = call
+            if sent.get("failed"):
+                self._failed_patches.add(call["call_id"])
+            return ended
+        if not result:
+            return ended
+        if converted_in:
+            output = sent.get("text", _as_stored(result))
+        elif isinstance(result, EmptyChunk):
+            output = NOT_KNOWN
+        else:
+            output = await replay(self._turn, call, result)
+        text = wire.text_of(output)
+        self._outputs[call["call_id"], text] = output
+        return ended.model_copy(update={"result": TextChunk(text=text), "error": None})
+
+    async def in_full(self, item: dict[str, Any]) -> dict[str, Any]:
+        """Gives an output its attachments back, or converts a native one that was stored raw."""
+        call_id = item.get("call_id", "")
+        if wire.type_of(item) == wire.FUNCTION_OUTPUT and isinstance(item["output"], str):
+            item["output"] = self._outputs.get((call_id, item["output"]), item["output"])
+        if not wire.is_native_output(item):
+            return item
+        if call_id in self._failed_patches:
+            item["status"] = "failed"
+        call = self._raw_native_calls.get(call_id)
+        if not call or not isinstance(self._turn.tool_adapter, Adapter):
+            return item
+        with during(self._turn):
+            return await native.convert(self._turn, call, item, _limit_of(call, item))
+
+    def _take_in(self, converted_in: str | None, sent: Any, result: Content | None) -> None:
+        """Notes where a message's texts were stored, and what stood in for them."""
+        conversation = self._turn.conversation
+        conversation.stand_ins.update(sent.get("stand_ins", ()))
+        if not converted_in:
+            return
+        if converted_in not in conversation.earlier_ids:
+            conversation.earlier_ids += (converted_in,)
+        if result and not sent:  # release 0.1 kept no list of them
+            conversation.stand_ins |= markers_in(_as_stored(result))
+
+
+def _limit_of(call: dict[str, Any], item: wire.Item) -> int | None:
+    """Gives the limit for a native output that stock stored, if it is a shell's."""
+    if wire.type_of(item) != f"{wire.SHELL_CALL}_output":
+        return None
+    arguments = parse(call["arguments"])
+    return native.limit_after_own_cut(arguments.get("action") or arguments)
+
+
+def _as_stored(result: Content) -> str:
+    """Gives the text of a result that was stored as the model got it."""
+    if isinstance(result, JsonChunk):
+        return write(_in_the_shells_order(result.json))
+    return getattr(result, "text", "")
+
+
+def _in_the_shells_order(value: Any) -> Any:
+    """Puts back the order of a shell's keys, which storage sorts."""
+    if isinstance(value, list):
+        return list(map(_in_the_shells_order, value))
+    if not isinstance(value, dict):
+        return value
+    keys = [*(key for key in _SHELL_KEYS if key in value), *value]
+    return {key: _in_the_shells_order(value[key]) for key in keys}
+
+
+def _result_of(message: AgentToolCallEnded) -> Content | None:
+    """Gives a call's result or its error, or None if it was cancelled."""
+    if message.error is None:
+        return message.result
+    if message.error.code == "cancelled":
+        return None
+    code = message.error.code or ""
+    return ErrorChunk(text=message.error.message, code=int(code) if code.isdecimal() else None)
+
+
+def _call_of(ended: AgentToolCallEnded, started: AgentToolCallStarted | None) -> dict[str, Any]:
+    named = started or ended
+    return {
+        "call_id": named.call_id or ended.item_id,
+        "name": named.tool or "",
+        # MeshAgent has these words for a tool that is in no toolkit.
+        "namespace": None if named.toolkit in ("", "function", "tool") else named.toolkit,
+        "arguments": write(started.arguments or {}) if started else "{}",
+    }

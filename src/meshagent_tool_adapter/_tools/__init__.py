@@ -1,0 +1,1 @@
+"""MeshAgent's own and native tools, the read-back tools, and the check on writes."""

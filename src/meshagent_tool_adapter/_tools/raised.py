@@ -1,0 +1,110 @@
+"""Converts the output that MeshAgent writes itself, uncut and unredacted, when a tool raises."""
+
+import contextlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from .._base.wire import FUNCTION_OUTPUT, type_of, with_caller
+from .._core import log
+from .._core.turn import Made, Turn
+from .._recovery.outputs import call_of
+from .._recovery.replay import replay
+from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from ..chunks import ErrorChunk
+
+_FAILED = "unable to complete tool call"
+_RAISED = f'{{"error": "{_FAILED}: '  # how such an output begins
+
+
+class _Raised(NamedTuple):
+    call_id: str
+    output: str  # as MeshAgent wrote it
+
+
+class RaisedErrors:
+    """Finds such outputs in the history of one turn, and replaces each."""
+
+    def __init__(self, turn: Turn, emit: Callable[..., None]) -> None:
+        self._turn = turn
+        self._context = turn.context
+        self._emit = emit
+        self._before_the_turn = Counter(self._found().values())
+        self._converted: dict[_Raised, Any] = {}
+        self._described: dict[str, str] = {}  # by an exception's message
+
+    @contextlib.contextmanager
+    def noting(self) -> Iterator[None]:
+        """Takes note of an exception on its way to MeshAgent, which keeps only the message."""
+        try:
+            yield
+        except Exception as error:
+            self._described[str(error)] = _described(error)
+            raise
+
+    async def convert(self) -> None:
+        """Replaces the outputs of this turn's exceptions, and leaves those of earlier turns."""
+        messages = self._context.messages
+        to_pass_over = self._before_the_turn.copy()
+        for index, raised in self._found().items():
+            if to_pass_over[raised] > 0:
+                to_pass_over[raised] -= 1
+                continue
+            call = call_of(messages, raised.call_id)
+            # MeshAgent rebuilds the history after each tool, so one may turn up more than once.
+            if raised not in self._converted:
+                self._converted[raised] = await self._output_for(call, raised)
+            item = {**messages[index], "output": self._converted[raised]}
+            messages[index] = with_caller(item, call)
+            self._turn.made[raised.call_id] = Made(messages[index])
+
+    async def _output_for(self, call: dict[str, Any], raised: _Raised) -> Any:
+        try:
+            text = str(json.loads(raised.output)["error"])
+        except ValueError:
+            return raised.output
+        message = text.removeprefix(f"{_FAILED}: ")
+        error = ErrorChunk(text=self._described.get(message, message) or _FAILED)
+        turn = self._turn.for_replay(source="raised")
+        output = await replay(turn, call, error)
+        summary = await _summary(turn, error)
+        self._emit("llm.error", tool=call.get("name"), call_id=raised.call_id, error=summary)
+        return output
+
+    def _found(self) -> dict[int, _Raised]:
+        """Gives those in the history, by their index."""
+        return {
+            index: _Raised(item.get("call_id", ""), item["output"])
+            for index, item in enumerate(self._context.messages)
+            if type_of(item) == FUNCTION_OUTPUT
+            and isinstance(item.get("output"), str)
+            and item["output"].startswith(_RAISED)
+            and not self._was_returned(item)
+        }
+
+    def _was_returned(self, item: dict[str, Any]) -> bool:
+        """Whether the adapter made this output, from a tool that returned the same words."""
+        made = self._turn.made.get(item.get("call_id", ""))
+        return made is not None and made.item == item
+
+
+def _described(error: Exception) -> str:
+    """Gives the message, after the exception's type if the message says nothing by itself."""
+    message, name = str(error), type(error).__name__
+    if not message.strip():
+        return name
+    # A KeyError's message is only the key: "'customer_id'".
+    if isinstance(error, KeyError) or not any(map(str.isalpha, message)):
+        return f"{name}: {message}"
+    return message
+
+
+async def _summary(turn: Turn, error: ErrorChunk) -> str:
+    """Gives what the log says of the error. Our own adapter made that as it converted it."""
+    summary = turn.summary
+    if not isinstance(turn.tool_adapter, Adapter):
+        with contextlib.suppress(Exception):
+            summary = await turn.tool_adapter.to_plain_text(response=error)
+    # Without one, an override has raised, and unredacted text is not logged.
+    return f"Error: {_FAILED}" if summary is None else log.shorten(summary)

@@ -1,0 +1,128 @@
+"""The two tools with which the model gets at a stored output."""
+
+from typing import Any, NamedTuple
+
+from meshagent.api.messaging import Content
+from meshagent.openai.tools.responses_adapter import OpenAIResponsesTool
+from meshagent.tools import FunctionTool, ToolContext, Toolkit
+
+from ..._base import workers
+from ..._base.measure import Budget
+from ..._base.model import ReadBack
+from ..._base.wire import function_call
+from ..._core.options import options_for
+from ..._core.stand_ins import markers_in
+from ..._core.storage import ConversationStore
+from ..._core.turn import Turn
+from ..._cutters.notices import QUERY_TOOL, READ_TOOL
+from ..._cutters.page import stored_page
+from ...chunks import ErrorChunk
+from . import query
+from .find import matches
+
+_UNKNOWN = (
+    "That handle is unknown in this conversation, or its output is no longer stored. "
+    "Run the tool again to get a new one."
+)
+
+
+def read_back_tools(turn: Turn, store: ConversationStore) -> Toolkit:
+    # A named toolkit would prefix the tools' names for some providers; the notice gives them bare.
+    return Toolkit(name="", tools=[_Read(turn, store), _Query(turn, store)])
+
+
+class _Argument(NamedTuple):
+    name: str
+    type: str | list[str]
+    description: str
+
+
+_HANDLE = _Argument("handle", "string", "The handle in the truncation notice.")
+
+
+class _StoreTool(FunctionTool, OpenAIResponsesTool):
+    """It writes its own definition, or under `tool_search` MeshAgent would hide it until sought."""
+
+    NAME: str
+    DESCRIPTION: str
+    ARGUMENTS: tuple[_Argument, ...]  # beside the handle
+
+    def __init__(self, turn: Turn, store: ConversationStore) -> None:
+        properties = {
+            argument.name: {"type": argument.type, "description": argument.description}
+            for argument in (_HANDLE, *self.ARGUMENTS)
+        }
+        schema = {
+            "type": "object",
+            "additionalProperties": False,
+            "required": list(properties),
+            "properties": properties,
+        }
+        super().__init__(
+            name=self.NAME, description=self.DESCRIPTION, input_schema=schema, rules=[]
+        )
+        self.turn = turn
+        self.store = store
+
+    def get_open_ai_tool_definitions(self) -> list[dict[str, Any]]:
+        definition = {
+            "type": "function",
+            "name": self.name,
+            "description": self.description,
+            "parameters": self.input_schema,
+            "strict": True,
+        }
+        return [definition]
+
+    @property
+    def budget(self) -> Budget:
+        return options_for(
+            self.turn.tool_adapter, function_call({"name": self.NAME}), self.turn
+        ).budget
+
+
+class _Read(_StoreTool):
+    NAME = READ_TOOL
+    DESCRIPTION = "Reads a page of a tool result that was truncated, or searches it."
+    ARGUMENTS = (
+        _Argument("offset", ["integer", "null"], "The character at which to start; null for 0."),
+        _Argument(
+            "find", ["string", "null"], "Literal text whose lines to list; null to read a page."
+        ),
+    )
+
+    async def execute(  # type: ignore[override]
+        self, context: ToolContext, *, handle: str, offset: int | None, find: str | None
+    ) -> Content:
+        text = await self.store.get(handle)
+        if text is None:
+            return ErrorChunk(text=_UNKNOWN)
+        offset = offset or 0
+        if not 0 <= offset <= len(text):
+            return ErrorChunk(text=f"The offset must be between 0 and {len(text)}.")
+        if find:
+            return ReadBack(await workers.texts.run(matches, text, offset, find, self.budget))
+        page = stored_page(text, offset, self.budget)
+        self.turn.conversation.stand_ins |= markers_in(page.rpartition("\n")[2])
+        return ReadBack(page, page_of=handle, start=offset)
+
+
+class _Query(_StoreTool):
+    NAME = QUERY_TOOL
+    DESCRIPTION = (
+        "Runs one SQLite SELECT over the whole of a tool result that was truncated. Use it to "
+        "count, add up, group or filter, rather than reading pages.\n"
+        "- lines(number, text) has every line: SELECT * FROM lines WHERE text REGEXP '(?i)fail' "
+        "OR number BETWEEN 120 AND 180\n"
+        "- rows has the result's largest table, if there is one (JSON, CSV, Markdown), under its "
+        'own column names: SELECT status, count(*), sum("unit price") FROM rows GROUP BY 1\n'
+        '- In JSON, a nested field is a column such as "total.amount", and each array of records '
+        "is also a table under its own key."
+    )
+    ARGUMENTS = (_Argument("sql", "string", "One SELECT statement."),)
+
+    async def execute(self, context: ToolContext, *, handle: str, sql: str) -> Content:  # type: ignore[override]
+        text = await self.store.get(handle)
+        if text is None:
+            return ErrorChunk(text=_UNKNOWN)
+        return await query.answer(text, sql, self.budget)

@@ -1,0 +1,48 @@
+"""Answers the model's SQL about a stored text. The SQL is untrusted, so it runs in a child."""
+
+from meshagent.api.messaging import Content
+
+from ..._base import child, workers
+from ..._base.child_main import GIGABYTE, Limits
+from ..._base.measure import Budget, sendable
+from ..._base.model import ReadBack
+from ..._cutters.notices import READ_TOOL
+from ..._cutters.terminal import without_codes
+from ...chunks import ErrorChunk
+
+SECONDS = 5  # for the model's statement alone
+LOAD_SECONDS = 180  # for reading the text into tables, which takes under a minute at the most
+MAX_LENGTH = 50_000_000  # characters
+BYTES_PER_CHARACTER = 60  # that reading a table of short cells may take
+MIN_ERROR = 300  # bytes that an error gets, however small the budget is
+
+STOPPED = "The query was stopped: it must end within 5 seconds and 1 GB of memory. Ask for less."
+
+_CHILD = f"{__name__}_child"
+
+
+async def answer(text: str, sql: str, budget: Budget) -> Content:
+    """Runs one statement when its turn comes. Waiting and loading do not count against it."""
+    if len(text) > MAX_LENGTH:
+        limit = f"{MAX_LENGTH // 10**6} million characters"
+        return ErrorChunk(text=f"This output is too large to query (the limit is {limit}).")
+    shown = await workers.by_size(len(text), _as_it_was_cut, text)
+    request = {"text": shown, "sql": sendable(sql), "length": budget.length, "lines": budget.lines}
+    memory = GIGABYTE + BYTES_PER_CHARACTER * len(text)
+    limits = Limits(LOAD_SECONDS, SECONDS, LOAD_SECONDS + SECONDS, memory)
+    outcome = await child.run(workers.queries, _CHILD, request, limits)
+    if outcome.fault:
+        return ErrorChunk(text=f"The process that runs queries {outcome.fault}. Use {READ_TOOL}.")
+    match outcome.answers:
+        case [_, {"rows": rows}]:
+            return ReadBack(rows)
+        case [_, {"error": error}]:
+            return ErrorChunk(text=Budget(max(MIN_ERROR, budget.length), 2).head(error))
+        case []:
+            return ErrorChunk(text=f"This host could not load the output. Use {READ_TOOL}.")
+    return ErrorChunk(text=STOPPED)
+
+
+def _as_it_was_cut(text: str) -> str:
+    """The description was made from the text without its colour codes, and `rows` must agree."""
+    return sendable(without_codes(text))

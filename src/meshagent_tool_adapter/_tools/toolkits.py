@@ -1,0 +1,102 @@
+"""The toolkits that MeshAgent sees during a turn: the host's, and ours around them."""
+
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
+from typing import Any
+
+from meshagent.tools import ToolContext, Toolkit
+
+from .._core.turn import Turn
+from .._cutters.notices import OFFERS_A_HANDLE
+from .._recovery.outputs import parts_of
+from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from .native import NativeRelay
+from .own import with_whole_result
+from .raised import RaisedErrors
+from .read_back import read_back_tools
+from .write_check import refusal_of
+
+
+class TurnToolkits:
+    """Stands for the list of toolkits, which MeshAgent goes through before each request.
+
+    It reads the host's list each time, so a toolkit that is added during the turn is seen. None of
+    the host's objects is changed, since other turns may be using them.
+    """
+
+    def __init__(
+        self, turn: Turn, raised: RaisedErrors, toolkits: list[Toolkit], *, whole_results: bool
+    ) -> None:
+        self._turn = turn
+        self._raised = raised
+        self._given = toolkits
+        self._loaded: list[Toolkit] = []  # by a tool search
+        self._is_ours = isinstance(turn.tool_adapter, Adapter)
+        self._whole_results = whole_results and self._is_ours
+
+    def __iter__(self) -> Iterator[Any]:
+        turn = self._turn
+        if self._is_ours:
+            # MeshAgent gives a native call to the first tool that has a handler for it. It also
+            # gives a `tool_choice` to the first toolkit of its name, so this one has ours.
+            relay = NativeRelay(self.of_the_host, turn, whole_results=self._whole_results)
+            yield Toolkit(name="meshagent_tool_adapter", tools=[relay])
+        for toolkit in self.of_the_host():
+            yield _Watched(toolkit, turn, self._raised, self._whole_results)
+        if turn.store and self._offers_read_back():
+            yield read_back_tools(turn, turn.store)
+
+    def _offers_read_back(self) -> bool:
+        """With a lent store, the tools come only with the first handle."""
+        conversation = self._turn.conversation
+        if getattr(self._turn.tool_adapter, "store", None) is not None:
+            return True
+        if not conversation.has_handle:
+            parts = (part for item in self._turn.context.messages for part in parts_of(item))
+            conversation.has_handle = any(
+                OFFERS_A_HANDLE in str(part.get("text")) for part in parts
+            )
+        return conversation.has_handle
+
+    def of_the_host(self) -> list[Toolkit]:
+        return [*self._given, *self._loaded]
+
+    def load(self, found: Iterable[Toolkit]) -> None:
+        """Adds the toolkits that a search found, apart from those that are here already."""
+        for toolkit in found:
+            if _signature(toolkit) not in map(_signature, self.of_the_host()):
+                self._loaded.append(toolkit)
+
+
+def _signature(toolkit: Toolkit) -> tuple[str, list[str]]:
+    return toolkit.name, [tool.name for tool in toolkit.tools]
+
+
+class _Watched:
+    """A host's toolkit, whose calls pass through us on their way to it."""
+
+    def __init__(
+        self, toolkit: Toolkit, turn: Turn, raised: RaisedErrors, whole_results: bool
+    ) -> None:
+        self._raised = raised
+        self._toolkit = toolkit
+        self._turn = turn
+        self._whole_results = whole_results
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._toolkit, name)
+
+    async def execute(self, *, context: ToolContext, name: str, input: Any) -> Any:
+        refusal = await refusal_of(self._turn, name, getattr(input, "json", None))
+        if refusal is not None:
+            return refusal
+        toolkit = self._toolkit
+        if self._whole_results:
+            toolkit = with_whole_result(toolkit, name)
+        with self._raised.noting():
+            result = await toolkit.execute(context=context, name=name, input=input)
+        return self._each(result) if isinstance(result, AsyncIterable) else result
+
+    async def _each(self, items: AsyncIterable[Any]) -> AsyncIterator[Any]:
+        with self._raised.noting():
+            async for item in items:
+                yield item

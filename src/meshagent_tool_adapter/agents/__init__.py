@@ -1,1 +1,0 @@
-"""Puts the adapter to work in MeshAgent's agents."""
