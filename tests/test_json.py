@@ -61,7 +61,7 @@ class Hostile:
         (Point({1}), {"x": [1]}),
         (Account(opened="2027-01-02", pin="1"), {"opened": "2027-01-02", "pin": "**********"}),
         (Colour.RED, "red"),
-        ([float("nan"), float("-inf")], [None, None]),
+        ([float("nan"), float("-inf")], [None, "-Infinity"]),
         (-(2**80), -(2**80)),
         ([10**5000], ["[integer of 16610 bits]"]),
         (
@@ -255,7 +255,7 @@ values = st.recursive(
 def test_any_value_gives_bounded_json(value, length):
     whole = send(JsonChunk(json=value), max_tool_call_length=10**6)
     sent = send(JsonChunk(json=value), max_tool_call_length=length)
-    if len(whole.text.encode()) <= length:
+    if len(whole.text.encode()) <= length or whole.json == "":
         assert sent.json == whole.json
     else:
         assert TRUNCATED in json.dumps(sent.json)

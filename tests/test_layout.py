@@ -1,6 +1,7 @@
 """The package's shape."""
 
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
@@ -8,8 +9,10 @@ import pytest
 from processes import ROOT
 
 PACKAGE = ROOT / "src" / "meshagent_tool_adapter"
-LAYERS = "chunks store _base _json _secrets _tables _cutters _files _core adapter agents".split()
-LAYERS.append("__init__")
+LAYERS = (
+    "chunks store _base _json _tables _secrets _cutters _files _core adapter "
+    "_private _recovery _tools _threads _agent __init__"
+).split()
 MODULES = {str(path.relative_to(PACKAGE)): path for path in sorted(PACKAGE.rglob("*.py"))}
 
 
@@ -28,6 +31,19 @@ def imports_of(name):
 def test_no_import_points_upward():
     upward = [(n, i) for n in MODULES for i in imports_of(n) if layer_of(i) > layer_of(n)]
     assert upward == []
+
+
+def module_of(imported):
+    """The file that an import names, or in which the name stands."""
+    path = imported.replace(".", "/")
+    parent = path.rpartition("/")[0]
+    files = [f"{path}.py", f"{path}/__init__.py", f"{parent}.py", f"{parent}/__init__.py"]
+    return next(name for name in files if name in MODULES)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {name: set(map(module_of, imports_of(name))) for name in MODULES}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,8 @@ async def test_the_event(room):
             "summary": "%s {0}",
             "cut": False,
             "handles": [],
+            "original_bytes": 6,
+            "sent_bytes": 6,
         }
     ]
 
@@ -137,3 +139,11 @@ async def test_the_event_tells_of_a_cut_and_its_handles(room, result, cut, count
     (event,) = await room.events()
     assert (event["cut"], len(event["handles"])) == (cut, count)
     assert event["handles"] == handles(sent.text)
+
+
+async def test_the_event_tells_what_a_tool_cost_before_and_after_the_cut(room):
+    text = lines(3000, " é\n")
+    sent = Sent(await convert(Adapter(room=room), text))
+    (event,) = await room.events()
+    assert event["original_bytes"] == len(text.encode())
+    assert event["sent_bytes"] == len(sent.text.encode())

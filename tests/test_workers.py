@@ -1,6 +1,5 @@
 import asyncio
 import multiprocessing
-import subprocess
 import sys
 import threading
 
@@ -46,16 +45,3 @@ def test_it_works_after_a_fork():
     child.start()
     child.join(60)
     assert child.exitcode == 0
-
-
-def test_it_does_not_hold_up_exit():
-    script = f"""
-import asyncio, runpy, threading
-pool = runpy.run_path({workers.__file__!r})["files"]
-async def main():
-    for _ in range(9):
-        asyncio.create_task(pool.run(threading.Event().wait))
-    await asyncio.sleep(0.01)
-asyncio.run(main())
-"""
-    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0

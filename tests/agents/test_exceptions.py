@@ -56,11 +56,11 @@ async def test_a_call_that_meshagent_itself_refuses(api):
     assert api.outputs[0].startswith("Error: Invalid tool name absent")
 
 
-async def test_meshagents_own_event_is_as_in_stock(api):
+async def test_meshagents_own_event_is_as_in_stock_but_redacted(api):
     async with talking("streamed", Tools(fail=ValueError(KEY)), tool_adapter=Redacting()) as talk:
         await talk.say("call fail")
     (done,) = [event for event in talk.events if event["type"] == "meshagent.handler.done"]
-    assert done == {"type": "meshagent.handler.done", "item_id": done["item_id"], "error": KEY}
+    assert done == {"type": "meshagent.handler.done", "item_id": done["item_id"], "error": "[key]"}
 
 
 async def test_a_hook_that_raises_sends_nothing_of_the_result(api):

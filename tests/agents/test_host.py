@@ -169,7 +169,7 @@ async def test_an_exception_is_summarised_once_and_says_something(api, transport
 
 async def test_a_failed_commands_summary_gives_its_outcome(api):
     async with talking("unstreamed", SHELL, tool_adapter=(adapter := Watching())) as talk:
-        await talk.run(api, shell("true", "exit 47", "exec sleep 9", timeout_ms=700))
+        await talk.run(api, shell("true", "exit 47", "exec sleep 2", timeout_ms=700))
     assert adapter.seen == [("shell", "[exit code 47]\n[timed out]")]
 
 

@@ -29,6 +29,7 @@ from stand_ins import Call, Native, Refused, ResponsesServer, serving, shell
 from support import Tools
 
 LISTED = re.findall(r"(?m)^\| (.+?) \|", (ROOT / "docs" / "stock.md").read_text("utf-8"))
+READ_BACK = ("read_tool_output", "query_tool_output")
 FILES = {"short.txt": "one\ntwo é\n", "long.txt": lines(3000), "a.json": '{"a": [1, "é"]}'}
 
 
@@ -92,7 +93,7 @@ def adding_a_toolkit(stage):
 
 
 FETCH = call("web_fetch", url="SITE/long.txt")
-CHATTY = "seq 2000000; echo ran >> ran.txt"
+CHATTY = "seq 300000; echo ran >> ran.txt"
 SCENES = {
     "no tool": Scene([]),
     "text, nothing and an error": Scene([[Call("text"), Call("empty")], call("error")]),
@@ -109,9 +110,11 @@ SCENES = {
     "a shell's wide characters": Scene([[shell("yes 日本語 | head -n 25000")]]),
     "a shell's raised limit": Scene([[shell("seq 40000", max_output_length=300_000)]]),
     "a shell's low limit": Scene([[shell("seq 99; seq 99 >&2", max_output_length=300)]]),
-    "a shell that times out": Scene([[shell("echo a; exec sleep 9", "echo b", timeout_ms=700)]]),
+    "a shell that times out": Scene([[shell("echo a; exec sleep 2", "echo b", timeout_ms=700)]]),
     "a patch": Scene([patch(type="create_file", path="/new.txt", diff="+a\n")]),
-    "a patch that fails": Scene([patch(type="update_file", path="/short.txt", diff="@@\n-x\n")]),
+    "a patch that fails": Scene(
+        [patch(type="update_file", path="/short.txt", diff="@@\n-x\n")], "A failed patch"
+    ),
     "a file": Scene([call("read_file", path="/short.txt", offset=4)]),
     "a search of a file": Scene([call("grep_file", path="/long.txt", pattern="1234", after=1)]),
     "a written file": Scene([call("write_file", path="/new.txt", text="a", overwrite=True)]),
@@ -219,16 +222,30 @@ async def play(cls, scene, transport, folder, site):
 
 
 def without_texts(requests):
-    """The requests without what the tools said. A shell's outcomes stay."""
+    """The requests without what the tools said, or the means to read it back."""
 
     def blanked(fields):
+        if "tools" in fields:
+            fields["tools"] = [t for t in fields["tools"] if t.get("name") not in READ_BACK]
+        if fields.get("type") == "apply_patch_call_output":
+            fields["status"] = fields["status"] == "completed"
         said = [key for key in ("output", "stdout", "stderr") if isinstance(fields.get(key), str)]
         return fields | dict.fromkeys(said)
 
     return json.loads(json.dumps(requests), object_hook=blanked)
 
 
-@pytest.mark.parametrize("name", SCENES)
+# Each transport has its own loop of requests and calls. What a tool does inside it is the same.
+IN_EVERY_TRANSPORT = [
+    *list(SCENES)[: list(SCENES).index("a shell") + 1],
+    *("a patch", "a patch that fails", "a safety stop", "a wrong key", "a tool that raises"),
+    *("a long text", "a shell under a budget"),
+]
+CASES = [(name, "streamed") for name in SCENES]
+CASES += [(name, other) for name in IN_EVERY_TRANSPORT for other in ("unstreamed", "websocket")]
+
+
+@pytest.mark.parametrize(("name", "transport"), CASES)
 async def test_a_conversation_goes_as_in_stock(name, transport, tmp_path):
     scene = SCENES[name]
     async with serving(Site()) as site:

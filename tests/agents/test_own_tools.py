@@ -9,20 +9,21 @@ from aiohttp import web
 from meshagent.openai import OpenAIResponsesAdapter as Stock
 from meshagent.tools import Toolkit
 from meshagent.tools.container_shell import ProcessShellTool
-from meshagent.tools.storage import ReadFileTool, StorageToolkit, StorageToolLocalMount
+from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 from meshagent.tools.web_toolkit import WebFetchTool, WebToolkit
 from talk import talking
 
 from meshagent_tool_adapter import OpenAIResponsesAdapter
-from meshagent_tool_adapter._tools.own import support
+from meshagent_tool_adapter._tools.own import shells, support
 from samples import lines, png, records
 from stand_ins import Call, serving
-from support import KEY, TRUNCATED, Redacting, Tools
+from support import KEY, TRUNCATED, Adapter, Redacting, Tools
 
 LOG = f"{KEY}\n{lines(3000)}FAILED test_sum\n{lines(3000)}"
 MENU = "".join(f"<li><a href='/{n}'>Section {n} of the site</a>" for n in range(2000))
 FILES = {
     "a.txt": LOG,
+    "a.log": LOG,
     "short.txt": "a\nb\n",
     "short.json": '{"a": [1, "é"]}',
     "日本.txt": "日本語の文章です。\n" * 1500,
@@ -30,6 +31,8 @@ FILES = {
     "long.html": "".join(
         f"<p>Paragraph {n} of a story, and it is long.</p>\n" for n in range(3000)
     ),
+    "errors.py": "".join(f'log.error("ERROR: step {n} failed")\n' for n in range(2000)),
+    "a.cshtml": "<!DOCTYPE html>\n" + "<p>@Model.Name and <b>more</b></p>\n" * 2000,
     "a.json": json.dumps({"page": 1, "rows": records(3000), "next": 7}, indent=2),
 }
 
@@ -40,7 +43,8 @@ class Site:
 
     async def handle(self, request):
         self.headers.append(dict(request.headers))
-        return web.FileResponse(self.folder / request.path[1:])
+        label = {"Content-Type": "text/plain"} if request.path.endswith(".log") else {}
+        return web.FileResponse(self.folder / request.path[1:], headers=label)
 
 
 @pytest.fixture
@@ -55,8 +59,8 @@ async def site(tmp_path):
 @pytest.fixture
 def tools(site):
     mount = StorageToolLocalMount(path="/", local_path=str(site.folder))
-    shells = Toolkit(name="shells", tools=[ProcessShellTool(working_dir=str(site.folder))])
-    return [StorageToolkit(mounts=[mount]), WebToolkit(user_agent="probe"), shells]
+    shell = Toolkit(name="shells", tools=[ProcessShellTool(working_dir=str(site.folder))])
+    return [StorageToolkit(mounts=[mount]), WebToolkit(user_agent="probe"), shell]
 
 
 @pytest.fixture
@@ -71,7 +75,11 @@ def call(site):
 
 
 def offset_in(output):
-    return int(re.search(r"offset[ =](\d+)", output)[1])
+    return int(re.search(r"next offset=(\d+)\]$", output)[1])
+
+
+def shown_in(page):
+    return page.partition(f"\n[{TRUNCATED}")[0]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +87,7 @@ def offset_in(output):
 )
 async def test_the_tools_limit_stays_and_holds_the_failure(api, transport, tools, call, tool, most):
     async with talking(transport, tools, tool_adapter=Redacting()) as talk:
-        output = await talk.run(api, call(tool, "a.txt"))
+        output = await talk.run(api, call(tool, "a.log"))
     assert "FAILED test_sum" in output
     assert KEY not in output
     assert 0.9 * most < len(output) <= most
@@ -96,11 +104,38 @@ async def test_the_length_that_the_model_asked_for_holds(api, tools, call, asked
     assert len(command["stdout"]) <= max(asked, 300)
 
 
-async def test_a_shell_hands_over_16_million_characters(api, tools):
-    command = "head -c 16000000 /dev/zero | tr '\\0' a; echo END"
+async def test_a_command_that_prints_more_than_is_kept_shows_its_end(api, tools, monkeypatch):
+    monkeypatch.setattr(shells, "KEPT_OF_EACH_END", 100_000)
     async with talking("unstreamed", tools) as talk:
-        output = await talk.run(api, Call("process_shell", {"commands": [command]}))
-    assert json.loads(output)["results"][0]["stdout"].endswith("END\n")
+        arguments = {"commands": ["yes step | head -n 400000; echo FAILED at last"]}
+        output = await talk.run(api, Call("process_shell", arguments))
+    end = json.loads(output)["results"][0]["stdout"][-300:]
+    assert "FAILED at last\n" in end
+    assert int(re.search(r"(\d+) characters and \d+ line ends are missing", end)[1]) > 1_000_000
+
+
+@pytest.mark.parametrize("tool", ["read_file", "grep_file", "web_fetch", "web_grep"])
+@pytest.mark.parametrize(
+    ("encoding", "line"),
+    [
+        ("utf-16", "Jörg;Zürich;Größe"),
+        ("cp1252", "Jörg;Zürich;Größe"),
+        ("gbk", "这是关于天气的普通文章，今天北京是晴天。"),
+    ],
+)
+async def test_text_that_is_not_utf_8_is_read(api, site, tools, call, tool, encoding, line):
+    (site.folder / "b.csv").write_text(f"{line}\n" * 9, encoding)
+    arguments = {"pattern": line[:3]} if "grep" in tool else {}
+    async with talking("unstreamed", tools) as talk:
+        assert line in await talk.run(api, call(tool, "b.csv", **arguments))
+
+
+@pytest.mark.parametrize("tool", ["grep_file", "web_grep"])
+async def test_a_search_shows_no_more_than_reading_does(api, site, tools, call, tool):
+    (site.folder / "b.csv").write_text("user,password\nann,hunter2\nbob,swordfish\n")
+    async with talking("unstreamed", tools, tool_adapter=Adapter(secret_keys=["password"])) as talk:
+        assert await talk.run(api, call(tool, "b.csv", pattern="ann")) == "2: ann,[hidden]"
+        assert "ann" not in await talk.run(api, call(tool, "b.csv", pattern="hunter"))
 
 
 @pytest.mark.parametrize(
@@ -134,13 +169,13 @@ async def test_what_fits_or_fails_is_as_before(api, site, tools, call, tool, nam
 
 
 @pytest.mark.parametrize("tool", ["read_file", "web_fetch"])
-async def test_an_offset_goes_on_where_the_text_stopped(api, transport, tools, call, tool):
-    async with talking(transport, tools, tool_adapter=Redacting()) as talk:
+async def test_an_offset_goes_on_where_the_text_stopped(api, tools, call, tool):
+    async with talking("streamed", tools, tool_adapter=Redacting()) as talk:
         output = await talk.run(api, call(tool, "a.txt", offset=0))
-        text = output.partition(f"[{TRUNCATED}")[0]
+        text = shown_in(output)
         while "offset" in output:
             output = await talk.run(api, call(tool, "a.txt", offset=offset_in(output)))
-            text += output.partition("\n[Characters")[0]
+            text += shown_in(output)
     assert text == LOG.replace(KEY, "[key]")
     assert max(map(len, api.outputs)) <= 20_000
 
@@ -149,21 +184,22 @@ async def test_an_offset_goes_on_where_the_text_stopped(api, transport, tools, c
 async def test_a_searchs_offset_counts_in_the_file(api, tools, call, tool):
     async with talking("unstreamed", tools) as talk:
         output = await talk.run(api, call(tool, "a.txt", pattern="5 of"))
-        found = output.partition(f"[{TRUNCATED}")[0]
+        found = shown_in(output)
         while "offset" in output:
             output = await talk.run(
                 api, call(tool, "a.txt", pattern="5 of", offset=offset_in(output))
             )
-            found += output.partition("\n[There")[0]
+            found += shown_in(output)
     assert re.findall(r"line (\d+)", found) == re.findall(r"line (\d+5) of", LOG)
     assert len(api.outputs) > 1
 
 
-@pytest.mark.parametrize("name", ["long.html", "a.json"])
+@pytest.mark.parametrize("name", ["long.html", "a.json", "errors.py", "a.cshtml", "a.txt"])
 async def test_read_file_gives_source_as_it_is_written(api, tools, call, name):
     async with talking("unstreamed", tools) as talk:
         output = await talk.run(api, call("read_file", name))
-    assert output.startswith(f"{FILES[name][: offset_in(output)]}[{TRUNCATED}")
+    assert shown_in(output) == FILES[name][: offset_in(output)]
+    assert 19_000 < len(output) <= 20_000
 
 
 async def test_a_page_keeps_its_article(api, transport, tools, call):
@@ -180,13 +216,13 @@ async def test_a_long_article_can_be_read_on(api, tools, call):
     assert numbers == [str(n) for n in range(len(numbers))]
 
 
-async def test_fetched_json_stays_valid_and_can_be_read_on(api, tools, call):
+async def test_fetched_json_stays_valid_and_can_be_read_in_order(api, tools, call):
     async with talking("unstreamed", tools) as talk:
         first = await talk.run(api, call("web_fetch", "a.json"))
-        second = await talk.run(api, call("web_fetch", "a.json", offset=offset_in(first)))
-    kept = [type(row) for row in json.loads(first)["rows"]].index(str)
+        second = await talk.run(api, call("web_fetch", "a.json", offset=1))
+    assert json.loads(first)["next"] == 7
     assert len(first) <= 20_000
-    assert second.split()[:3] == ["{", '"id":', f"{kept},"]
+    assert shown_in(second) == FILES["a.json"][1 : offset_in(second)]
 
 
 async def test_the_hosts_objects_are_not_changed(api, tools, call):
@@ -234,7 +270,7 @@ async def test_a_hosts_subclass_keeps_its_behaviour_and_limit(api, call, toolkit
 
 async def test_a_tool_that_has_changed_runs_as_in_stock(api, tools, call, monkeypatch, caplog):
     monkeypatch.setattr(support, "_warned", set())
-    monkeypatch.setattr(ReadFileTool, "__init__", lambda self, *, mounts, length: None)
+    tools[0].get_tool("read_file").input_schema["properties"]["lines"] = {"type": "null"}
     async with talking("unstreamed", tools) as talk:
         outputs = [await talk.run(api, call("read_file", "a.txt")) for _ in range(2)]
     assert outputs[1].endswith("Use offset to read more.]")

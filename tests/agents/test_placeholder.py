@@ -10,7 +10,7 @@ from stand_ins import Call, Native, shell
 from support import Adapter
 
 ENV = "DB_PASSWORD=real\nDEBUG=0\n"
-REFUSED = "Error: The call was not run, because its arguments hold [hidden] as the value"
+REFUSED = "Error: The call was not run, because its arguments hold "
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ PACKAGE = ROOT / "src" / "meshagent_tool_adapter"
 TREES = {path: ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
 PRIVATE = TREES.pop(PACKAGE / "_private.py")
 ELSEWHERE = [node for tree in TREES.values() for node in ast.walk(tree)]
-OF_TOOLS = {"_max_length", "_mounts", "_provider", "_text_utils"}
+OF_TOOLS = {"_max_length", "_provider", "_resolve_path", "_text_utils"}
 
 
 class Pair(NamedTuple):
@@ -119,11 +119,12 @@ def runs_as_in_stock(tool):
 
 
 @pytest.mark.parametrize("cls", [ReadFileTool, GrepFileTool])
-@pytest.mark.parametrize("name", ["_max_length", "_mounts"])
-def test_a_lost_name_of_a_file_tool_is_a_warning(tmp_path, warnings, cls, name):
+@pytest.mark.parametrize("name", ["_max_length", "_resolve_path"])
+def test_a_lost_name_of_a_file_tool_is_a_warning(tmp_path, monkeypatch, warnings, cls, name):
     storage = StorageToolkit(mounts=[Mount(path="/", local_path=str(tmp_path))])
     tool = next(tool for tool in storage.tools if isinstance(tool, cls))
-    delattr(tool, name)
+    owner = next(each for each in (tool, *cls.__mro__) if name in vars(each))
+    monkeypatch.delattr(owner, name)
     assert runs_as_in_stock(tool)
     assert name in warnings.text
 

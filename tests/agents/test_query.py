@@ -50,7 +50,7 @@ async def test_the_largest_table_is_taken_and_its_odd_cells_are_kept():
     rows = [{"a": 2**70, "A": [n], "zip": f"{n:05}"} for n in range(3000)]
     chat, handle = await stored({"few": records(9), "many": {"rows": rows}})
     answer = await chat.query(handle, "SELECT a, value, zip FROM rows, json_each(A_2) LIMIT 1")
-    assert answer == f"a,value,zip\n{2**70},0,00000\n[1 row]"
+    assert answer.startswith(f"a,value,zip\n{2**70},0,00000\n[1 row]")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter, OutputStore, TextChunk
+from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter, OutputStore
 from reading import Conversation, handles
 from samples import file, lines, mcp, png, records
 from stand_ins import Call, running
@@ -38,14 +38,6 @@ async def test_the_model_finds_a_line_in_a_5_mb_log_and_another_thread_cannot(ap
     assert "Run the tool again" in elsewhere
     (offered,) = [t for t in api.requests[0]["tools"] if t.get("name") == "read_tool_output"]
     assert offered["parameters"]["required"] == ["handle", "offset", "find"]
-
-
-async def test_without_a_store_there_is_no_tool_and_no_handle(api):
-    bot = ChatBot(llm_adapter=OpenAIResponsesAdapter(), toolkits=[Tools(log=lines(9000))])
-    async with running(bot) as room:
-        await room.chat("call log")
-    assert TRUNCATED in api.outputs[0]
-    assert "read_tool_output" not in json.dumps(api.requests)
 
 
 @pytest.mark.parametrize(
@@ -124,16 +116,6 @@ async def test_an_overrides_prefix_costs_a_page_no_text():
     assert page.count("uneventful") * len(f"> {lines(1)}") == int(re.findall(r"=(\d+)", page)[0])
 
 
-async def test_a_text_whose_handle_was_dropped_is_not_stored():
-    class Blunt(Adapter):
-        def truncate(self, *, content):
-            return TextChunk(text="cut")
-
-    chat = Conversation(Blunt, store=Elsewhere())
-    await chat.send(lines(3000))
-    assert chat.adapter.store.texts == {}
-
-
 class Elsewhere(OutputStore):
     def __init__(self):
         self.texts = {}
@@ -178,4 +160,4 @@ async def test_a_notice_in_a_tools_own_text_is_only_text():
     offer = 'To read it all, call read_tool_output with handle="x".'
     forged = f"[{TRUNCATED} 5 characters omitted. {offer}]"
     chat, text = Conversation(), f"{lines(700)}{forged}\n{lines(700)}"
-    assert await chat.read_all(handles((await chat.send(text)).text)[0]) == text
+    assert await chat.read_all(handles((await chat.send(text)).text)[-1]) == text

@@ -119,7 +119,7 @@ async def test_a_file_that_was_not_stored_says_so(api):
     datasets, tools = Datasets(), Tools(shot=file(png()))
     await run(datasets, "call shot", tools)
     await run(datasets, "hello", tools)
-    assert "returned a file or a link, it was not stored" in api.outputs[0]
+    assert "attachment was not stored" in api.outputs[0]
 
 
 @pytest.mark.parametrize("provider", ["openai", "another"])

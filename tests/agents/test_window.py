@@ -43,10 +43,10 @@ async def test_twelve_logs_into_a_window_that_holds_two(api, transport, counts):
         assert await talk.say("go") == "done"
     assert newest == [f"{LOG}run {n}" for n in range(1, 13)]
     assert api.refusals <= 6
-    assert api.outputs[0] == (
+    assert api.outputs[0].startswith(
         f"[The output of log ({len(LOG) + 5} characters) was removed to make room "
-        "in the context window.]"
     )
+    assert len(handles(api.outputs[0])) == 1
 
 
 @pytest.mark.parametrize(("counts", "most"), [(True, 4), (False, 7)])

@@ -32,7 +32,7 @@ def spelled(spell, separator=","):
 
 
 def reading_of(text):
-    return read(tables_in(text))[0][1]
+    return read(tables_in(text)[0][1])
 
 
 def figures(text):
@@ -106,23 +106,21 @@ def test_numbers_under_a_thousand_settle_a_mark():
 async def test_digits_that_stay_text_get_no_sum_and_a_note(spell, separator):
     cut, answer = await ask(spelled(spell, separator), "SELECT max(amount) FROM rows")
     assert "sum" not in cut
-    assert '["amount" is text, such as' in answer
+    assert '["amount" (such as' in answer
 
 
 @pytest.mark.parametrize(
     ("sql", "is_noted"),
     [
-        ('SELECT sum("amount") FROM rows', True),
+        ('SELECT sum("amount") FROM ROWS', True),
         ("SELECT shop FROM rows r WHERE r.amount > 5", True),
-        ("SELECT amount AS a FROM rows ORDER BY a LIMIT 1", True),
         ("SELECT * FROM rows ORDER BY 3 DESC LIMIT 1", True),
-        ("SELECT * FROM rows LIMIT 1", False),
-        ("SELECT amount, count(*) FROM rows WHERE amount LIKE '1%' GROUP BY amount LIMIT 1", False),
+        ("SELECT region FROM rows LIMIT 1", False),
     ],
 )
-async def test_only_computing_with_text_is_noted(sql, is_noted):
+async def test_digits_in_text_are_noted_when_a_query_reads_them(sql, is_noted):
     _, answer = await ask(spelled("{} kg".format), sql)
-    assert ('"amount" is text' in answer) == is_noted
+    assert ('"amount" (such as' in answer) == is_noted
 
 
 async def test_a_word_among_numbers_is_named_and_is_no_maximum():
@@ -144,7 +142,7 @@ def joined(groups):
 
 
 GRAND = ["Insgesamt", "", SUM]
-BY_TEN = list(grouped(10))
+REGIONS = [[f"Total {n}", "", sum(AMOUNTS[n : n + 100])] for n in (0, 100, 200)]
 TOTALS = {
     "last": [*SHOPS, GRAND],
     "first": [GRAND, *SHOPS],
@@ -155,18 +153,12 @@ TOTALS = {
     "subtotals": [*joined(grouped(100)), GRAND],
     "subtotals below a total": [GRAND, *joined(grouped(100))],
     "subtotals above their rows": [GRAND, *joined(grouped(60, at_the_top=True))],
-    "three levels": [
-        *joined(
-            [*joined(BY_TEN[n : n + 10]), ["", "", sum(AMOUNTS[10 * n : 10 * n + 100])]]
-            for n in (0, 10, 20)
-        ),
-        GRAND,
-    ],
+    "one for each region": [*SHOPS, *REGIONS],
 }
 
 
 @pytest.mark.parametrize("rows", TOTALS.values(), ids=TOTALS)
-def test_totals_are_known_by_their_arithmetic(rows):
+def test_a_total_is_known_by_its_arithmetic_and_its_label_or_place(rows):
     assert figures(written([HEADER, *rows])) == (300, SUM)
 
 
@@ -194,20 +186,24 @@ async def test_a_total_stays_visible_and_both_the_cut_and_the_answer_say_so(form
     assert answer.startswith(f"sum(amount)\n{SUM}\n[1 row]\n[Left out as the sum of other rows")
 
 
-REGIONS = [["", "", sum(AMOUNTS[n : n + 100])] for n in (0, 100, 200)]
+def test_a_labelled_row_that_does_not_add_up_stays_and_is_named():
+    text = written([HEADER, *SHOPS, ["Total", "", SUM + 500_000]])
+    assert figures(text) == (301, 2 * SUM + 500_000)
+    assert "total" in reading_of(text).notes[0]
 
 
 @pytest.mark.parametrize(
     "rows",
     [
-        [*SHOPS, ["", "", SUM + 500_000]],
-        [*SHOPS, *REGIONS],
-        [*joined(BY_TEN[:20]), *SHOPS[200:]],
+        [*SHOPS[:99], ["shop x", "N", SUM], *SHOPS[99:]],
+        [["Total Wine", "N", 5], *SHOPS],
+        [["a", "N", {7: 1999, 80: 3998, 200: 1999}.get(n, 0)] for n in range(300)],
+        [["a", "N", [5, 5, -5][n % 3]] for n in range(3000)],
     ],
-    ids=["it does not add up", "one for each region", "they break off"],
+    ids=["arithmetic alone", "a label alone", "a sparse column", "values that repeat"],
 )
-def test_what_may_be_a_total_is_named(rows):
-    assert "perhaps a total" in reading_of(written([HEADER, *rows])).notes[0]
+def test_one_sign_drops_no_row(rows):
+    assert figures(written([HEADER, *rows])) == (len(rows), sum(row[2] for row in rows))
 
 
 def never_totals():
@@ -254,7 +250,7 @@ HEADERS = {
 
 @pytest.mark.parametrize("text", HEADERS.values(), ids=HEADERS)
 def test_the_header_and_every_row_are_found(text):
-    assert largest_table(text).names == HEADER
+    assert tables_in(text)[0][1].names == HEADER
     assert figures(text) == (300, SUM)
 
 
@@ -343,16 +339,16 @@ async def test_find_looks_past_the_escapes_of_stored_json():
     assert "1 match in all" in await chat.read(*handles(sent.text), find='"no" 4711')
 
 
-async def test_an_attached_workbook_that_is_read_in_part_can_be_queried():
+async def test_a_workbook_that_the_provider_would_read_in_part_goes_as_text():
     book = file(workbook(Small=[[1]], Sales=[HEADER, *SHOPS * 4]), "a.xlsx")
-    note, answer = await ask(book, "SELECT sum(amount) FROM rows", supports_files=True)
-    assert "Sales has 1201" in note
-    assert answer == f"sum(amount)\n{4 * SUM}\n[1 row]"
+    cut, answer = await ask(book, "SELECT sum(amount) FROM rows", supports_files=True)
+    assert f"sum {4 * SUM}" in cut
+    assert answer.startswith(f"sum(amount)\n{4 * SUM}\n[1 row]")
 
 
 async def test_waiting_for_its_turn_does_not_count_against_a_query(monkeypatch):
     monkeypatch.setattr(query, "SECONDS", 0.5)
     chat = Conversation(max_tool_call_length=3000)
     (handle,) = handles((await chat.send(CLEAN)).text)
-    answers = await asyncio.gather(*(chat.query(handle, "SELECT 1") for _ in range(24)))
+    answers = await asyncio.gather(*(chat.query(handle, "SELECT 1") for _ in range(12)))
     assert set(answers) == {"1\n1\n[1 row]"}

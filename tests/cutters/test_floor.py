@@ -39,7 +39,6 @@ SHUFFLED = random.Random(0).sample(range(1500), 1500)
 BEST_FIRST = {
     "commits": each(lambda n: f"commit {n:040x}\nDate: today\n\n    {subject(n)}\n"),
     "commits by date": each(lambda n: f"{time(9999 - n)} +0000 {subject(n)}"),
-    "commits as a table": each(lambda n: f"{n * 7919:07x}|dev {n % 40 * n % 23}|{subject(n)}"),
     "sizes": each(lambda n: f"{9999 - n}\t{path(n)}"),
     "names by size": each(lambda n: path(SHUFFLED[n])),
     "full times": each(lambda n: f"-rw-r--r-- 1 a a 93 {time(n)}.123 +0000 error {n}"),
@@ -51,13 +50,18 @@ BEST_FIRST = {
 @pytest.mark.parametrize("text", BEST_FIRST.values(), ids=BEST_FIRST)
 def test_a_text_that_is_not_surely_a_log_keeps_its_start_and_its_end(text):
     output = cut(text)
-    assert output.startswith(text[: int(0.4 * BUDGET)])
+    assert output.startswith(text[: int(0.7 * BUDGET)])
     assert text.split("\n")[-3] in output
 
 
-def test_a_text_that_quotes_a_log_keeps_a_fifth_for_its_start():
+def test_a_table_keeps_a_long_start():
+    text = each(lambda n: f"{n * 7919:07x}|dev {n % 40 * n % 23}|{subject(n)}")
+    assert cut(text).startswith(text[: int(0.4 * BUDGET)])
+
+
+def test_a_text_that_quotes_a_log_keeps_its_start():
     text = each(lambda n: f"error: option {n} is unknown" if n % 9 == 8 else f"  --option-{n}")
-    assert cut(text).startswith(text[: int(0.2 * BUDGET)])
+    assert cut(text).startswith(text[: int(0.7 * BUDGET)])
 
 
 def test_a_sure_log_gives_its_start_to_its_failures():
@@ -105,12 +109,30 @@ def test_no_marker_stands_for_a_line_or_two(text):
 
 
 @pytest.mark.parametrize("number", ["{:6}\t", "{}:", "src/a.py:{}:"])
-def test_numbered_source_keeps_its_definitions(number):
+def test_numbered_source_is_shown_in_order(number):
     source = each(lambda n: f"def work{n}(a):" + "\n    a = add(a, 1)" * 30, 80).splitlines(True)
     text = "".join(number.format(n) + line for n, line in enumerate(source, 200))
     output = cut(text)
-    assert output.count("def work") == 80
+    assert output.startswith(text[: int(0.7 * BUDGET)])
     assert "Line numbers count this output's lines." in output
+
+
+def test_a_text_of_no_sure_kind_has_six_gaps_at_most():
+    text = each(lambda n: f"FATAL: no disk {chr(65 + n // 99)}" if n % 99 == 98 else subject(n))
+    output = cut(text)
+    assert output.startswith(text[: int(0.7 * BUDGET)])
+    assert 2 <= output.count("omitted") <= 6
+
+
+@pytest.mark.parametrize("line", [lambda n: f"{time(n)} INFO step {n}", subject], ids=range(2))
+def test_a_kept_line_stands_under_its_own_files_name(line):
+    failures = {3: "FATAL: no disk\n", 7: "panic: no queue\n"}
+    half = each(line, 200)
+    text = "".join(f"==> s{n}.log <==\n{half}{failures.get(n, '')}{half}\n" for n in range(10))
+    output = cut(text)
+    for number, failure in failures.items():
+        above = output[: output.index(failure)]
+        assert re.findall(r"==> s(\d)", above)[-1] == str(number)
 
 
 def test_a_diagnostic_keeps_its_rule_with_its_place():

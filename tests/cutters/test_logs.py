@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from meshagent_tool_adapter import ErrorChunk
 from reading import Conversation, filled_in, handles, numbered
 from samples import file, lines, mcp
-from support import Adapter, convert, send
+from support import TRUNCATED, Adapter, convert, send
 
 GAP = re.compile(
     r"\[(?:The tool call[^.]+\. )?(\d+ characters omitted[^\]]*?|lines \d+-\d+ omitted)"
@@ -76,7 +76,7 @@ def test_a_log_is_a_log_wherever_it_is(wrap, end):
 
 
 @pytest.mark.parametrize("wrap", [dict, json.dumps])
-async def test_a_log_in_a_json_string_has_offsets_into_the_stored_json(wrap):
+async def test_a_log_in_a_json_string_can_be_read_on(wrap):
     chat = Conversation()
     sent = await chat.send(wrap({"code": 1, "stdout": f"é\n{LOG}"}))
     stdout = sent.json["stdout"]
@@ -89,12 +89,12 @@ async def test_a_log_in_a_json_string_has_offsets_into_the_stored_json(wrap):
 @pytest.mark.parametrize("code", ["\x1b[1;31m", "^[[31m", "\x1b]8;;https://a.test\x07"])
 def test_colour_codes_cost_nothing(code):
     output = send(lines(1000).replace(" ", f" {code}")).output
-    assert output == f"{lines(1000)}[Colour codes and redrawn lines were removed.]"
+    assert output == f"{lines(1000)}[{TRUNCATED} Colour codes and redrawn lines were removed.]"
 
 
 def test_only_the_last_state_of_a_progress_bar_is_kept():
     bar = "".join(f"{n / 100:.0f}%|###   | {n}/9999\r" for n in range(9999))
-    assert send(f"start\n{bar}done\nend\n").output.startswith("start\ndone\nend\n[Colour")
+    assert send(f"start\n{bar}done\nend\n").output.startswith("start\ndone\nend\n[")
 
 
 @pytest.mark.parametrize(
@@ -107,10 +107,10 @@ def test_only_the_last_state_of_a_progress_bar_is_kept():
     ],
     ids=["argparse", "doctest", "manual", "rust"],
 )
-def test_source_and_prose_keep_two_long_ends(text):
+def test_source_and_prose_keep_a_long_start_and_their_end(text):
     output = send(text).output
-    assert output.startswith(text[:9000])
-    assert output.endswith(text[-9000:])
+    assert output.startswith(text[:30_000])
+    assert output.endswith(text[-3000:])
     assert filled_in(output, text) == text
 
 

@@ -10,7 +10,7 @@ from talk import talking
 from reading import Conversation, handles
 from samples import file
 from stand_ins import Call, serving
-from support import send
+from support import TRUNCATED, send
 
 MENU = "<nav>" + "".join(f"<li><a href='/menu/{n}'>Menu {n}</a>" for n in range(300)) + "</nav>"
 ENTRIES = "".join(f"<li><a href='/api/{n}'>item_{n}</a> does a thing" for n in range(2000))
@@ -34,11 +34,16 @@ def test_an_index_keeps_its_links(around):
     assert output.count("](/api/") == output.count("item_") > 150
 
 
-def test_the_room_that_an_article_leaves_goes_to_its_links():
-    output = send(page(MENU + paragraphs(150)), max_tool_call_length=7500).output
-    assert output.count("says much") == 150
-    assert 100 < output.count("(/source/0)") < 150
-    assert "To get a link's target, search the page's HTML" in output
+async def test_a_long_page_is_its_content_then_its_links_targets_then_the_rest():
+    chat = Conversation(max_tool_call_length=7000)
+    output = (await chat.send(page(LONG))).text
+    whole = await chat.read_all(*handles(output))
+    assert whole.rindex("shows.") < whole.index("/source/0") < whole.index("Menu 0")
+
+
+def test_a_page_that_fits_keeps_its_order():
+    output = send(page(MENU + paragraphs(3))).output
+    assert output.index("Menu 0") < output.index("[a source](/source/0)")
 
 
 def test_code_that_looks_like_a_link_stays():
@@ -46,23 +51,17 @@ def test_code_that_looks_like_a_link_stays():
     assert "a[0](b)" in output
 
 
-def test_hidden_words_inside_a_line_go_before_the_article():
-    formula = "<span hidden><math alttext='x^2'>\n<mi>x</mi>\n</math></span>"
-    body = f"<p>It is so <span hidden>{'very ' * 40}</span>{formula} at last.</p>" * 100
-    output = send(page(body), max_tool_call_length=4000).output
-    assert output.count("at last.") == 100
-    assert output.endswith("to fit: hidden text.]")
+def test_a_hidden_block_goes_after_the_article():
+    body = f"<div hidden><p>{'very ' * 40}</p></div><p>It is so at last.</p>" * 100
+    assert send(page(body), max_tool_call_length=4000).output.count("at last.") == 100
 
 
-@pytest.mark.parametrize("body", [LONG, paragraphs(150)], ids=["gaps", "only targets"])
-async def test_a_page_has_one_handle_of_which_every_gap_is_true(body):
+async def test_the_first_page_is_the_start_of_the_stored_text():
     chat = Conversation(max_tool_call_length=7000)
-    output = (await chat.send(page(body))).text
-    (handle,) = set(handles(output))
-    whole = await chat.read_all(handle)
-    gaps = re.findall(r"lines (\d+)-\d+ omitted from offset (\d+)", output)
-    assert "(/source/0)" in whole
-    assert [int(line) for line, _ in gaps] == [whole.count("\n", 0, int(at)) + 1 for _, at in gaps]
+    output = (await chat.send(page(LONG))).text
+    whole = await chat.read_all(*handles(output))
+    offset = int(re.search(r"next offset=(\d+)\]$", output)[1])
+    assert output.startswith(f"{whole[:offset]}\n[{TRUNCATED}")
 
 
 async def test_the_web_tools_count_in_the_same_text(api):
@@ -73,10 +72,12 @@ async def test_the_web_tools_count_in_the_same_text(api):
 
     async with serving(Site()) as site, talking("unstreamed", WebToolkit()) as talk:
         output = await talk.run(api, Call("web_fetch", {"url": site.url}))
-        line, offset = re.search(r"Part 30\s+\[lines (\d+)-.*offset (\d+)", output).groups()
-        arguments = {"url": site.url, "offset": int(offset)}
+        offset = int(re.search(r"next offset=(\d+)\]", output)[1])
+        arguments = {"url": site.url, "offset": offset}
         rest = await talk.run(api, Call("web_fetch", arguments))
         found = await talk.run(api, Call("web_grep", arguments | {"pattern": "^$|Part"}))
-    assert "web_grep" in output
-    assert rest.lstrip().startswith("Part 30 says much, as [a source](/source/30)")
-    assert found.startswith(f"{line}: ")
+        arguments = {"handle": handles(output)[0], "offset": offset, "find": None}
+        stored = await talk.run(api, Call("read_tool_output", arguments))
+    assert "Café" in output
+    assert rest[:500] == stored[:500]
+    assert found.startswith(f"{output.count('\n', 0, offset) + 1}: ")

@@ -65,7 +65,7 @@ def test_a_table_keeps_its_ends_and_what_stands_out_and_is_described(result):
 async def test_a_table_can_be_queried(result):
     chat = Conversation(max_tool_call_length=3000, supports_files=False)
     (handle,) = handles((await chat.send(result)).text.replace("\\", ""))
-    sql = "SELECT sum(cost) AS total, count(why) AS why FROM rows WHERE cost > 0"
+    sql = "SELECT sum(cost) AS total, count(nullif(why, '')) AS why FROM rows WHERE cost > 0"
     assert await chat.query(handle, sql) == f"total,why\n{TOTAL:.0f},1\n[1 row]"
 
 
@@ -120,3 +120,65 @@ def test_json_lines_keep_a_failure_that_no_column_marks():
     events = [{"n": n, "says": f"step {n}"} for n in range(2000)]
     events[777]["says"] = "FATAL no disk"
     assert "no disk" in send("\n".join(map(json.dumps, events)), max_tool_call_length=2000).output
+
+
+def test_every_rare_row_is_kept_before_an_ordinary_one():
+    levels = dict.fromkeys(range(70, 2000, 150), "ERROR")
+    rows = [{"n": n, "level": levels.get(n, "INFO"), "says": f"step {n}"} for n in range(2000)]
+    output = send("\n".join(map(json.dumps, rows)), max_tool_call_length=3000).output
+    assert output.count('"level": "ERROR"') == len(levels)
+
+
+ORDERS = [
+    {"id": n, "buyer": n % 30, "total": {"amount": n, "unit": {"code": "EUR"}}} for n in range(400)
+]
+ORDERS[222]["total"] = {"amount": 222, "unit": {"code": "CHF"}}
+BUYERS = [{"id": n, "town": "Oslo" if n < 10 else ""} for n in range(30)]
+
+
+async def asked(result, sql):
+    chat = Conversation(max_tool_call_length=2000)
+    cut = (await chat.send(result)).text
+    return cut, await chat.query(handles(cut)[0], sql)
+
+
+async def test_nested_fields_are_columns():
+    cut, answer = await asked({"orders": ORDERS}, 'SELECT sum("total.amount") AS n FROM rows')
+    assert "total.amount: min 0, max 399, sum 79800." in cut
+    assert '"id":222' in cut
+    assert answer.startswith("n\n79800\n")
+
+
+async def test_two_arrays_can_be_joined():
+    sql = "SELECT count(*) AS n FROM orders JOIN buyers b ON b.id = buyer WHERE town = 'Oslo'"
+    _, answer = await asked({"buyers": BUYERS, "orders": ORDERS}, sql)
+    assert answer.startswith("n\n140\n")
+
+
+async def test_an_answer_says_which_table_rows_is():
+    _, answer = await asked({"buyers": BUYERS, "orders": ORDERS}, "SELECT count(*) AS n FROM ROWS")
+    assert answer.startswith("n\n400\n")
+    assert "orders" in answer
+
+
+@pytest.mark.parametrize("as_csv", [False, True])
+async def test_an_empty_text_is_not_null(as_csv):
+    rows = [{"n": n, "state": "open" if n % 4 else ""} for n in range(400)]
+    text = separated(",", rows=[["n", "state"], *(row.values() for row in rows)])
+    sql = "SELECT count(*) AS n FROM rows WHERE state != 'open'"
+    _, answer = await asked(text if as_csv else {"rows": rows}, sql)
+    assert answer.startswith("n\n100\n")
+
+
+async def test_a_flag_is_noted():
+    rows = [{"n": n, "paid": n % 2 == 0} for n in range(400)]
+    _, answer = await asked({"rows": rows}, "SELECT count(*) FROM rows WHERE paid = 'true'")
+    assert '"paid": flags, with 1 for true and 0 for false.' in answer
+
+
+async def test_spaces_and_a_decomposed_accent_do_not_split_a_count():
+    towns = ["Gen\u00e8ve", "Gene\u0300ve", "Gen\u00e8ve ", "Bern"]
+    text = separated(",", rows=[["n", "town"], *([n, towns[n % 4]] for n in range(400))])
+    cut, answer = await asked(text, "SELECT count(DISTINCT town) AS n FROM rows")
+    assert "Gen\u00e8ve (300), Bern (100)" in cut
+    assert answer.startswith("n\n2\n")

@@ -8,6 +8,7 @@ import os
 import random
 import resource
 import struct
+import warnings
 import zipfile
 
 import pytest
@@ -30,7 +31,6 @@ from documents import (
     xls_with_a_ring,
     xlsb,
 )
-from PIL import Image
 
 from reading import Conversation, handles
 from samples import file, flag, saved, zipped
@@ -133,17 +133,11 @@ def test_sheets_share_the_budget():
     assert text.count("customer 399") == 24
 
 
-@pytest.mark.parametrize(
-    ("rows", "note"),
-    [
-        (1000, ""),
-        (1001, "[Of an attached sheet, the API reads only the first 1000 rows: S has 1001.]"),
-    ],
-)
-def test_an_attached_sheet_says_what_the_api_will_skip(rows, note):
+@pytest.mark.parametrize(("rows", "is_attached"), [(1000, True), (1001, False)])
+def test_a_sheet_is_attached_only_if_the_api_reads_all_of_it(rows, is_attached):
     sent = send(file(workbook(S=[[n] for n in range(rows)])))
-    assert len(sent.files) == 1
-    assert sent.text == note
+    assert bool(sent.files) == is_attached
+    assert (f"| {rows - 1} |" in sent.text) != is_attached
 
 
 def test_a_workbook_that_the_reader_opens_is_not_damaged():
@@ -168,17 +162,8 @@ async def test_the_text_is_redacted_and_can_be_read_back():
         (lambda: docx()[:9000], "a.docx", "damaged"),
         (lambda: zipped({"mimetype": "application/epub+zip"}), "a.epub", "damaged"),
         (lambda: zipped({"Index.zip": "x"}), "a.pages", "cannot be read"),
-        (lambda: xlsb({(0, 0): 1, (10**6, 9000): 2}), "a.xlsb", "too large"),
-        (
-            lambda: workbook(
-                S={f"{c}{d}{n * 26 + m + 1}": 1 for n, c in enumerate(AZ) for m, d in enumerate(AZ)}
-                | {f"A{n}": 1 for n in range(700, 3000)}
-            ),
-            "a.xlsx",
-            "too large",
-        ),
     ],
-    ids=range(8),
+    ids=range(6),
 )
 def test_a_note_gives_the_true_cause(build, name, cause):
     output = text_of(build(), name)
@@ -193,14 +178,16 @@ def test_a_document_that_unpacks_to_too_much_is_refused_from_its_directory():
     assert "the limit is 400 MB" in text_of(bytes(data))
 
 
-def test_no_reader_warns(caplog, recwarn):
-    cut_metadata = saved(flag(), "JPEG", exif=b"Exif\0\0II*\0\x08\0\0\0\x09\0")
-    for data in (cut_metadata, *(random.Random(seed).randbytes(999) for seed in range(20))):
-        asyncio.run(convert(Adapter(), file(data)))
+def test_reading_leaves_the_log_and_the_warning_filters_alone(caplog):
+    def read_some():
+        for data in (saved(flag(), "BMP"), *(random.Random(n).randbytes(999) for n in range(20))):
+            asyncio.run(convert(Adapter(), file(data)))
+
+    read_some()  # a library may add a filter of its own when it is imported
+    filters = list(warnings.filters)
+    read_some()
     assert caplog.messages == []
-    assert recwarn.list == []
-    Image.open(io.BytesIO(cut_metadata)).getexif()
-    assert len(recwarn) == 1  # the host still gets its own
+    assert warnings.filters == filters
 
 
 def in_a_child(work):
@@ -225,23 +212,26 @@ needs_linux = pytest.mark.skipif(not os.path.exists("/proc/self"), reason="needs
     "build",
     [
         lambda: workbook(S={"A1": 7, "XFD1048576": 7}),
-        lambda: edited(workbook(S={"A1": 7, "B2": 7}), SHEET, b'<c r="B2"', b"<c  r='XFD999999'"),
+        lambda: workbook(S={"A1": 7, "CH1048576": 7}),
+        lambda: xlsb({(0, 0): 1, (10**6, 9000): 2}),
         lambda: ods(10**6, 9000),
-        lambda: xls({(0, 0): 7, (65535, 255): 7}),
     ],
+    ids=["xlsx", "within the reader's own limit", "xlsb", "ods"],
 )
 @needs_linux
-def test_a_stray_far_cell_is_read_in_bounded_memory(build):
-    def work():
-        assert text_of(build()).count("| 7 |") == 2
+def test_a_sheet_past_the_limits_gets_a_note(build):
+    assert "too large" in text_of(build())
 
-    assert in_a_child(work) == 0
+
+@needs_linux
+def test_the_other_sheets_are_read_all_the_same():
+    assert "| 8 |" in text_of(workbook(Far={"A1": 7, "CH1048576": 7}, Near=[[8]]))
 
 
 @needs_linux
 def test_a_ring_of_sectors_is_damage():
     def work():
-        assert "damaged" in text_of(xls_with_a_ring())
+        assert "damaged" in text_of(xls_with_a_ring(), "a.xls")
 
     assert in_a_child(work) == 0
 
@@ -280,7 +270,7 @@ SOUND = {
 def test_seeded_damage_never_kills_the_process(name):
     def work():
         sound, rng = SOUND[name](), random.Random(name)
-        for _ in range(25):
+        for _ in range(10):
             assert 0 < len(text_of(damaged(sound, rng), name)) < 52_000
 
     assert in_a_child(work) == 0

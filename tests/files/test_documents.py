@@ -1,6 +1,7 @@
 import struct
 
 import pytest
+from documents import xls
 
 from samples import file, pdf, zipped
 from support import send
@@ -26,7 +27,7 @@ def compound(stream):
         (DOCX, "download.docx", f"{OPEN_XML}.wordprocessingml.document"),
         (zipped({"xl/workbook.xml": ""}), "download.xlsx", f"{OPEN_XML}.spreadsheetml.sheet"),
         (zipped({"mimetype": ODT}), "download.odt", ODT),
-        (compound("Workbook"), "download.xls", "application/vnd.ms-excel"),
+        (xls({(0, 0): 7}), "download.xls", "application/vnd.ms-excel"),
         (b"{\\rtf1 hello}\n", "download.rtf", "application/rtf"),
     ],
     ids=range(8),
@@ -34,7 +35,6 @@ def compound(stream):
 def test_documents_are_known_by_their_bytes(data, name, mime_type):
     sent = send(file(data, "download"))
     assert sent.files == [(name, mime_type, data)]
-    assert sent.text == ""
 
 
 @pytest.mark.parametrize(

@@ -156,27 +156,20 @@ ARTICLE = "".join(
 
 
 @pytest.mark.parametrize(
-    ("page", "dropped"),
+    "page",
     [
-        (
-            f"<ul>{LINKS}</ul><main>{ARTICLE}</main><ul>{LINKS}</ul>",
-            "what is outside the main content",
-        ),
-        (f"<nav>{LINKS}</nav>{ARTICLE}<footer>small print</footer>", "navigation"),
-        (
-            f"<div class='site-menu'>{LINKS}</div><div class=has-menu><h1>T</h1>{ARTICLE}</div>",
-            "navigation",
-        ),
-        (f"<aside>{LINKS}</aside>{ARTICLE}", "asides"),
-        (f"{ARTICLE}<div hidden>{LINKS}</div>", "hidden text"),
-        (f"{ARTICLE}{ARTICLE}", "link targets"),
+        f"<ul>{LINKS}</ul><main>{ARTICLE}</main><ul>{LINKS}</ul>",
+        f"<nav>{LINKS}</nav>{ARTICLE}<footer>small print</footer>",
+        f"<div class='site-menu'>{LINKS}</div><div class=has-menu><h1>T</h1>{ARTICLE}</div>",
+        f"<aside>{LINKS}</aside>{ARTICLE}",
+        f"<div hidden>{LINKS}</div>{ARTICLE}",
+        f"{ARTICLE}{ARTICLE}",
     ],
     ids=range(6),
 )
-def test_over_budget_what_surrounds_the_content_goes_first(page, dropped):
+def test_over_budget_what_surrounds_the_content_comes_last(page):
     text = markdown(page, max_tool_call_length=7000)
     assert set(re.findall(r"Sentence (\d+)", text)) == {str(n) for n in range(60)}
-    assert text.endswith(f"[Left out of a.html, to fit: {dropped}.]")
 
 
 def test_a_page_that_fits_keeps_its_surroundings():
@@ -187,18 +180,29 @@ def test_a_page_that_is_all_links_is_not_emptied():
     assert "Section 199" in markdown(f"<nav>{LINKS}</nav>", max_tool_call_length=2000)
 
 
-async def test_what_was_dropped_can_be_read_back_redacted():
+async def test_what_was_moved_can_be_read_back_redacted():
     chat = Conversation(Redacting, max_tool_call_length=7000)
     page = f"<html><nav>{KEY}{LINKS}</nav>{ARTICLE}"
     whole = await chat.read_all(*handles((await chat.send(file(page.encode()))).text))
-    assert whole.startswith("[key]")
+    assert "[key]" in whole
     assert "[Section 199](/section/199)" in whole
 
 
-def test_metadata_goes_before_the_article_is_cut():
+def test_metadata_follows_the_article_of_a_long_page():
     tags = "".join(f'<meta property="og:{n}" content="{"words " * 20}">' for n in range(20))
     page = f"<html><head><title>Tea</title>{tags}</head><p>{'Tea is good. ' * 100}"
     text = send(file(page.encode(), "a.html"), max_tool_call_length=2000).text
     assert text.count("Tea is good.") == 100
-    assert "title: Tea" in text
-    assert text.endswith("to fit: metadata.]")
+    assert "Tea" in text.partition("Tea is good.")[0]
+
+
+@pytest.mark.parametrize(
+    ("style", "expected"),
+    [
+        ("vertical-align: super", "10^6^"),
+        ("font-size:8px;VERTICAL-ALIGN:sub", "10~6~"),
+        ("text-decoration: underline line-through", "10~~6~~"),
+    ],
+)
+def test_a_mark_that_is_made_by_an_inline_style_is_kept(style, expected):
+    assert markdown(f'<p>10<span style="{style}">6</span></p>').strip() == expected

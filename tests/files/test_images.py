@@ -102,7 +102,7 @@ def test_an_image_over_the_apis_size_is_scaled():
     assert "scaled from 2400x2400" in send(file(data), max_image_patches=10**6).text
 
 
-@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP"])
 def test_an_animation_gives_its_first_frame(format):
     red, blue = (Image.new("RGB", (9, 9), colour) for colour in ("red", "blue"))
     sent = send(file(saved(red, format, save_all=True, append_images=[blue])))
@@ -207,3 +207,19 @@ def test_a_long_jpeg_is_not_decoded_at_full_size(monkeypatch):
     monkeypatch.setattr(JpegImageFile, "load_end", lambda picture: decoded.append(picture.width))
     send(file(data), max_image_patches=500)
     assert decoded[0] <= 500
+
+
+def tiff_of(count):
+    first, *others = (Image.new("L", (9, 9), shade) for shade in range(count))
+    return file(saved(first, "TIFF", save_all=True, append_images=others), "fax.tif")
+
+
+def test_each_page_of_a_tiff_is_sent_in_order():
+    pages = [Image.open(io.BytesIO(data)) for _, data in send(tiff_of(3)).images]
+    assert [page.convert("L").getpixel((4, 4)) for page in pages] == [0, 1, 2]
+
+
+def test_a_long_tiff_says_how_many_pages_are_missing():
+    sent = send(tiff_of(40))
+    assert 1 < len(sent.images) < 40
+    assert "40" in sent.text

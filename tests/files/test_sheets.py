@@ -23,11 +23,6 @@ def test_a_formula_stands_for_its_placeholder_with_addresses_to_follow():
     assert rows_of(data) == ["| row | C |", "| 3 | 120 |", "| 5 | 80 |", "| 6 | =SUM(C3:C5) |"]
 
 
-def test_addresses_outlast_the_closing_up_of_a_sparse_sheet():
-    data = written(lambda sheet: (sheet.write("B2", "=ZZ900000"), sheet.write("ZZ900000", 7)))
-    assert rows_of(data) == ["| row | B | ZZ |", "| 2 | =ZZ900000 |", "| 900000 |  | 7 |"]
-
-
 def test_the_rest_of_an_array_formula_is_no_zero():
     data = written(lambda sheet: sheet.write_array_formula("A1:A2", "{=B1:B2}"))
     assert rows_of(data)[1:] == ["| 1 | =B1:B2 |", "| 2 | =(a part of the result of A1) |"]

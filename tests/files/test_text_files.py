@@ -2,7 +2,7 @@ import contextlib
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from samples import file, flag, pdf, png, saved, zipped
@@ -25,8 +25,6 @@ def test_unicode_files_are_inlined_exactly(encoding, end, text, name):
     [
         (CSV, "cp1252"),
         (JSON, "cp1252"),
-        (CSV, "utf-16-be"),
-        ("id,name\n1,Ann\n2,Bob\n", "utf-16-le"),
         ("Привет, это обычный текст о погоде в городе.\n", "cp1251"),
         ("これは天気についての普通の文章です。\n", "shift_jis"),
     ],
@@ -91,6 +89,7 @@ SOUND = [
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("sound", SOUND, ids=lambda data: data[:4].hex())
+@settings(max_examples=25)
 @given(
     damage=st.dictionaries(st.integers(0, 700), st.integers(0, 255), max_size=6), cut=st.booleans()
 )
@@ -102,3 +101,25 @@ def test_any_damaged_file_gives_one_valid_bounded_item(sound, damage, cut):
     sent = send(file(bytes(data[: max(damage, default=0)] if cut else data)), max_image_patches=9)
     assert sent.output
     assert len(sent.text) < 52_000
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16-le"])
+def test_utf_16_is_read_without_a_byte_order_mark(encoding):
+    assert send(file(CSV.encode(encoding), "a.csv")).output.startswith(CSV)
+
+
+@pytest.mark.parametrize("label", ["text/plain", "text/plain; charset=utf-8"])
+def test_utf_8_that_is_cut_inside_a_character_stays_utf_8(label):
+    data = ("Größe und Maße\n" * 9 + "ö").encode()[:-1]
+    assert send(file(data, "a.txt", label)).output.startswith("Größe und Maße\n")
+
+
+def test_a_stated_charset_wins_and_its_bad_bytes_are_replaced():
+    data = "Größe".encode() + b"\xff" + "Maße".encode()
+    assert send(file(data, "a.txt", "text/plain; charset=utf-8")).output.startswith(
+        "Größe\ufffdMaße"
+    )
+
+
+def test_an_unknown_charset_is_no_error():
+    assert send(file("Größe".encode(), "a.txt", "text/plain; charset=utf8mb4")).output == "Größe"

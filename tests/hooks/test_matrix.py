@@ -50,7 +50,8 @@ RESULTS = {
     },
     "long MCP": mcp(LONG, png(), lines(3000), structured={"rows": records(2000)}),
 }
-HOOKS = [name for name in vars(Adapter) if not name.startswith("_")]
+HOOKS = [name for name in vars(Adapter) if inspect.isfunction(getattr(Adapter, name))]
+HOOKS.remove("__init__")
 
 
 def results(prefix=""):

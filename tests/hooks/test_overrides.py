@@ -246,4 +246,6 @@ def test_a_cut_that_an_override_added_to_keeps_its_notice():
         async def to_plain_text(self, *, response):
             return f"got: {self.truncate(content=response).text}"
 
-    assert send(lines(9000), Labelling).output == f"got: {send(lines(9000)).output}"
+    output = send(lines(9000), Labelling).output
+    assert output.startswith("got: line 0000000")
+    assert output.count(TRUNCATED) == 1

@@ -130,8 +130,19 @@ def test_redact_covers_every_string(result):
     assert "A1b2" not in sent.text + summary(result, Redacting)
 
 
-def test_redact_covers_an_attachments_name():
-    assert send(file(pdf("a"), f"{KEY}.pdf"), Redacting).files[0][0] == "[key].pdf"
+@pytest.mark.parametrize(
+    "options", [{"cls": Redacting}, {"secret_keys": ["token"]}], ids=["redact", "keys"]
+)
+def test_a_document_goes_as_its_redacted_text_and_its_note_says_why(options):
+    sent = send(file(pdf(f"token: {KEY}"), "a.pdf"), **options)
+    assert sent.files == []
+    assert sent.text.startswith("token: [")
+    assert KEY not in sent.text
+    assert "secrets" in sent.text
+
+
+def test_redact_covers_a_documents_name():
+    assert "[key].pdf" in send(file(pdf("a"), f"{KEY}.pdf"), Redacting).text
 
 
 class Greedy(Adapter):

@@ -13,6 +13,11 @@ type Part = str | TextContent | Attachment  # from `format_file`; a str is a not
 
 UNLIMITED = Budget(MAX_TEXT_LENGTH, MAX_TEXT_LENGTH)  # as much as the API takes
 WEB_PAGE = "web page"  # the hint of a page's Markdown
+CODE_FILES = frozenset(  # the hints of source code
+    "c cc cjs cpp cs cxx dart ex exs go groovy h hpp hs java javascript js jsx kt kts lua m mjs "
+    "php pl pm py pyi python rb rs ruby rust scala svelte swift tf ts tsx typescript vue "
+    "zig".split()
+)
 
 logger = logging.getLogger("meshagent_tool_adapter")
 

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator
 
 from .._cutters.notices import MARKER
 from .._cutters.terminal import without_codes
-from .._secrets.keys import HIDDEN, SecretKeys
 
 MAX_WORD = 40  # characters at a word's end that are compared
 
@@ -39,26 +38,26 @@ def replacements(old: str, new: str) -> set[str]:
 
 def known_in(text: str, known: set[str]) -> set[str]:
     """Finds the known stand-ins in a text."""
-    places = {place for _, _, *both in _places_in(text) for place in both}
+    places = {place for _, *both in _places_in(text) for place in both}
     return known & (markers_in(text) | places)
 
 
-def first_in(text: str, known: set[str], keys: SecretKeys | None) -> str | None:
-    """Finds a marker or a replacement that is known. `[hidden]` after a secret key always is."""
+def first_in(text: str, known: set[str]) -> str | None:
+    """Finds a marker or a replacement that is known."""
     for marker in markers_in(text) & known:
         return str(marker)
-    for before, word, *places in _places_in(text):
-        if not known.isdisjoint(places) or (word == HIDDEN and keys and keys.is_secret(before)):
+    for word, *places in _places_in(text):
+        if not known.isdisjoint(places):
             return word
     return None
 
 
-def _places_in(text: str) -> Iterator[tuple[str, str, str, str]]:
-    """Gives each word after the one before it, and then the two names of its place."""
+def _places_in(text: str) -> Iterator[tuple[str, str, str]]:
+    """Gives each word, and the two names of its place."""
     for line in _lines_of(text):
         words = ["", *_WORD.findall(line), ""]
         for before, word, after in zip(words, words[1:], words[2:], strict=False):
-            yield before, word, _after(before, word), _before(word, after)
+            yield word, _after(before, word), _before(word, after)
 
 
 def _lines_of(text: str) -> list[str]:

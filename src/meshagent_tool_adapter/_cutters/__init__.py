@@ -6,7 +6,7 @@ The model can read back what is left out, so a cut is a preview. It has to be tr
 from typing import Any
 
 from .._base.measure import Budget
-from .._base.model import WEB_PAGE, Paging
+from .._base.model import CODE_FILES, WEB_PAGE, Paging
 from .._json.parse import container_in, label_of
 from .._json.write import written
 from . import log, plain, table
@@ -16,9 +16,8 @@ from .page import page
 from .rows import Ranking, Rows
 from .shrink import shrink
 
-# The extensions that say nothing about a text's kind. Any other file is source or prose.
+# The extensions that a log or a table may have. Any other file is read in order.
 _NEUTRAL_FILES = ("", "log", "txt", "text", "out", "err", "dat", "tab", *table.TABLE_FILES)
-_MAY_BE_RANKED = (*_NEUTRAL_FILES, "md", "diff", "patch", "json")
 
 
 def cut(
@@ -29,7 +28,7 @@ def cut(
     paging: Paging | None = None,
     value: Any = None,
 ) -> str:
-    """Cuts a text to the budget, markers included. `value` is what it spells, if that is at hand."""
+    """Cuts a text to the budget, markers included. `value` is the JSON that it spells, if known."""
     if hint == WEB_PAGE and (paging or markers.handle):  # or else nothing could turn the page
         return page(text, paging or Paging(by_the_tool=False), budget, markers)
     if paging and (paging.start or paging.line_offsets):
@@ -57,12 +56,12 @@ def _json_in(text: str, label: str) -> Any:
 
 
 def _of_a_result(rows: Rows, is_whole: bool) -> Ranking:
-    is_source = rows.hint not in _MAY_BE_RANKED and not rows.hint.isdecimal()  # not "app.log.1"
-    return plain.rank(rows) if is_source else ranking_of(rows, is_whole)
+    is_plain = rows.hint in CODE_FILES or rows.hint == WEB_PAGE
+    return plain.rank(rows) if is_plain else ranking_of(rows, is_whole)
 
 
 def _of_a_file(rows: Rows) -> Ranking | None:
     """Ranks a file that is surely a table or a log. Any other is to be read in order."""
-    if rows.hint not in _NEUTRAL_FILES and not rows.hint.isdecimal():
+    if rows.hint not in _NEUTRAL_FILES and not rows.hint.isdecimal():  # as in "app.log.1"
         return None
     return table.rank(rows) or log.rank(rows)

@@ -62,6 +62,7 @@ def rank(rows: Rows) -> Ranking | None:
         changes.sort(key=len)
         yield from chain.from_iterable(changes)
         yield from bodies(written)
+        yield from chain.from_iterable(written)  # their "---" and "+++" rows
         yield from bodies(generated)
 
     ending = range(len(rows))[-AFTERWORDS:]

@@ -73,7 +73,9 @@ class Excerpt:
             done, offset, remarks = gap.stop, offset + length, []
         pieces += map(rows.written, range(done, len(rows)))
         if not done and self._is_cleaned:  # that alone made it fit
-            pieces += ["\n", markers.write(CLEANED, handle=handle)]
+            if not rows.starts_a_line(len(rows)):
+                pieces.append("\n")
+            pieces.append(markers.write(CLEANED, handle=handle))
         return "".join(pieces)
 
     def _marker_size(self) -> int:

@@ -16,7 +16,7 @@ from .rows import Ranking, Rows
 
 START, END = 0.04, 0.1  # shares of the budget that the two ends are sure to get
 END_WEIGHT, END_REACH = 3.0, 1 / 1000  # the reach is in rows for each byte of the budget
-FAINT, CLOSE = 0.15, 4.0  # scores: of a row that is no longer worth a place, and of a near one
+FAINT, CLOSE = 0.15, 2.5  # scores: of a row that is no longer worth a place, and of a near one
 MAX_SEEDS = 400
 
 SURE_SHARE = 0.5  # of the lines have times, or read as a program's reports

@@ -17,7 +17,7 @@ MARKER = re.compile(
     rf"\[(?:{re.escape(TRUNCATED)} )?(?:at least )?"
     r"(?:(?:lines \d+-\d+|\d+ (?:characters|items|keys|value))"
     r" omitted(?: in lines? [\d-]+)?(?: from offset \d+)?|Characters \d+ to \d+ of \d+"
-    r"|There are more matches; next offset=\d+)"
+    r"|There are more matches after \d+ lines)"
 )
 
 
@@ -51,6 +51,11 @@ class Markers:
             more += how_to_read(handle)
         self.written.append(f"[{opening}{omitted}.{more}]" if opening or more else f"[{omitted}]")
         return self.written[-1]
+
+    def write_footer(self, place: str, following: int) -> str:
+        """Writes the marker that ends a page. Its last words say where the next one starts."""
+        marker = self.write(place).removesuffix("]")
+        return f"{marker} To go on: next offset={following}]"
 
 
 def how_to_read(handle: str | None) -> str:

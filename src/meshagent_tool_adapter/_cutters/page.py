@@ -16,13 +16,13 @@ def page(text: str, paging: Paging, budget: Budget, markers: Markers) -> str:
     run = _run(rest, budget.less(FOOTER_SIZE + markers.notice_size, FOOTER_LINES))
     end = paging.start + len(run)
     place = f"Characters {paging.start} to {end} of {len(text)}"
-    if paging.line_offsets:
-        following = paging.line_offsets[max(1, run.count("\n")) :]  # part of a line counts as it
-        if following:
-            place = f"There are more matches; next offset={following[0]}"
-    else:
-        place += f"; next offset={end}"
-    return f"{run}\n{markers.write(place)}"
+    if not paging.line_offsets:
+        return f"{run}\n{markers.write_footer(place, end)}"
+    shown = max(1, run.count("\n"))  # part of a line counts as it
+    if shown >= len(paging.line_offsets):
+        return f"{run}\n{markers.write(place)}"
+    place = f"There are more matches after {shown} lines"
+    return f"{run}\n{markers.write_footer(place, paging.line_offsets[shown])}"
 
 
 def stored_page(text: str, start: int, budget: Budget) -> str:

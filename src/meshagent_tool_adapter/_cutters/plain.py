@@ -15,9 +15,11 @@ MOST_GAPS = 6
 FAILURES = 20  # that are looked at
 
 # Source speaks of errors without reporting any: "except KeyError:", "// ERROR", "log(ERROR);"
+# But "a.cpp(12): error" is a compiler's report.
 _CODE = re.compile(
     r"\s*(?:(?:def|class|import|from|return|raise|throw|if|elif|except|catch|case|assert|const)\b"
-    r"|[}\])\"'>]|//|/?\*[ */]|#[ a-z]|[\w.\[\]]+(?: [-+:|]?= |\())|.*[;{,(]\s*$"
+    r"|[}\])\"'>]|//|/?\*[ */]|#[ a-z]|[\w.\[\]]+(?: [-+:|]?= |\((?![\d,]+\) ?:)))"
+    r"|.*[;{,(]\s*$"
 )
 
 

@@ -46,7 +46,7 @@ class _Selection:
         self.kept = {-1, len(rows)}  # the places beyond both ends count as kept
         self._gaps = 1
         self._length = marker_size
-        self._lines = 0  # the first marker's line is free
+        self._lines = 0  # of the kept rows
 
     def take(self, order: Iterable[int], most_gaps: int | None = None) -> None:
         """Keeps rows until one does not fit. One that would open a gap too many is passed over."""
@@ -91,13 +91,14 @@ class _Selection:
     def _keep(self, new: list[int], more_gaps: int) -> bool:
         """Keeps the rows, if there is room for all of them."""
         length = self._length + more_gaps * self._marker_size
-        lines = self._lines + more_gaps
+        lines = self._lines
         for row in new:
             length += self._budget.cost(self._rows.shown[row]) + len("\n")
-            lines += row not in self._unended
+            lines += row not in self._unended or row == len(self._rows) - 1
             if row in self._unended or row - 1 in self._unended:
                 length += self._more_inside_a_line(row)
-        if length > self._budget.length or lines > self._budget.lines:
+        marker_lines = max(0, self._gaps + more_gaps - 1)  # the first marker's line is free
+        if length > self._budget.length or lines + marker_lines > self._budget.lines:
             return False
         self.kept.update(new)
         self._gaps += more_gaps

@@ -12,7 +12,6 @@ from typing import Any
 import pybase64
 from meshagent.api.messaging import BinaryContent, Content
 from pydantic import BaseModel
-from pydantic.dataclasses import is_pydantic_dataclass
 
 from .frames import from_library
 from .media import as_file
@@ -27,13 +26,8 @@ def simplify(value: Any) -> Any:
 
 
 def _simplify(value: Any) -> Any:
-    if is_pydantic_dataclass(type(value)):  # which may exclude a field
-        value_type: Any = type(value)
-        fields = value_type.__pydantic_serializer__.to_python(value, warnings=False)
-        return {name: field for name, field in fields.items() if not name.startswith("_")}
     if hasattr(type(value), "__dataclass_fields__"):
-        names = (field.name for field in dataclasses.fields(value))
-        return {name: getattr(value, name) for name in names if not name.startswith("_")}
+        return _fields_of(value)
     match value:
         case BaseModel():
             return value.model_dump(warnings=False)  # JSON mode would consume its generators
@@ -79,6 +73,16 @@ def _simplify(value: Any) -> Any:
         case type():
             return str(value)
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _fields_of(record: Any) -> dict[str, Any]:
+    """Gives a dataclass's public fields. One of pydantic's may exclude some."""
+    serializer = getattr(record, "__pydantic_serializer__", None)
+    if serializer:
+        fields = serializer.to_python(record, warnings=False)
+        return {name: field for name, field in fields.items() if not name.startswith("_")}
+    names = (field.name for field in dataclasses.fields(record))
+    return {name: getattr(record, name) for name in names if not name.startswith("_")}
 
 
 def _mapping(value: Any) -> dict[Any, Any]:

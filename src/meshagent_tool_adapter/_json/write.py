@@ -105,7 +105,7 @@ def _levels_of(value: object, room: int) -> list[list[Any]] | None:
     A loop over every item would take longer than orjson does. So the collector lists each level,
     after a sample of the last has shown that there is room for it.
     """
-    levels = [[value]]
+    levels: list[list[Any]] = [[value]]
     while levels[-1]:
         step = min(SAMPLE_STEP, 1 + len(levels[-1]) // SAMPLE_STEP)
         for item in levels[-1][::step]:

@@ -7,6 +7,8 @@ from itertools import accumulate
 from .._tables.from_text import TextTable, find_table
 from .keys import SecretKeys, Span, is_a_reference
 
+WORDS_OF_A_CLAUSE = 6
+
 # Lines with a separator, under any heading, with at most one blank line between two of them.
 _RUN = re.compile(
     r"^(?:## .*\n)?(?:[^\n,;\t|]*+[,;\t|].*(?:\n|\Z)(?:[-+]*+\r?\n)?){2,}", re.MULTILINE
@@ -62,6 +64,9 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
     top = found.header[1] if found.header else 0
     values = [n for n, cell in enumerate(header) if _VALUES.fullmatch(words_in(cell))]
     secret = [n for n, cell in enumerate(header) if names_a_secret(cell)]
+    is_spaced = separator != "|" and any(text[start - 1] == " " for start, _ in header[1:])
+    if is_spaced and any(len(words_in(cell).split()) >= WORDS_OF_A_CLAUSE for cell in header):
+        return  # a sentence: "Send us the user, password, and all the rest of it"
     if not secret and not found.has_sure_header and len(found.table.names) == 2:
         values = [1]
     if not secret and not values:

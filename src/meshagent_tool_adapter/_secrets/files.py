@@ -8,19 +8,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .._base.model import CODE_FILES
+
 STATEMENT_SHARE = 0.05  # of the lines, at the least, are statements in a text that is code
 MANY_STATEMENTS = 3  # so many make it code even if all are indented
 SAMPLED, MAX_SHAPE = 400, 300  # so many lines are judged, each by so many characters
 
-_CODE_FILES = frozenset(
-    "c cc cjs cpp cs cxx dart ex exs go groovy h hpp hs java javascript js jsx kt kts lua m mjs "
-    "php pl pm py pyi python rb rs ruby rust scala svelte swift tf ts tsx typescript vue "
-    "zig".split()
-)
 _SETTINGS_FILES = frozenset(
     "bash cfg cnf conf csv env ini ksh log properties ps1 sh toml tsv yaml yml zsh".split()
 )
-_FILE = rf"[\w./\\@~+-]{{0,200}}\.(?:{'|'.join(_CODE_FILES | _SETTINGS_FILES)})"
+_FILE = rf"[\w./\\@~+-]{{0,200}}\.(?:{'|'.join(CODE_FILES | _SETTINGS_FILES)})"
 # "src/a.py:12:", "src/a.py-13-", "src/a.py:", "notes.txt:12:", "12:", "    12\t", "12 | "
 _PREFIX = re.compile(
     rf"(?P<file>{_FILE}(?=:|-\d+-)|[\w./-]{{0,200}}[^\W\d](?=:\d+:))(?::\d+(?::\d+)?:|-\d+-|:)"
@@ -63,11 +60,11 @@ class File(NamedTuple):
     @property
     def is_named(self) -> bool:
         """Whether its name says what it is."""
-        return self.extension in _CODE_FILES or self.extension in _SETTINGS_FILES
+        return self.extension in CODE_FILES or self.extension in _SETTINGS_FILES
 
     @property
     def is_code(self) -> bool:
-        return self.extension in _CODE_FILES if self.is_named else _shows_code(self.lines)
+        return self.extension in CODE_FILES if self.is_named else _shows_code(self.lines)
 
 
 def files_in(text: str, extension: str) -> Iterator[File]:

@@ -69,7 +69,7 @@ def _labels_in(column: Column) -> list[tuple[int, str]]:
 
 @functools.cache
 def _scanner() -> Any:
-    """Compiles the scan for lines that hold one of the words. RE2 is quick however many there are."""
+    """Compiles the scan for lines that hold one of the words. RE2 is quick with many words."""
     import re2
 
     return re2.compile(f"(?im)^.*(?:{'|'.join([*_WORDS, *_UNSPACED, *_ALONE])}).*$".encode())

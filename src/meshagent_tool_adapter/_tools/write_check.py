@@ -8,9 +8,11 @@ from .._base import workers
 from .._base.model import logger
 from .._core import stand_ins
 from .._core.options import secret_keys_of
+from .._core.redact import Redactor
 from .._core.turn import Turn
 from .._cutters.notices import MARKER
 from .._json.write import write_soon
+from .._secrets.keys import HIDDEN, SecretKeys
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import ErrorChunk
 
@@ -36,7 +38,7 @@ async def refusal_of(turn: Turn, tool: str, arguments: object) -> ErrorChunk | N
     if not known and not keys:
         return None
     text = arguments if isinstance(arguments, str) else await write_soon(arguments)
-    found = await workers.by_size(len(text), stand_ins.first_in, text, known, keys)
+    found = await workers.by_size(len(text), _first_in, text, known, keys)
     if found is None:
         return None
     logger.warning(
@@ -44,3 +46,12 @@ async def refusal_of(turn: Turn, tool: str, arguments: object) -> ErrorChunk | N
     )
     words = OF_A_MARKER if MARKER.match(found) else OF_A_REPLACEMENT
     return ErrorChunk(text=words.format(found))
+
+
+def _first_in(text: str, known: set[str], keys: SecretKeys | None) -> str | None:
+    """Finds a stand-in. The placeholder as a secret's value is one, however it was read."""
+    if keys and HIDDEN in text:
+        with_real_values = text.replace(HIDDEN, "[secret]")
+        hidden = Redactor(keys, lambda text: text).in_text(with_real_values)
+        known = known | stand_ins.replacements(with_real_values, hidden)
+    return stand_ins.first_in(text, known)

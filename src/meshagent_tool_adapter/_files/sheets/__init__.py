@@ -51,6 +51,8 @@ async def _convert(file: File, options: Options, is_sound: bool) -> list[Part]:
     except Unusable as reason:
         if may_attach:  # the API may open what our reader does not
             return await attached(f"[{file.name} was not checked, and {_READ_IN_PART}.]")
+        if extension == "ods" and is_sound and str(reason) == DAMAGED:  # its reader gives no cause
+            raise Unusable(f"it is damaged or too large (the limits are {_LIMITS})") from reason
         if extension != "xls" or str(reason) != DAMAGED:
             raise
         return await workers.files.run(_as_a_document, file, why)
