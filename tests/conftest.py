@@ -7,8 +7,10 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import asyncio
 import gc
+from pathlib import Path
 from types import SimpleNamespace
 
+import certifi
 import pytest
 from hypothesis import settings
 from meshagent.agents import thread_adapter
@@ -25,16 +27,24 @@ def pytest_collection_finish():
     gc.freeze()  # what was imported need not be searched for garbage again and again
 
 
+@pytest.fixture(scope="session")
+def one_certificate(tmp_path_factory):
+    path = tmp_path_factory.mktemp("trust") / "one.pem"
+    first, end, _ = Path(certifi.where()).read_bytes().partition(b"-----END CERTIFICATE-----")
+    path.write_bytes(first + end)
+    return str(path)
+
+
 @pytest.fixture(autouse=True)
-def offline(monkeypatch, tmp_path_factory):
+def offline(monkeypatch, one_certificate):
     """No client may fall back to a real service or a real key."""
     for name in ("MESHAGENT_API_URL", "MESHAGENT_ROOM_URL", "OPENAI_BASE_URL"):
         monkeypatch.setenv(name, "http://127.0.0.1:9")
     for name in ("OPENAI_API_KEY", "MESHAGENT_TOKEN", "MESHAGENT_TOOL_ADAPTER"):
         monkeypatch.delenv(name, raising=False)
     # MeshAgent makes a client for each request, which would spend 50 ms loading certificates.
-    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
-    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path_factory.getbasetemp()))
+    monkeypatch.setenv("SSL_CERT_FILE", one_certificate)
+    monkeypatch.setattr(certifi, "where", lambda: one_certificate)
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
 import sysconfig
 
@@ -9,21 +8,13 @@ import pytest
 
 from meshagent_tool_adapter._agent import cli
 from processes import ROOT, agent_process
-from samples import png
+from samples import lines, png
 from stand_ins import Call
 from stand_ins.rules import BAD_IMAGE, Refused, parts_of
-from support import until
+from support import Adapter, until
 
 COMMAND = shutil.which("meshagent-tool-adapter", path=sysconfig.get_path("scripts"))
-STORING = """
-from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter, OutputStore
-
-class Storing(OpenAIResponsesToolResponseAdapter):
-    def __init__(self):
-        super().__init__(max_tool_call_lines=2, store=OutputStore())
-
-instance = Storing()
-"""
+INSTANCE = Adapter()
 
 
 def join(agent, directory):
@@ -46,43 +37,43 @@ async def process_turn(api, directory, adapter, outputs):
     return room
 
 
-async def test_chatbot_uses_our_adapter_and_recovers(api, tmp_path):
+async def test_chatbot_uses_our_adapter_recovers_and_keeps_what_it_cuts(api, tmp_path):
     (tmp_path / "cut.png").write_bytes(png()[:99])
     (tmp_path / "refused.png").write_bytes(png())
+    (tmp_path / "a.txt").write_text(lines(3000))
 
     def rule(items):
         if parts_of(items, "input_image"):
             raise Refused(BAD_IMAGE)
 
-    api.model, api.rule = reads("cut.png", "refused.png"), rule
+    api.model, api.rule = reads("cut.png", "refused.png", "a.txt"), rule
     async with agent_process(join("chatbot", tmp_path), tmp_path) as room:
         assert await room.chat("look") == "done"
     assert "damaged" in api.outputs[0]
     assert "was removed" in api.outputs[1]
-    assert [event["type"] for event in room.logs] == ["llm.message", "llm.message", "llm.repair"]
+    assert [event["type"] for event in room.logs] == [*["llm.message"] * 3, "llm.repair"]
+    assert "read_tool_output with handle=" in api.outputs[2]
 
 
-async def test_process_uses_the_hosts_subclass(api, tmp_path):
+async def test_process_uses_the_hosts_subclass_and_offers_read_back(api, tmp_path):
     shutil.copy(ROOT / "examples" / "custom_adapter.py", tmp_path)
-    (tmp_path / "a.txt").write_text("key sk-" + "a" * 20)
-    api.model = reads("a.txt")
-    room = await process_turn(api, tmp_path, "custom_adapter:TidyAdapter", outputs=1)
-    assert api.outputs == ["key [redacted]"]
-    assert "sk-" not in json.dumps(room.logs)
-
-
-async def test_process_offers_read_back(api, tmp_path):
-    (tmp_path / "host.py").write_text(STORING)
-    (tmp_path / "a.txt").write_text("start\nmiddle\nend")
+    (tmp_path / "a.txt").write_text(f"key sk-proj-{'a' * 40}\n{lines(3000)}")
 
     def model(history):
         if handle := re.search(r'handle="(\w+)"', history[-1].get("output", "")):
-            return [Call("read_tool_output", {"handle": handle[1], "offset": 6, "find": None})]
+            return [Call("read_tool_output", {"handle": handle[1], "offset": 4, "find": None})]
         return reads("a.txt")(history)
 
     api.model = model
-    await process_turn(api, tmp_path, "host:instance", outputs=2)
-    assert api.outputs[1].startswith("middle\n")
+    room = await process_turn(api, tmp_path, "custom_adapter:TidyAdapter", outputs=2)
+    assert api.outputs[0].startswith("key [redacted]\n")
+    assert api.outputs[1].startswith("[redacted]\nline 0000000")
+    assert "sk-" not in json.dumps(room.logs)
+
+
+def test_the_setting_may_name_an_instance(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    assert cli._load(f"{__name__}:INSTANCE") is INSTANCE
 
 
 @pytest.mark.parametrize(
@@ -105,18 +96,9 @@ def test_a_bad_setting_is_one_line(monkeypatch, value, problem):
     assert "Set it to module:Class" in line
 
 
-def test_a_missing_extra_is_one_line():
-    script = (
-        f"import sys; sys.modules['meshagent.cli'] = None; import {cli.__name__} as c; c.main()"
-    )
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    (line,) = result.stderr.splitlines()
-    assert result.returncode == 1
+def test_a_missing_extra_is_one_line(monkeypatch):
+    monkeypatch.setitem(sys.modules, "meshagent.cli", None)
+    with pytest.raises(SystemExit) as exit:
+        cli.main()
+    (line,) = exit.value.code.splitlines()
     assert 'pip install ".[cli]"' in line
-
-
-async def test_the_default_adapter_has_a_store(api, tmp_path):
-    (tmp_path / "a.txt").write_text("a\n" * 3000)
-    api.model = reads("a.txt")
-    await process_turn(api, tmp_path, "", outputs=1)
-    assert "read_tool_output with handle=" in api.outputs[0]

@@ -235,7 +235,7 @@ def test_a_pdf_that_no_child_can_check_is_attached_as_in_stock(monkeypatch):
     assert send(file(pdf("a").replace(b"startxref", b"startxref x"))).files
 
 
-def test_a_file_beside_the_hosts_script_does_not_run_in_the_child(tmp_path):
+def test_only_the_child_loads_pdfium_and_no_file_beside_the_hosts_script(tmp_path):
     (tmp_path / "bot.py").write_text("""
 import asyncio, pathlib, sys
 from meshagent_tool_adapter import FileChunk, OpenAIResponsesToolResponseAdapter as Adapter
@@ -243,6 +243,7 @@ for name in ("json", "pypdfium2"):
     pathlib.Path(f"{name}.py").write_text("raise SystemExit(9)")
 result = FileChunk(name="a.pdf", mime_type="application/pdf", data=sys.stdin.buffer.read())
 print(asyncio.run(Adapter(supports_files=False).format_file(response=result))[0].text)
+print("pypdfium2" in sys.modules)
 """)
     printed = subprocess.check_output([sys.executable, "bot.py"], input=pdf("read"), cwd=tmp_path)
-    assert printed.split() == [b"read"]
+    assert printed.split() == [b"read", b"False"]

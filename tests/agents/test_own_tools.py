@@ -19,7 +19,7 @@ from samples import lines, png, records
 from stand_ins import Call, serving
 from support import KEY, TRUNCATED, Adapter, Redacting, Tools
 
-LOG = f"{KEY}\n{lines(3000)}FAILED test_sum\n{lines(3000)}"
+LOG = f"{KEY}\n{lines(1000)}FAILED test_sum\n{lines(1000)}"
 MENU = "".join(f"<li><a href='/{n}'>Section {n} of the site</a>" for n in range(2000))
 FILES = {
     "a.txt": LOG,
@@ -183,14 +183,14 @@ async def test_an_offset_goes_on_where_the_text_stopped(api, tools, call, tool):
 @pytest.mark.parametrize("tool", ["grep_file", "web_grep"])
 async def test_a_searchs_offset_counts_in_the_file(api, tools, call, tool):
     async with talking("unstreamed", tools) as talk:
-        output = await talk.run(api, call(tool, "a.txt", pattern="5 of"))
+        output = await talk.run(api, call(tool, "a.txt", pattern="[0-35] of"))
         found = shown_in(output)
         while "offset" in output:
             output = await talk.run(
-                api, call(tool, "a.txt", pattern="5 of", offset=offset_in(output))
+                api, call(tool, "a.txt", pattern="[0-35] of", offset=offset_in(output))
             )
             found += shown_in(output)
-    assert re.findall(r"line (\d+)", found) == re.findall(r"line (\d+5) of", LOG)
+    assert re.findall(r"line (\d+)", found) == re.findall(r"line (\d+[0-35]) of", LOG)
     assert len(api.outputs) > 1
 
 

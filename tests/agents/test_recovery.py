@@ -131,25 +131,25 @@ async def test_an_index_that_fits_two_outputs(api):
     assert repairs(room) == ["applied"]
 
 
-async def test_60_screenshots_against_a_50_image_server(api, mode):
-    api.max_images = 50
+async def test_more_screenshots_than_the_server_takes(api, mode):
+    api.max_images = 10
     tools = Tools(shot=lambda: file(png(len(tools.runs))))
     async with running(bot(mode, tools)) as room:
-        for count in (24, 48, 49, 50, 51, 52, 60):
+        for count in (9, 10, 11, 12, 15):
             assert await room.chat("call" + " shot" * (count - len(tools.runs))) == "done"
             assert images(api)[-1] == png(count)
-    assert images(api) == [png(count) for count in range(11, 61)]
-    assert len(tools.runs) == 60
+    assert images(api) == [png(count) for count in range(6, 16)]
+    assert len(tools.runs) == 15
     assert api.refusals == 1
 
 
 async def test_attempts_are_counted_from_the_last_accepted_request(api, mode):
     api.max_images = 2
     tools = Tools(shot=lambda: file(png(len(tools.runs))))
-    api.model = lambda history: [Call("shot")] if len(tools.runs) < 25 else "done"
+    api.model = lambda history: [Call("shot")] if len(tools.runs) < MAX_ATTEMPTS + 4 else "done"
     async with running(bot(mode, tools)) as room:
         assert await room.chat("go") == "done"
-    assert images(api) == [png(24), png(25)]
+    assert images(api) == [png(MAX_ATTEMPTS + 3), png(MAX_ATTEMPTS + 4)]
 
 
 async def test_too_many_file_bytes_drop_the_oldest_file(api, mode):

@@ -114,11 +114,11 @@ async def test_an_unrelated_error_or_a_history_without_outputs_gets_no_try(
 
 @pytest.mark.parametrize("says_why", [True, False])
 async def test_short_outputs_that_fill_the_window_shrink_to_a_few_words(api, transport, says_why):
-    api.window = 1500 if says_why else api.window
-    api.whole_rule = refusing(lambda history: not says_why and tokens(history) > 1500)
+    api.window = 600 if says_why else api.window
+    api.whole_rule = refusing(lambda history: not says_why and tokens(history) > 600)
     async with talking(transport, Tools(note=lines(10))) as talk:
-        outputs = [await talk.run(api, Call("note")) for _ in range(25)]
-    assert outputs == [lines(10)] * 25
+        outputs = [await talk.run(api, Call("note")) for _ in range(9)]
+    assert outputs == [lines(10)] * 9
     assert api.outputs[0] == "[removed to make room]"
 
 

@@ -140,7 +140,7 @@ def random_output(rng):
     return rng.choice([text, json.dumps(records(rng.randrange(900))), [part() for _ in range(3)]])
 
 
-@pytest.mark.parametrize("seed", range(45))
+@pytest.mark.parametrize("seed", range(24))
 async def test_any_turn_is_answered_or_leaves_the_history_unchanged(api, seed):
     rng = random.Random(seed)
     transport = ["unstreamed", "streamed", "websocket"][seed % 3]

@@ -3,7 +3,6 @@
 import asyncio
 import io
 import subprocess
-import sys
 
 import pytest
 from documents import text_of
@@ -241,15 +240,3 @@ async def test_few_run_at_once_no_other_file_waits_and_cancelling_ends_them(chil
         task.cancel()
     await until(lambda: all(child.returncode is not None for child in children))
     assert len(children) == 4
-
-
-def test_the_agent_never_loads_pdfium():
-    script = """
-import asyncio, sys
-from meshagent_tool_adapter import FileChunk, OpenAIResponsesToolResponseAdapter as Adapter
-result = FileChunk(name="a.pdf", mime_type="application/pdf", data=sys.stdin.buffer.read())
-text, _ = asyncio.run(Adapter(supports_files=False).format_file(response=result))
-print(text.text, "pypdfium2" in sys.modules)
-"""
-    printed = subprocess.check_output([sys.executable, "-c", script], input=pdf("read"))
-    assert printed.split() == [b"read", b"False"]

@@ -18,9 +18,10 @@ from reading import Conversation, handles
 from samples import file, lines, mcp, pdf, png, records
 from support import CALL, KEY, Adapter, Redacting, Rewriting, summary
 
+BUDGET = {"max_tool_call_length": 8000}
 SECRET = f"password={KEY}"
 ESCAPED = json.dumps({"env": f"a\n{SECRET}"})
-LONG = f"{SECRET}\n{lines(2000)}ERROR no disk\n{lines(2000)}"
+LONG = f"{SECRET}\n{lines(300)}ERROR no disk\n{lines(300)}"
 
 # Each holds SECRET. Those whose names start with "long" are over the budget.
 RESULTS = {
@@ -41,14 +42,14 @@ RESULTS = {
     "long error": ErrorChunk(text=LONG),
     "long file": file(LONG.encode()),
     "long string in JSON": {"code": 1, "stdout": LONG},
-    "long table": {"about": SECRET, "rows": records(3000)},
-    "long frame": {"about": SECRET, "table": pandas.DataFrame(records(3000))},
-    "long JSON text": json.dumps({"about": SECRET, "rows": records(3000)}, indent=1),
+    "long table": {"about": SECRET, "rows": records(400)},
+    "long frame": {"about": SECRET, "table": pandas.DataFrame(records(700))},
+    "long JSON text": json.dumps({"about": SECRET, "rows": records(400)}, indent=1),
     "long JSON with images": {
         "about": SECRET,
-        "charts": [{"chart": png(n), "text": "x " * 1500} for n in range(60)],
+        "charts": [{"chart": png(n), "text": "x " * 500} for n in range(20)],
     },
-    "long MCP": mcp(LONG, png(), lines(3000), structured={"rows": records(2000)}),
+    "long MCP": mcp(LONG, png(), lines(400), structured={"rows": records(300)}),
 }
 HOOKS = [name for name in vars(Adapter) if inspect.isfunction(getattr(Adapter, name))]
 HOOKS.remove("__init__")
@@ -63,7 +64,7 @@ def results(prefix=""):
 def talk(request):
     def conversation(cls=Adapter, **options):
         store = OutputStore() if request.param == "store" else None
-        return Conversation(cls, store=store, supports_files=False, **options)
+        return Conversation(cls, store=store, supports_files=False, **BUDGET, **options)
 
     return conversation
 
@@ -115,7 +116,7 @@ async def test_a_task_started_in_a_hook_is_outside_the_call(talk, hook):
     chat = talk(cls, secret_keys=["password"])
     await chat.send("a")
     done.set()
-    expected = await Adapter(secret_keys=["password"]).to_plain_text(response=LONG)
+    expected = await Adapter(secret_keys=["password"], **BUDGET).to_plain_text(response=LONG)
     assert await tasks[0] == (None, expected)
 
 

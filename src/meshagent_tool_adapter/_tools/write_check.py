@@ -16,6 +16,8 @@ from .._secrets.keys import HIDDEN, SecretKeys
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import ErrorChunk
 
+LIKE_A_SECRET = "x7Qk2mZp9w"
+
 OF_A_MARKER = (
     'The call was not run, because its arguments hold "{}". That is not in the real text: it marks '
     "a part that you were not shown, and writing it would lose that part. Change only the lines "
@@ -51,7 +53,7 @@ async def refusal_of(turn: Turn, tool: str, arguments: object) -> ErrorChunk | N
 def _first_in(text: str, known: set[str], keys: SecretKeys | None) -> str | None:
     """Finds a stand-in. The placeholder as a secret's value is one, however it was read."""
     if keys and HIDDEN in text:
-        with_real_values = text.replace(HIDDEN, "[secret]")
+        with_real_values = text.replace(HIDDEN, LIKE_A_SECRET)
         hidden = Redactor(keys, lambda text: text).in_text(with_real_values)
         known = known | stand_ins.replacements(with_real_values, hidden)
     return stand_ins.first_in(text, known)
