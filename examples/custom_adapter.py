@@ -9,7 +9,8 @@ import re
 from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-KEY = re.compile(r"sk-[A-Za-z0-9_-]{16,}")
+# All of "sk-proj-..." and its like; not the locale "sk-SK", nor the end of "disk-usage-report".
+KEY = re.compile(r"(?<![\w-])sk-[\w-]{20,}")
 
 logger = logging.getLogger("tool_calls")
 

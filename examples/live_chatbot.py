@@ -8,8 +8,6 @@ from meshagent.tools import Toolkit, tool
 from meshagent_tool_adapter import (
     ChatBot,
     OpenAIResponsesAdapter,
-    OpenAIResponsesToolResponseAdapter,
-    OutputStore,
 )
 
 
@@ -21,7 +19,6 @@ async def clock():
 async def main():
     bot = ChatBot(
         llm_adapter=OpenAIResponsesAdapter(),
-        tool_adapter=OpenAIResponsesToolResponseAdapter(store=OutputStore()),
         toolkits=[Toolkit(name="time", tools=[clock])],
     )
     await bot.run()

@@ -19,7 +19,6 @@ from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 from meshagent_tool_adapter import (
     OpenAIResponsesAdapter,
     OpenAIResponsesToolResponseAdapter,
-    OutputStore,
 )
 
 
@@ -39,9 +38,7 @@ class Terminal(AgentSupervisor):
 
 
 async def ask(question, folder):
-    tool_adapter = OpenAIResponsesToolResponseAdapter(
-        store=OutputStore(), secret_keys=["password", "token", "api_key"]
-    )
+    tool_adapter = OpenAIResponsesToolResponseAdapter(secret_keys=["password", "token", "api_key"])
     agent = LLMAgentProcess(
         thread_id="main",
         participant=Participant(id="helper", attributes={"name": "helper"}),

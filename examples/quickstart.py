@@ -1,4 +1,4 @@
-"""Shows what the model gets for each kind of tool result. Needs no key or account.
+"""Shows what the model gets from a tool. Needs no key or account.
 
 python examples/quickstart.py            built-in samples, beside the stock adapter
 python examples/quickstart.py FILE...    your own files
@@ -10,6 +10,8 @@ import datetime
 import io
 import json
 import sys
+import textwrap
+from itertools import zip_longest
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,6 +20,7 @@ from meshagent.openai import OpenAIResponsesToolResponseAdapter as Stock
 from meshagent.tools import Toolkit, tool
 from PIL import Image
 
+from comparisons import ORDERS, failing_tests, long_table
 from meshagent_tool_adapter import (
     ChatBot,
     EmptyChunk,
@@ -29,11 +32,11 @@ from meshagent_tool_adapter import (
     RawOutputsChunk,
     TextChunk,
 )
-from shell_run import seen_by_the_model
 from stand_ins import Refused, ResponsesServer, running, serving
 from stand_ins.rules import check_items, split_data_url
 
-WIDTHS = (12, 42, 20, 20)
+WIDTHS = (12, 48, 13, 21)
+SCREENFUL = 2000  # characters of a file's output
 
 
 def picture(format):
@@ -51,7 +54,7 @@ def samples():
     return {
         "text": TextChunk(text="It is sunny."),
         "JSON": JsonChunk(json={"city": "Köln"}),
-        "link": LinkChunk(name="Map", url="https://a.example"),
+        "link": LinkChunk(name="Map", url="/map"),
         "nothing": EmptyChunk(),
         "error": ErrorChunk(text="no such city", code=404),
         "raw outputs": RawOutputsChunk(outputs=[]),
@@ -59,7 +62,6 @@ def samples():
             text=json.dumps(mcp | {"structuredContent": None, "isError": False})
         ),
         "date in JSON": JsonChunk(json={"due": datetime.date(2027, 1, 2)}),
-        "800 KB log": TextChunk(text="step ok\n" * 100_000 + "FATAL disk full"),
         "PNG": file("map.png", picture("PNG"), "image/png"),
         "bitmap": file("scan.bmp", picture("BMP"), "image/bmp"),
         "cut-off PNG": file("a.png", picture("PNG")[:200], "image/png"),
@@ -77,14 +79,17 @@ def describe(output):
     return output.strip()
 
 
-def clipped(text, width, gap="…"):
-    start = width // 2
-    return text if len(text) <= width else f"{text[:start]}{gap}{text[start + 1 - width :]}"
+def shortened(text):
+    if len(text) <= SCREENFUL:
+        return text
+    half = SCREENFUL // 2
+    return f"{text[:half]}\n(shortened for this screen)\n{text[-half:]}"
 
 
 def print_row(*cells):
-    cells = (" ".join(cell.split()) for cell in cells)
-    print("  ".join(clipped(c, w).ljust(w) for c, w in zip(cells, WIDTHS, strict=True)).rstrip())
+    columns = map(textwrap.wrap, cells, WIDTHS)
+    for line in zip_longest(*columns, fillvalue=""):
+        print("  ".join(map(str.ljust, line, WIDTHS)).rstrip())
 
 
 async def from_stock(result, ours):
@@ -98,7 +103,9 @@ async def from_stock(result, ours):
     except TypeError:
         return "raises TypeError"
     theirs = describe(items[0]["output"])
-    return "the same" if theirs == ours else theirs
+    if theirs == ours:
+        return "the same"
+    return theirs if len(theirs) <= WIDTHS[-1] else f"{len(theirs)} chars of JSON"
 
 
 async def through_a_bot(results):
@@ -123,24 +130,32 @@ async def through_a_bot(results):
     return seen
 
 
+async def compare(title, job):
+    print(f"{title} The model gets:")
+    print(f"this adapter  {await job(OpenAIResponsesAdapter)}")
+    print(f"stock         {await job(StockLLM)}\n")
+
+
 async def show_samples():
+    await compare("MeshAgent's real shell runs 3,000 tests, and one fails.", failing_tests)
+    total = sum(order["total"] for order in ORDERS if order["town"] == "Oslo")
+    await compare(f"A tool returns 5,000 orders, and Oslo's add up to {total}.", long_table)
+
     results = samples()
     seen = await through_a_bot(results.values())
     print_row("Tool returns", "The model gets", "The room logs", "Stock adapter")
     print_row(*("-" * width for width in WIDTHS))
     for (title, result), (output, summary) in zip(results.items(), seen, strict=True):
-        print_row(title, output, summary, await from_stock(result, output))
-    print("\nMeshAgent's real shell runs 3,000 tests, and one fails. The model gets:")
-    for title, llm_class in (("this adapter", OpenAIResponsesAdapter), ("stock", StockLLM)):
-        length, failures = await seen_by_the_model(llm_class)
-        print(f"{title:12}  {length:,} chars: {' | '.join(failures) or 'no word of the failure'}")
-    print("\nThe ChatBot and its clients are real; the room and the API are stand-ins on loopback.")
+        logged = "the same" if summary == output else summary
+        print_row(title, output, logged, await from_stock(result, output))
+    print("\nAll settings are the defaults. The agents and their clients are real; the room and")
+    print("the API are stand-ins on loopback, and the model follows a script.")
 
 
 async def show_files(files):
     for path, (output, _) in zip(files, await through_a_bot(files.values()), strict=True):
         print(f"== {path}: the model gets")
-        print(clipped(output, 2000, "\n(shortened for this screen)\n"))
+        print(shortened(output))
 
 
 def main(arguments=None):

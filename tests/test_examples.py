@@ -11,10 +11,11 @@ from meshagent.openai.tools import responses_adapter
 import process_agent
 import quickstart
 from custom_adapter import TidyAdapter
+from every_hook import EveryHook
 from processes import ROOT, agent_process
 from samples import lines
 from stand_ins import Call, shell
-from support import send
+from support import Adapter, send
 
 CAPABILITIES = "ResponsesProviderCapabilities"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,16 +34,16 @@ def printed(capsys, *paths):
 
 
 def test_quickstart(capsys):
-    shown = printed(capsys).splitlines()
-    rows = {cells[0]: cells[1:] for cells in (re.split(" {2,}", line) for line in shown[2:-6])}
-    assert [len(cells) for cells in rows.values()] == [3] * 14
-    assert rows["date in JSON"] == ['{"due":"2027-01-02"}'] * 2 + ["raises TypeError"]
+    tests, orders, table, _ = (part.splitlines() for part in printed(capsys).split("\n\n"))
+    assert tests[1].endswith("AssertionError: 1701 != 1700 | FAILED (failures=1)")
+    assert tests[2].endswith("no word of the failure")
+    assert orders[1].endswith(f"gives {sum(n * 37 % 500 for n in range(0, 5000, 2))}")
+    assert orders[2].endswith("no way to get the others")
+    rows = {cells[0]: cells[1:] for cells in (re.split(" {2,}", line) for line in table)}
+    assert rows["date in JSON"] == ['{"due":"2027-01-02"}', "the same", "raises TypeError"]
     assert rows["bitmap"][1:] == ["scan.bmp", "the API refuses it"]
-    assert shown[-4].endswith("AssertionError: 1701 != 1700 | FAILED (failures=1)")
-    assert shown[-3].endswith("no word of the failure")
-    assert "stand-ins" in shown[-1]
-    assert len(shown) <= 24
-    assert max(map(len, shown)) <= 100
+    assert "…" not in "".join(table)
+    assert max(map(len, [*tests, *orders, *table])) <= 100
 
 
 def test_quickstart_with_files(capsys, tmp_path):
@@ -79,6 +80,18 @@ def test_custom_adapter(caplog):
     assert caplog.messages[0] == "probe returned 'FAIL [redacted]'"
     assert send("building\n3 passed\n", TidyAdapter).output == "building\n3 passed\n"
     assert caplog.messages[-1] == "probe returned '3 passed'"
+
+
+def test_the_examples_pattern_hides_all_of_a_key_and_nothing_else():
+    text = "locale=sk-SK, disk-usage-report-for-the-month"
+    key = "sk-proj-Ab3_xY-9kLmN0pQrS7tUv-WxYz12345"
+    assert send(f"{text} {key}", TidyAdapter).output == f"{text} [redacted]"
+
+
+def test_the_typed_example_overrides_every_hook():
+    hooks = {name for name in vars(Adapter) if not name.startswith("_")}
+    assert hooks - set(vars(EveryHook)) == {"create_messages"}
+    assert send(" a\tdb.internal ", EveryHook).output == "a  [host]"
 
 
 @pytest.mark.parametrize("code", BLOCKS.values(), ids=BLOCKS)

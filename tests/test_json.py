@@ -260,3 +260,12 @@ def test_any_value_gives_bounded_json(value, length):
     else:
         assert TRUNCATED in json.dumps(sent.json)
         assert len(sent.text.encode()) <= length + 120
+
+
+def test_a_pydantic_dataclass_keeps_its_excluded_field_to_itself():
+    @pydantic.dataclasses.dataclass
+    class User:
+        name: str
+        pin: str = pydantic.Field(exclude=True)
+
+    assert send({"user": User("Ann", "1234")}).json == {"user": {"name": "Ann"}}

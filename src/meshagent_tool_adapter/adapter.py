@@ -6,9 +6,8 @@ unpack -> redact -> format -> store -> cut -> assemble -> summarize -> log
 import asyncio
 import functools
 from collections.abc import Awaitable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomClient
 from meshagent.api.messaging import Content
@@ -37,10 +36,15 @@ from .chunks import (
 )
 from .store import OutputStore
 
+if TYPE_CHECKING:  # the base's own types would forbid a host's async `truncate`
+    ToolResponseAdapter = Any
+else:
+    from meshagent.agents.adapter import ToolResponseAdapter
+
 CHUNKS_AT_ONCE = 200  # between pauses, so that thousands of blocks do not hold up the event loop
 
 
-class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
+class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):  # type: ignore[misc]
     """Turns a tool's result into a Responses API output and a plain-text summary.
 
     Override `summarize` to change what the host sees, and `redact` to hide secrets. To change

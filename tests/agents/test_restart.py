@@ -1,82 +1,29 @@
 import datetime
 import json
+from pathlib import Path
 
 import pandas
-import pyarrow
 import pytest
 from meshagent import openai as stock
-from meshagent.agents import messages
-from meshagent.agents.dataset_thread_storage import DatasetThreadStorage
-from meshagent.agents.process import AgentSupervisor, LLMAgentProcess, Message
-from meshagent.api import Participant
-from meshagent.openai.tools.responses_adapter import ShellTool
+from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
 from meshagent.tools import Toolkit
 from meshagent.tools.container_shell import ProcessShellTool
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 from PIL import Image
+from threads import Datasets, calling, run
 
-from meshagent_tool_adapter import ErrorChunk, OpenAIResponsesAdapter, OutputStore
+from meshagent_tool_adapter import (
+    ErrorChunk,
+    JsonChunk,
+    LinkChunk,
+    OpenAIResponsesAdapter,
+    OutputStore,
+)
+from meshagent_tool_adapter._agent import bindings
 from reading import handles
 from samples import file, lines, mcp, png, records
-from stand_ins import Call, shell
-from support import KEY, Redacting, Tagging, Tools, until
-
-THREAD = "dataset://threads/one"
-
-
-class Datasets:
-    """The room's table service, in memory. Like the real one, it sorts the keys of JSON."""
-
-    def __init__(self):
-        self.rows, self.schema = [], None
-
-    async def list_tables(self, **_):
-        return ["one"] if self.schema else []
-
-    async def create_table_with_schema(self, *, schema, **_):
-        self.schema = schema
-
-    async def inspect(self, **_):
-        return self.schema
-
-    async def insert(self, *, records, **_):
-        for record in records:
-            data = json.dumps(record["data"].to_json(), sort_keys=True, ensure_ascii=False)
-            self.rows.append(record | {"data": data})
-
-    async def search(self, **_):
-        return pyarrow.Table.from_pylist(self.rows)
-
-    async def optimize(self, **_):
-        pass
-
-
-class Supervisor(AgentSupervisor):
-    ended = False
-
-    def send(self, message):
-        self.ended |= message.data.type == messages.AGENT_EVENT_TURN_ENDED
-
-
-async def run(datasets, text, tools, llm=None, mode="request"):
-    """Starts a new process agent on the stored thread, for one turn."""
-    adapter = Redacting(store=OutputStore(), per_tool={"brief": {"max_tool_call_lines": 4}})
-    process = LLMAgentProcess(
-        thread_id=THREAD,
-        participant=Participant(id="bot", attributes={"name": "bot"}),
-        llm_adapter=llm or OpenAIResponsesAdapter(mode=mode, api_key="k", tool_adapter=adapter),
-        toolkits=tools if isinstance(tools, list) else [tools],
-        thread_storage=DatasetThreadStorage(client=datasets, path=THREAD),
-    )
-    await process.start(supervisor := Supervisor())
-    content = [{"type": "text", "text": text}]
-    start = messages.TurnStart(
-        type=messages.AGENT_MESSAGE_TURN_START, thread_id=THREAD, content=content
-    )
-    process.send(Message(data=start))
-    await until(lambda: supervisor.ended)
-    await process.stop(supervisor)
-
+from stand_ins import Call, Native, shell
+from support import KEY, Adapter, Redacting, Tagging, Tools
 
 RESULTS = {
     "text": f"key {KEY}",
@@ -87,6 +34,12 @@ RESULTS = {
     "blocks": mcp("before", png(), "after"),
     "error": ErrorChunk(text=f"bad {KEY}"),
     "raises": ValueError(f"worse {KEY}"),
+    "coded": ErrorChunk(text="no such order", code=404),
+    "silent": TimeoutError(),
+    "link": LinkChunk(name="Map", url="https://a.test"),
+    "note": file(b"some text", "a.txt"),
+    "number": JsonChunk(json=42),
+    "nothing": None,
     "chart": {"chart": png()},
     "picture": {"picture": Image.new("RGB", (9, 9))},
     "frame": {"table": pandas.DataFrame(records(3))},
@@ -138,10 +91,6 @@ def own_tools(folder):
     return [Toolkit(name="shells", tools=shells), StorageToolkit(mounts=[mount])]
 
 
-def calling(*calls):
-    return lambda history: list(calls) if "role" in history[-1] else "done"
-
-
 async def test_own_tools_are_stored_small_and_restored_as_the_model_got_them(api, mode, tmp_path):
     class Both(Tagging, Redacting):
         pass
@@ -180,3 +129,45 @@ async def test_a_shell_output_that_was_stored_raw_is_restored_redacted(api, tmp_
     ((command,),) = api.outputs
     assert command["stdout"].startswith("[key]\n")
     assert command["stdout"].endswith("[output truncated after 102400 characters]")
+
+
+async def test_a_lent_stores_handle_works_in_a_new_process(api, mode, monkeypatch):
+    datasets, tools = Datasets(), Tools(log=f"{lines(3000)}NEEDLE\n{lines(3000)}")
+    llm = OpenAIResponsesAdapter(mode=mode, api_key="k")
+    await run(datasets, "call log", tools, llm)
+    monkeypatch.setattr(bindings, "LENT_STORE", OutputStore())
+    arguments = {"handle": handles(api.outputs[0])[0], "offset": None, "find": "NEEDLE"}
+    api.model = calling(Call("read_tool_output", arguments))
+    await run(datasets, "find it", tools, llm)
+    assert "1 match in all" in api.outputs[1]
+
+
+async def test_a_failed_patch_is_sent_as_failed_before_and_after_a_restart(api, mode, tmp_path):
+    storage = own_tools(tmp_path)[1]
+    datasets, tools = Datasets(), Toolkit(name="patch", tools=[ApplyPatchTool(storage=storage)])
+    operation = {"type": "update_file", "path": "/a.txt", "diff": "@@\n-absent\n"}
+    api.model = calling(Native("apply_patch_call", {"operation": operation}))
+    await run(datasets, "go", tools, mode=mode)
+    before, api.model = api.history[-1], lambda history: "done"
+    await run(datasets, "hello", tools, mode=mode)
+    (after,) = [item for item in api.history if item.get("type") == before["type"]]
+    assert (before["status"], after["status"]) == ("failed", "failed")
+
+
+async def test_a_thread_that_release_0_1_stored_is_restored(api, tmp_path):
+    """It holds a text, JSON, an error, a shell's output, a page of a file and an image."""
+    rows = map(json.loads, Path(__file__).with_name("thread_of_0_1.jsonl").read_text().splitlines())
+    datasets, tools = Datasets(), own_tools(tmp_path)
+    await run(datasets, "hello", tools)  # for the table's schema
+    datasets.rows = [row | {"data": json.dumps(row["data"])} for row in rows]
+    llm = OpenAIResponsesAdapter(mode="request", api_key="k", tool_adapter=Adapter())
+    await run(datasets, "hello", tools, llm)
+    text, data, error, (command,), page, image = api.outputs
+    assert (text, data, error) == ("it is sunny", '{"a":[1,2]}', "Error: no")
+    assert "lines 3-28 omitted" in command["stdout"]
+    assert page.endswith(lines(30)[-84:])
+    assert "was not stored" in image
+
+    api.model = calling(Call("write_file", {"path": "/a.txt", "text": page, "overwrite": True}))
+    await run(datasets, "save it", tools, llm)
+    assert "The call was not run" in api.outputs[-1]

@@ -10,6 +10,7 @@ import csv
 import gc
 import io
 import itertools
+import json
 import multiprocessing
 import os
 import random
@@ -35,7 +36,7 @@ from pydantic_ai.messages import ToolReturnPart
 
 from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter, OutputStore, TextChunk
 from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter as Adapter
-from meshagent_tool_adapter._base.model import DEFAULT_BUDGET
+from meshagent_tool_adapter._base.measure import Budget
 from meshagent_tool_adapter._tools.own.shells import whole_native_shell
 from meshagent_tool_adapter._tools.read_back import query
 
@@ -50,6 +51,7 @@ from stand_ins import ResponsesServer, serving
 
 CALL = SimpleNamespace(call_id="c1", name="probe")
 API = SimpleNamespace(client=None)
+SECRET_KEYS = ["password", "secret", "token", "api_key"]
 IMPORT = """
 import time, meshagent.agents.chat, meshagent.openai
 start = time.perf_counter()
@@ -106,6 +108,11 @@ def rows(scale):
     return JsonChunk(json={"rows": records(82_000 * scale)})
 
 
+def accounts(scale):
+    people = (f"{n},user{n}@a.test,pw-{n * 7919:x},town {n % 99}\n" for n in range(115_000 * scale))
+    return TextChunk(text="id,mail,password,town\n" + "".join(people))
+
+
 def tree(scale):
     """Nested, with no table in it, as a lock file or an API's description is."""
     leaves = ({f"part {m}": {"size": m, "tags": ["a", n]} for m in range(40)} for n in range(3500))
@@ -146,8 +153,8 @@ WORK = {
     "40 KB JSON": lambda n: JsonChunk(json={"rows": records(720 * n)}),
     "5 MB nested JSON": tree,
     "5 MB JSON table": rows,
-    "5 MB JSON table, with a store": rows,
     "5 MB JSON table, with `redact`": rows,
+    "5 MB CSV, with `secret_keys`": accounts,
     "100,000-row data frame": lambda n: JsonChunk(json={"a": pandas.DataFrame(records(10**5 * n))}),
     "400 KB diff": diff,
     "1 MB log": lambda n: TextChunk(text=log(1_000_000 * n)),
@@ -165,10 +172,11 @@ WORK = {
     "10,000-row workbook, as text": sheet,
 }
 ADAPTERS = {
-    "with a store": Adapter(store=OutputStore()),
-    "with `redact`": Redacting(),
-    "as text": Adapter(supports_files=False),
+    "with `redact`": Redacting(store=OutputStore()),
+    "with `secret_keys`": Adapter(store=OutputStore(), secret_keys=SECRET_KEYS),
+    "as text": Adapter(store=OutputStore(), supports_files=False),
 }
+STORING = Adapter(store=OutputStore())  # as in an agent's turn, which lends one
 
 
 async def timed(adapter, response, calls=1):
@@ -258,7 +266,7 @@ async def query_beside_a_plain_load():
     runs = []
     for _ in range(5):
         start = time.perf_counter()
-        assert (await query.answer(text, sql, DEFAULT_BUDGET)).text.endswith("[1 row]")
+        assert (await query.answer(text, sql, Budget(51_200, 2000))).text.endswith("[1 row]")
         runs.append((time.perf_counter() - start, timeit.timeit(plain, number=1)))
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1000
     return report(f"Query of 700,000 rows, in {peak} MB", "`csv.reader` into `sqlite3`", runs)
@@ -283,6 +291,30 @@ async def pdf_beside_plain_text():
     return report("PDF of 200 pages as text", "PDFium's plain text in a child", runs)
 
 
+async def hiding_per_megabyte():
+    """The CPU time that `secret_keys` adds for each MB, on the shape of text that takes most."""
+    shapes = {
+        "CSV": accounts(1).text,
+        "JSON": json.dumps([{"id": n, "token": f"t{n}", "town": "Oslo"} for n in range(30_000)]),
+        "log": "".join(f"10:00:01,{n} INFO user={n} token=t{n} ok\n" for n in range(30_000)),
+        "settings": "".join(f"db{n}:\n  host: h{n}\n  password: p{n}\n" for n in range(30_000)),
+        "source": Path(asyncio.base_events.__file__).read_text() * 9 + "password = get(a)\n" * 9000,
+        "blank lines": "password=a" + "\n" * 10**6,
+    }
+    adapters, costs = (STORING, ADAPTERS["with `secret_keys`"]), {}
+
+    async def cpu(adapter, text):
+        start = time.process_time()
+        await timed(adapter, TextChunk(text=text))
+        return time.process_time() - start
+
+    for name, text in shapes.items():
+        runs = [[await cpu(adapter, text) for adapter in adapters] for _ in range(3)]
+        costs[name] = statistics.median(hiding - plain for plain, hiding in runs) * 1e6 / len(text)
+    each = ", ".join(f"{name} {cost:.2f}" for name, cost in costs.items())
+    return f"| `secret_keys`, CPU for each MB | {max(costs.values()):.2f} s | {each} | |"
+
+
 def report(name, peer, runs):
     took = statistics.median(mine for mine, _ in runs)
     ratio = statistics.median(mine / theirs for mine, theirs in runs)
@@ -297,6 +329,7 @@ for page in pypdfium2.PdfDocument(sys.stdin.buffer.read()):
 STEPS = {
     "command": shell_beside_stock,
     "query": query_beside_a_plain_load,
+    "hiding": hiding_per_megabyte,
     "prose": pdf_beside_plain_text,
 }
 
@@ -329,7 +362,7 @@ async def main(words):
     for name, build in WORK.items():
         if words and not any(word in name for word in words):
             continue
-        ours, response = ADAPTERS.get(name.rpartition(", ")[2], Adapter()), build(1)
+        ours, response = ADAPTERS.get(name.rpartition(", ")[2], STORING), build(1)
         took, pause, memory, calls = await measured(ours, response)
         peers = [await speed_beside(p, ours, response, calls) for p in (Stock(), PydanticAi())]
         larger, longer, more, _ = await measured(ours, build(10))

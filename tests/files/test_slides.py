@@ -1,12 +1,17 @@
 import datetime
+import io
+import zipfile
 
 import pytest
-from documents import saved_document, text_of
+from documents import docx, pptx, saved_document, text_of
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
+
+from samples import file
+from support import send
 
 
 def deck(*titles):
@@ -61,3 +66,33 @@ def test_only_the_symbol_is_in_the_font_for_symbols():
 
 def test_a_deck_without_slides_says_so():
     assert text_of(saved_document(deck())).endswith("the presentation has no slides.")
+
+
+def test_an_attached_decks_charts_come_as_text_beside_it():
+    chart, presentation = CategoryChartData(), deck("Sales")
+    chart.categories = ["May", "June"]
+    chart.add_series("Tea", [10, 2.5])
+    presentation.slides[0].shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 99, 99, chart)
+    sent = send(file(saved_document(presentation), "a.pptx"))
+    assert len(sent.files) == 1
+    assert "| May | 10 |\n| June | 2.5 |" in sent.text
+
+
+WATERFALL = """<cx:chartSpace xmlns:cx="http://schemas.microsoft.com/office/drawing/2014/chartex">
+<cx:chartData><cx:data id="0">
+<cx:strDim type="cat"><cx:lvl>
+<cx:pt idx="0">Sales</cx:pt><cx:pt idx="1">Rent</cx:pt></cx:lvl></cx:strDim>
+<cx:numDim type="val"><cx:lvl>
+<cx:pt idx="0">900</cx:pt><cx:pt idx="1">-40</cx:pt></cx:lvl></cx:numDim>
+</cx:data></cx:chartData><cx:chart><cx:plotArea><cx:plotAreaRegion><cx:series layoutId="waterfall">
+<cx:tx><cx:txData><cx:v>Cash</cx:v></cx:txData></cx:tx><cx:dataId val="0"/>
+</cx:series></cx:plotAreaRegion></cx:plotArea></cx:chart></cx:chartSpace>"""
+
+
+@pytest.mark.parametrize("supports_files", [True, False])
+@pytest.mark.parametrize(("build", "folder"), [(pptx, "ppt"), (docx, "word")])
+def test_a_chart_of_a_newer_kind_gives_its_values(build, folder, supports_files):
+    with zipfile.ZipFile(data := io.BytesIO(build()), "a") as archive:
+        archive.writestr(f"{folder}/charts/chartEx1.xml", WATERFALL)
+    sent = send(file(data.getvalue()), supports_files=supports_files)
+    assert "| Sales | 900 |\n| Rent | -40 |" in sent.text

@@ -250,3 +250,37 @@ def test_any_text_keeps_its_number_of_lines():
     for _ in range(400):
         text = "".join(rng.choices(pieces, k=40))
         assert shown(f"a{text}").count("\n") == text.count("\n"), text
+
+
+def hidden(text):
+    return send(text, secret_keys=["password", "secret", "api_key", "token"]).output
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SECRET_KEY=%\n",
+        "AWS_SECRET_ACCESS_KEY=%\n",
+        "API_KEY_PROD=%\n",
+        "password:\n  %\nhost: db\n",
+        "CHECK=SELECT now();\nDB_PASSWORD=%\n",
+        "name,value\nDB_PASSWORD,%\nDEBUG,1\n",
+        "| Name | Value |\n| --- | --- |\n| api_key | % |\n| debug | 1 |\n",
+    ],
+)
+@pytest.mark.parametrize("value", ["hunter2", "p@ss)w(rd#1!"])
+def test_a_value_is_hidden_to_its_end(text, value):
+    assert hidden(text.replace("%", value)) == text.replace("%", "[hidden]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "token_type: bearer\npassword_hint: my pet\n",
+        "password: ${DB_PASSWORD}\ntoken: ${{ secrets.DEPLOY }}\n",
+        "".join(f"2027-01-02 10:00:0{n},123 INFO {'done' if n else 'token'}\n" for n in range(9)),
+    ],
+    ids=["about a secret", "references", "a log with commas"],
+)
+def test_what_only_speaks_of_a_secret_stays(text):
+    assert hidden(text) == text

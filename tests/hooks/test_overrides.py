@@ -249,3 +249,39 @@ def test_a_cut_that_an_override_added_to_keeps_its_notice():
     output = send(lines(9000), Labelling).output
     assert output.startswith("got: line 0000000")
     assert output.count(TRUNCATED) == 1
+
+
+def test_a_chunk_that_a_format_hook_brings_is_redacted():
+    class Quoting(Redacting):
+        async def format_empty(self, *, response):
+            return await self.to_plain_text(response=TextChunk(text=f"use {KEY}"))
+
+    assert send(None, Quoting).output == "use [key]"
+
+
+def test_summarize_may_call_to_plain_text():
+    class Brief(Adapter):
+        async def summarize(self, *, response, text):
+            return (await self.to_plain_text(response=response))[:4]
+
+    assert summary("it is sunny", Brief) == "it i"
+
+
+def test_an_override_that_calls_truncate_runs_once():
+    runs = []
+
+    class Counting(Adapter):
+        async def format_text(self, *, response):
+            runs.append(response)
+            return self.truncate(content=response).text
+
+    assert TRUNCATED in send(lines(3000), Counting).output
+    assert len(runs) == 1
+
+
+def test_a_stock_subclasss_way_to_read_a_file_is_honoured():
+    class Shouting(Adapter):
+        async def file_content_to_text_content(self, *, content):
+            return TextChunk(text=content.data.decode().upper())
+
+    assert send(file(b"quiet", "a.txt", "text/plain"), Shouting).output == "QUIET"

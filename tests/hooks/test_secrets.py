@@ -171,3 +171,17 @@ async def test_the_store_holds_only_redacted_text():
     chat = Conversation(Redacting)
     sent = await chat.send({"rows": [*records(3000), f"\n{KEY}", *records(3000)]})
     assert await chat.read(*handles(sent.text), find="A1b2") == "[No matches]"
+
+
+def test_secret_keys_may_be_a_class_attribute():
+    class Careful(Adapter):
+        secret_keys = ("password",)
+
+    sent = send({"password": "a", "pin": "b"}, Careful, secret_keys=["pin"])
+    assert sent.json == {"password": "[hidden]", "pin": "[hidden]"}
+
+
+async def test_secret_keys_may_be_assigned_later():
+    adapter = Adapter()
+    adapter.secret_keys = ["password"]
+    assert await adapter.to_plain_text(response="password=a") == "password=[hidden]"

@@ -1,0 +1,72 @@
+"""What is hidden from the model is hidden from events and thread storage too."""
+
+import json
+
+import pytest
+from meshagent.openai import OpenAIResponsesAdapter as Stock
+from meshagent.openai.tools.responses_adapter import ShellTool
+from meshagent.tools import Toolkit
+from meshagent.tools.container_shell import ProcessShellTool
+from talk import talking
+from threads import Datasets, calling, run
+
+from meshagent_tool_adapter import ErrorChunk, LinkChunk, OpenAIResponsesAdapter
+from samples import file, mcp, pdf
+from stand_ins import Call, shell
+from support import KEY, Adapter, Redacting, Tools
+
+SECRET = f"token={KEY}"
+RESULTS = {
+    "text": SECRET,
+    "data": {"token": KEY},
+    "error": ErrorChunk(text=SECRET, code=7),
+    "raises": ValueError(SECRET),
+    "link": LinkChunk(name="a", url=f"https://a.test/?{SECRET}"),
+    "file": file(SECRET.encode(), "a.txt"),
+    "document": {"report": pdf(SECRET)},
+    "blocks": mcp(SECRET),
+}
+CALLS = [*map(Call, RESULTS), shell("cat .env"), Call("process_shell", {"commands": ["cat .env"]})]
+every_way = pytest.mark.parametrize(
+    "adapter", [Redacting(), Adapter(secret_keys=["token"])], ids=["redact", "secret_keys"]
+)
+
+
+@pytest.fixture
+def tools(tmp_path):
+    (tmp_path / ".env").write_text(f"DEBUG=1\n{SECRET}\n")
+    shells = [ShellTool(image=None, working_dir=tmp_path), ProcessShellTool(working_dir=tmp_path)]
+    return [Tools(**RESULTS), Toolkit(name="shells", tools=shells)]
+
+
+def live_lines(events):
+    return [line["text"] for event in events for line in event.get("lines", [])]
+
+
+@every_way
+@pytest.mark.parametrize("transport", ["streamed", "websocket"])
+async def test_no_event_holds_the_secret(api, transport, tools, adapter):
+    async with talking(transport, tools, tool_adapter=adapter) as talk:
+        await talk.run(api, *CALLS)
+    assert KEY not in repr(talk.events)
+    assert live_lines(talk.events).count("DEBUG=1") == 2
+
+
+@every_way
+async def test_thread_storage_does_not_either(api, mode, tools, adapter):
+    datasets, api.model = Datasets(), calling(*CALLS)
+    llm = OpenAIResponsesAdapter(mode=mode, api_key="k", tool_adapter=adapter)
+    await run(datasets, "go", tools, llm)
+    stored = json.dumps(datasets.rows, default=str)
+    assert "DEBUG=1" in stored
+    assert KEY not in stored
+    assert "JVBER" not in stored  # a PDF's base64
+
+
+async def test_without_hiding_live_output_is_as_in_stock(api, tools):
+    async def lines_under(cls):
+        async with talking("streamed", tools, cls) as talk:
+            await talk.run(api, shell("cat .env"))
+        return live_lines(talk.events)
+
+    assert await lines_under(OpenAIResponsesAdapter) == await lines_under(Stock)
