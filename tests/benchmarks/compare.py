@@ -46,12 +46,14 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "examples"))
 from documents import docx, edited, workbook
 from test_pdf import at, drawn
 
+from reading import Conversation
 from samples import file, lines, pdf, records, saved, speckle
 from stand_ins import ResponsesServer, serving
 
 CALL = SimpleNamespace(call_id="c1", name="probe")
 API = SimpleNamespace(client=None)
 SECRET_KEYS = ["password", "secret", "token", "api_key"]
+ENTRY = "2027-01-02 10:00:01,123 INFO request served"
 IMPORT = """
 import time, meshagent.agents.chat, meshagent.openai
 start = time.perf_counter()
@@ -109,7 +111,7 @@ def rows(scale):
 
 
 def accounts(scale):
-    people = (f"{n},user{n}@a.test,pw-{n * 7919:x},town {n % 99}\n" for n in range(115_000 * scale))
+    people = (f"{n},user{n}@a.test,pw-{n * 7919:x},town {n % 99}\n" for n in range(24_000 * scale))
     return TextChunk(text="id,mail,password,town\n" + "".join(people))
 
 
@@ -154,7 +156,7 @@ WORK = {
     "5 MB nested JSON": tree,
     "5 MB JSON table": rows,
     "5 MB JSON table, with `redact`": rows,
-    "5 MB CSV, with `secret_keys`": accounts,
+    "1 MB CSV, with `secret_keys`": accounts,
     "100,000-row data frame": lambda n: JsonChunk(json={"a": pandas.DataFrame(records(10**5 * n))}),
     "400 KB diff": diff,
     "1 MB log": lambda n: TextChunk(text=log(1_000_000 * n)),
@@ -292,24 +294,24 @@ async def pdf_beside_plain_text():
 
 
 async def hiding_per_megabyte():
-    """The CPU time that `secret_keys` adds for each MB, on the shape of text that takes most."""
+    """The CPU time that `secret_keys` adds for each MB. Most have a secret in each record."""
     shapes = {
         "CSV": accounts(1).text,
         "JSON": json.dumps([{"id": n, "token": f"t{n}", "town": "Oslo"} for n in range(30_000)]),
-        "log": "".join(f"10:00:01,{n} INFO user={n} token=t{n} ok\n" for n in range(30_000)),
+        "log": "".join(f"{ENTRY} user={n} token=t{n * 7919:x} ok\n" for n in range(15_000)),
         "settings": "".join(f"db{n}:\n  host: h{n}\n  password: p{n}\n" for n in range(30_000)),
         "source": Path(asyncio.base_events.__file__).read_text() * 9 + "password = get(a)\n" * 9000,
         "blank lines": "password=a" + "\n" * 10**6,
     }
-    adapters, costs = (STORING, ADAPTERS["with `secret_keys`"]), {}
+    costs = {}
 
-    async def cpu(adapter, text):
+    async def cpu(keys, text):
         start = time.process_time()
-        await timed(adapter, TextChunk(text=text))
+        await Conversation(secret_keys=keys).send(text)  # in a turn, which notes each replacement
         return time.process_time() - start
 
     for name, text in shapes.items():
-        runs = [[await cpu(adapter, text) for adapter in adapters] for _ in range(3)]
+        runs = [[await cpu(keys, text) for keys in ((), SECRET_KEYS)] for _ in range(5)]
         costs[name] = statistics.median(hiding - plain for plain, hiding in runs) * 1e6 / len(text)
     each = ", ".join(f"{name} {cost:.2f}" for name, cost in costs.items())
     return f"| `secret_keys`, CPU for each MB | {max(costs.values()):.2f} s | {each} | |"

@@ -6,7 +6,8 @@ So `connect("[key]")` is one, after `redact` made it, and `cache[key]` is not.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 
 from .._cutters.notices import MARKER
 from .._cutters.terminal import without_codes
@@ -26,11 +27,13 @@ def replacements(old: str, new: str) -> set[str]:
     old_lines, new_lines = set(_lines_of(old)), set(_lines_of(new))
     before = [_WORD.findall(line) for line in old_lines - new_lines]
     after = [_WORD.findall(line) for line in new_lines - old_lines]
-    added = _counted(after) - _counted(before)
+    old_counts, new_counts = (Counter(chain.from_iterable(lines)) for lines in (before, after))
+    added = {word for word, count in new_counts.items() if count > old_counts.get(word, 0)}
 
     def placed(lines: list[list[str]]) -> set[str]:
+        holding = (words for words in lines if not added.isdisjoint(words))
         return {
-            _place(words, n) for words in lines for n, word in enumerate(words) if word in added
+            _place(words, n) for words in holding for n, word in enumerate(words) if word in added
         }
 
     return placed(after) - placed(before)
@@ -64,10 +67,6 @@ def _lines_of(text: str) -> list[str]:
     """Splits a text, also at the line breaks that JSON or a shell's string spells as escapes."""
     text = without_codes(text.replace("\\u001b", "\x1b"))
     return text.replace("\\n", "\n").replace("\\r", " ").replace("\\t", " ").splitlines()
-
-
-def _counted(lines: Iterable[list[str]]) -> Counter[str]:
-    return Counter([word for words in lines for word in words])
 
 
 def _place(words: list[str], index: int) -> str:

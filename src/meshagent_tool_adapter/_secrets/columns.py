@@ -1,5 +1,6 @@
 """Finds the secrets in a table: a secret column's cells, and the value beside a secret's name."""
 
+import functools
 import re
 from collections.abc import Iterator
 from itertools import accumulate
@@ -8,6 +9,7 @@ from .._tables.from_text import TextTable, find_table
 from .keys import SecretKeys, Span, is_a_reference
 
 WORDS_OF_A_CLAUSE = 6
+REMEMBERED = 256  # patterns
 
 # Lines with a separator, under any heading, with at most one blank line between two of them.
 _RUN = re.compile(
@@ -17,14 +19,6 @@ _CELL_END = re.compile(r"""["'*`]{0,2} *(?:[,;\t|]|\r?$)""", re.MULTILINE)
 _NAME = re.compile(r"[^\W\d][\w./-]*(?: [\w./-]+){0,2}")  # of at most three words
 _VALUES = re.compile(r"(?:\w+[ _])?(?:value|val|setting|wert|valeur|valor)", re.IGNORECASE)
 _NOTHING = frozenset({"", "null", "none", "true", "false"})
-# A cell and the separator after it. Its last group is what it holds.
-_CELLS = {
-    separator: re.compile(
-        rf' *+(?:"((?:[^"]|"")*+)" *|([^{separator}\r\n]*))(?:{separator}|\r?\n|\r?\Z)'
-    )
-    for separator in "\t;,"
-}
-_CELLS["|"] = re.compile(r" *+((?:\\\||[^|\r\n])*)(?:\||\r?\n|\r?\Z)")
 
 
 def secret_cells(text: str, keys: SecretKeys) -> Iterator[Span]:
@@ -45,42 +39,56 @@ def _has_a_key_for_a_cell(text: str, keys: SecretKeys) -> bool:
     return any(_CELL_END.match(text, key.end()) for key in keys.mentions_in(text))
 
 
+@functools.lru_cache(REMEMBERED)
+def _pattern_for(separator: str, column: int) -> re.Pattern[str]:
+    """Matches a row up to one of its cells. The last group is what that holds."""
+    if separator == "|":
+        cell = r" *+((?:\\\||[^|\n])*+)(?:\||\n|\Z)"
+    else:
+        cell = rf' *+(?:"((?:[^"]|"")*+)" *\r?|([^{separator}\n]*+))(?:{separator}|\n|\Z)'
+    return re.compile(f"(?>{cell}){{{column}}}{cell}")
+
+
 def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
     starts = list(accumulate(map(len, found.lines), initial=0))
     separator = found.table.separator or "|"
 
-    def cells_of(first_line: int, last_line: int) -> list[Span]:
-        cells = _CELLS[separator].finditer(text, starts[first_line - 1], starts[last_line])
-        return [cell.span(cell.lastindex or 0) for cell in cells]
+    def cell_in(record: Span, column: int) -> Span:
+        """Finds a cell between a record's first and last line. It is empty if there is none."""
+        first, last = record
+        cell = _pattern_for(separator, column).match(text, starts[first - 1], starts[last])
+        assert cell is not None  # any text is some cells
+        return cell.span(cell.lastindex or 0)
 
     def words_in(cell: Span) -> str:
-        return text[cell[0] : cell[1]].strip(" *`'\ufeff")
+        return text[cell[0] : cell[1]].strip(" *`'\r\ufeff")
 
     def names_a_secret(cell: Span) -> bool:
         return keys.is_secret(words_in(cell)) and bool(_NAME.fullmatch(words_in(cell)))
 
-    records = list(zip(found.table.lines, found.last_lines, strict=True))
-    header = cells_of(*found.header) if found.header else []
-    top = found.header[1] if found.header else 0
-    values = [n for n, cell in enumerate(header) if _VALUES.fullmatch(words_in(cell))]
-    secret = [n for n, cell in enumerate(header) if names_a_secret(cell)]
+    width = len(found.table.names) + 1  # a Markdown row may start with its separator
+    header = [cell_in(found.header, column) for column in range(width)] if found.header else []
     is_spaced = separator != "|" and any(text[start - 1] == " " for start, _ in header[1:])
     if is_spaced and any(len(words_in(cell).split()) >= WORDS_OF_A_CLAUSE for cell in header):
         return  # a sentence: "Send us the user, password, and all the rest of it"
+    values = [n for n, cell in enumerate(header) if _VALUES.fullmatch(words_in(cell))]
+    secret = [n for n, cell in enumerate(header) if names_a_secret(cell)]
     if not secret and not found.has_sure_header and len(found.table.names) == 2:
         values = [1]
     if not secret and not values:
         return
+
+    records = list(zip(found.table.lines, found.last_lines, strict=True))
     # A line that is no row, such as one with a cell too many, may hold a secret all the same.
+    top = found.header[1] if found.header else 0
     strays = [line for line in found.strays if separator in found.lines[line - 1]]
     records += [(line, line) for line in strays if line > top]
     for record in records:
-        cells = cells_of(*record)
         hidden = secret
-        if values and any(map(names_a_secret, cells[: values[0]])):
+        if values and any(names_a_secret(cell_in(record, n)) for n in range(values[0])):
             hidden = secret + values
-        for number in hidden:
-            start, end = cells[number] if number < len(cells) else (0, 0)
+        for column in hidden:
+            start, end = cell_in(record, column)
             words = text[start:end].rstrip()
             if words.lower() not in _NOTHING and not is_a_reference(words):
                 yield start, start + len(words)

@@ -29,7 +29,8 @@ _STARTS_A_WORD = rf"(?:(?<![^\W\d_])|(?<=\\[nrt])|{_HUMP})"
 _REST = rf"(?:(?i:key)?(?![^\W\d_])|{_HUMP})[\w-]{{0,60}}+(?i:[ .](?:access )?(?:key|value)\b)?"
 # "nextPageToken", "continuation_token", "$skiptoken"
 _CURSOR = re.compile(
-    rf"{_STARTS_A_WORD}(?i:(?:(?:next|prev|previous)?(?:page|paging|pagination|continuation)|next"
+    rf"(?=[cdnpsCDNPS]){_STARTS_A_WORD}"  # most places fail at once, on their letter
+    r"(?i:(?:(?:next|prev|previous)?(?:page|paging|pagination|continuation)|next"
     r"|next[-_ ]?(?:sync|forward|backward)|cursor|skip|delta|starting)[-_ ]?token)\Z"
 )
 # "${DB_PASSWORD}", "${{ secrets.X }}", "{{ vault.db }}", "$(cat a)", "$1", "$PASSWORD"
@@ -100,8 +101,13 @@ def _ends_in_a_cursor(key: str) -> bool:
 
 
 def _pattern_for(name: str) -> str:
-    """Writes the pattern by which `api_key` also stands for apiKey and API-KEY."""
+    """Writes the pattern by which `api_key` also stands for apiKey and API-KEY.
+
+    Each branch opens with one plain letter, so that `re` can skip to those letters.
+    """
     words = _words_of(name)
-    pattern = f"(?i:{'[-_. ]?'.join(words)})"
+    spelling = "[-_. ]?".join(words)
     is_short = len("".join(words)) < LONG_WORD
-    return _STARTS_A_WORD + pattern if is_short else pattern
+    boundary = f"(?<={_STARTS_A_WORD}.)" if is_short else ""
+    initials = sorted({spelling[0], spelling[0].upper()})
+    return "|".join(f"{initial}{boundary}(?i:{spelling[1:]})" for initial in initials)

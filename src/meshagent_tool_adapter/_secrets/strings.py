@@ -32,7 +32,7 @@ class Line:
         self.indent = len(line) - len(line.lstrip(" \t-"))  # a YAML list's dash counts as a space
         has_quotes = '"' in line or "'" in line or "`" in line
         found = _LITERAL.finditer(text, self.start, self.end) if has_quotes else ()
-        self._literals = list(map(_literal, found))
+        self._literals = [_literal(each) for each in found]
 
     def literal_around(self, position: int) -> Literal | None:
         """Gives the literal that holds this position, which may be that of its closing quote."""

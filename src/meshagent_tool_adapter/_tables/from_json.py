@@ -27,8 +27,9 @@ def read_table(value: Any, names: list[str] | None = None) -> Table | None:
     first = items[:SAMPLED]
     kinds = set(map(type, first))
     if kinds == {dict}:
-        # An object's values are records only if they have a field in common.
-        is_table = is_array or set(first[0]).intersection(*first)
+        # An object's values are records only if they have a plain field in common.
+        common = set(first[0]).intersection(*first)
+        is_table = is_array or any(type(first[0][key]) is not dict for key in common)
         columns = by_field(items) if is_table else None
         return Table(list(map(str, columns)), list(columns.values())) if columns else None
     if not is_array or not kinds or not kinds <= {list, tuple}:
