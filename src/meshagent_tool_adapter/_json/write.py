@@ -6,7 +6,6 @@ into plain types by `plain.py`.
 
 import gc
 import math
-from itertools import chain
 from typing import Any, NamedTuple
 
 import orjson
@@ -123,7 +122,8 @@ def _levels_of(value: object, room: int) -> list[list[Any]] | None:
 
 def _has_integer_keys(levels: list[list[Any]]) -> bool:
     """Whether some keys are integers, all others are strings, and none is spelt like another."""
-    objects = filter(dict.__instancecheck__, chain.from_iterable(levels))
+    with_keys = levels[:-2]  # the last level is empty, so the one above it holds only leaves
+    objects = [item for level in with_keys for item in level if type(item) is dict]
     keys: set[Any] = set().union(*objects)
     if set(map(type, keys)) - {str} != {int}:
         return False
