@@ -6,6 +6,7 @@ into plain types by `plain.py`.
 
 import gc
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import orjson
@@ -19,6 +20,7 @@ from .plain import ITEM_SIZE, MAX_DEPTH, PLAIN, plain
 MAX_SIZE = 100_000_000
 SMALL = 150_000  # the most that is written on the event loop
 SAMPLE_STEP = 61  # a prime, so that it does not fall in with the fields of records
+BATCH = 4096  # items that are looked into at a time, which stay in the processor's cache
 
 _STRICT = (
     orjson.OPT_PASSTHROUGH_DATACLASS
@@ -77,16 +79,13 @@ def spell_number(value: Any) -> object:
 
 def _as_it_is(value: object, most: int) -> Written | None:
     """Writes a value without copying it; None if it is too large, or is not plain."""
-    levels = _levels_of(value, most)
-    if levels is None:
+    sample = _sample_of(value, most)
+    if sample is None:
         return None
     data = _dumped(value, _STRICT)
-    if data is None and _has_integer_keys(levels):
+    if data is None and _has_integer_keys(sample):
         data = _dumped(value, ANY_KEYS)
-    if data is None:
-        return None
-    # orjson writes infinity as null.
-    if b"null" in data and any(math.inf in level or -math.inf in level for level in levels):
+    if data is None or (b"null" in data and _holds_infinity(value)):  # which orjson writes as null
         return None
     return Written(data.decode(), value)
 
@@ -98,33 +97,48 @@ def _dumped(value: object, option: int) -> bytes | None:
         return None
 
 
-def _levels_of(value: object, room: int) -> list[list[Any]] | None:
-    """Lists a value's items, level by level; None if it is too large or too deep, or is not plain.
+def _batches_in(value: object) -> Iterator[tuple[int, list[Any]]]:
+    """Gives all that a value holds, in batches, each after its depth.
 
-    A loop over every item would take longer than orjson does. So the collector lists each level,
-    after a sample of the last has shown that there is room for it.
+    A loop over every item would take longer than orjson does, so the collector lists them.
     """
-    levels: list[list[Any]] = [[value]]
-    while levels[-1]:
-        step = min(SAMPLE_STEP, 1 + len(levels[-1]) // SAMPLE_STEP)
-        for item in levels[-1][::step]:
+    waiting = [(0, [value])]
+    while waiting:
+        depth, batch = waiting.pop()
+        yield depth, batch
+        inner = gc.get_referents(*batch)
+        waiting += [(depth + 1, inner[at : at + BATCH]) for at in range(0, len(inner), BATCH)]
+
+
+def _sample_of(value: object, room: int) -> list[Any] | None:
+    """Gives all items of a small value, or some of a large one; None if it is not fit for orjson.
+
+    Each batch is judged before what it holds is listed.
+    """
+    sample: list[Any] = []
+    for depth, batch in _batches_in(value):
+        step = min(SAMPLE_STEP, 1 + len(batch) // SAMPLE_STEP)
+        items = batch[::step]
+        for item in items:
             if type(item) is str:
                 room -= step * len(item)
             elif type(item) in CONTAINERS:
                 room -= step * len(item) * ITEM_SIZE
             elif type(item) not in PLAIN:
                 return None
-        if room < 0 or len(levels) > MAX_DEPTH:
+        if room < 0 or depth >= MAX_DEPTH:
             return None
-        levels.append(gc.get_referents(*levels[-1]))
-    return levels
+        sample += items
+    return sample
 
 
-def _has_integer_keys(levels: list[list[Any]]) -> bool:
+def _holds_infinity(value: object) -> bool:
+    return any(math.inf in batch or -math.inf in batch for _, batch in _batches_in(value))
+
+
+def _has_integer_keys(sample: list[Any]) -> bool:
     """Whether some keys are integers, all others are strings, and none is spelt like another."""
-    with_keys = levels[:-2]  # the last level is empty, so the one above it holds only leaves
-    objects = [item for level in with_keys for item in level if type(item) is dict]
-    keys: set[Any] = set().union(*objects)
+    keys: set[Any] = set().union(*[item for item in sample if type(item) is dict])
     if set(map(type, keys)) - {str} != {int}:
         return False
     spellings = {key for key in keys if type(key) is str and key.lstrip("-").isdecimal()}

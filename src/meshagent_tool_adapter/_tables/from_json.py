@@ -9,6 +9,7 @@ from .._json.parse import CONTAINERS
 from .table import MAX_COLUMNS, Table, is_too_large
 
 SAMPLED = 8  # items at the start, by which a table is known
+BATCH = 1024  # records that are read at a time, which stay in the processor's cache
 
 
 def column_names(fields: dict[Any, Any]) -> list[str] | None:
@@ -50,7 +51,12 @@ def by_field(records: list[Any]) -> dict[Any, list[Any]] | None:
         fields = records[0].keys() if type(records[0]) is dict else ()
         are_alike = sum(map(len, records)) == len(records) * len(fields)
         if are_alike and not is_too_large(len(records), len(fields)):
-            return {key: list(map(itemgetter(key), records)) for key in fields}
+            columns: dict[Any, list[Any]] = {key: [] for key in fields}
+            for start in range(0, len(records), BATCH):
+                batch = records[start : start + BATCH]
+                for key, column in columns.items():
+                    column += map(itemgetter(key), batch)
+            return columns
     records = [record if type(record) is dict else {} for record in records]
     keys = dict.fromkeys(chain.from_iterable(records))
     if is_too_large(len(records), len(keys)):
