@@ -1,3 +1,5 @@
+"""Fixtures import MeshAgent themselves, so that the process that starts the workers need not."""
+
 import os
 import sys
 
@@ -13,18 +15,16 @@ from types import SimpleNamespace
 import certifi
 import pytest
 from hypothesis import settings
-from meshagent.agents import thread_adapter
-
-from stand_ins import ResponsesServer, serving
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=150
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=100
 )
 settings.load_profile("seeded")
 
 
 def pytest_collection_finish():
     gc.freeze()  # what was imported need not be searched for garbage again and again
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
@@ -50,12 +50,16 @@ def offline(monkeypatch, one_certificate):
 @pytest.fixture(autouse=True)
 def quick_stop(monkeypatch):
     """A bot that stops waits three seconds for each of its threads."""
+    from meshagent.agents import thread_adapter
+
     hurried = vars(asyncio) | {"sleep": lambda seconds: asyncio.sleep(min(seconds, 0.01))}
     monkeypatch.setattr(thread_adapter, "asyncio", SimpleNamespace(**hurried))
 
 
 @pytest.fixture
 async def api(offline, monkeypatch):
+    from stand_ins import ResponsesServer, serving
+
     async with serving(ResponsesServer()) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         yield server

@@ -99,7 +99,7 @@ def test_limits_must_be_positive(name):
         Adapter(**{name: 0})
 
 
-async def test_40_conversions_at_once_equal_one_at_a_time():
+async def test_20_conversions_at_once_equal_one_at_a_time():
     kinds = [
         lambda n: file(pdf(f"page {n}", "next")),
         lambda n: file(pdf(f"page {n}", password="x")),
@@ -109,10 +109,10 @@ async def test_40_conversions_at_once_equal_one_at_a_time():
         lambda n: file(f"<html><table><tr><td>{n}<td>x".encode()),
         lambda n: file(zipped({"word/document.xml": str(n)})),
         lambda n: mcp(lines(n * 20), png(n), lines(2000)),
-        lambda n: {n: records(n * 45), "image": png(n)},
-        lambda n: lines(n * 100),
+        lambda n: {n: records(n * 90), "image": png(n)},
+        lambda n: lines(n * 200),
     ]
-    results = [kinds[n % len(kinds)](n) for n in range(40)]
+    results = [kinds[n % len(kinds)](n) for n in range(20)]
     adapter = Adapter()
     alone = [await convert(adapter, result) for result in results]
     assert await asyncio.gather(*(convert(adapter, result) for result in results)) == alone

@@ -3,18 +3,18 @@ import asyncio
 import json
 import logging
 import re
-import sys
 
 import pytest
 from meshagent.openai.tools import responses_adapter
 
+import live_chatbot
 import process_agent
 import quickstart
 from custom_adapter import TidyAdapter
 from every_hook import EveryHook
-from processes import ROOT, agent_process
+from processes import ROOT, settings_for
 from samples import lines
-from stand_ins import Call, shell
+from stand_ins import Call, RoomServer, serving, shell
 from support import Adapter, send
 
 CAPABILITIES = "ResponsesProviderCapabilities"
@@ -54,10 +54,16 @@ def test_quickstart_with_files(capsys, tmp_path):
     assert "cannot read" in capsys.readouterr().err
 
 
-async def test_live_chatbot(api, tmp_path):
-    command = [sys.executable, ROOT / "examples" / "live_chatbot.py"]
-    async with agent_process(command, tmp_path) as room:
-        assert await room.chat("call clock") == "done"
+async def test_live_chatbot(api, tmp_path, monkeypatch):
+    async with serving(RoomServer()) as room:
+        for name, value in settings_for(room, tmp_path).items():
+            monkeypatch.setenv(name, value)
+        bot = asyncio.create_task(live_chatbot.main())
+        try:
+            assert await room.chat("call clock") == "done"
+        finally:
+            bot.cancel()
+            await asyncio.wait([bot])
     assert json.loads(api.outputs[0])["now"].endswith("+00:00")
 
 

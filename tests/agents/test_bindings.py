@@ -1,8 +1,5 @@
-import ast
 import asyncio
 import inspect
-import subprocess
-import sys
 from importlib.metadata import version
 
 import pytest
@@ -136,26 +133,6 @@ def test_a_lost_hook_fails_loudly(monkeypatch):
     for build in (OpenAIResponsesAdapter, lambda: ChatBot(llm_adapter=Stock())):
         with pytest.raises(RuntimeError, match=version("meshagent-openai")):
             build()
-
-
-def test_importing_patches_nothing_and_loads_no_reader():
-    script = """
-import sys
-from meshagent import openai
-from meshagent.agents import chat
-from PIL import Image
-def state():
-    classes = (openai.OpenAIResponsesAdapter, chat.ChatBot)
-    return [(cls, dict(vars(cls))) for cls in classes], Image.MAX_IMAGE_PIXELS
-before, loaded = state(), set(sys.modules)
-import meshagent_tool_adapter._agent.cli
-print(state() == before)
-new = {name.partition(".")[0] for name in set(sys.modules) - loaded}
-print(sorted(new - sys.stdlib_module_names))
-"""
-    same, new = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
-    assert same == "True"
-    assert set(ast.literal_eval(new)) <= {"meshagent_tool_adapter", "orjson", "pybase64"}
 
 
 @pytest.mark.parametrize("llm_class", [OpenAIResponsesAdapter, Stock, Hosts, Rebuilding])

@@ -53,9 +53,9 @@ async def test_no_event_holds_the_secret(api, transport, tools, adapter):
 
 
 @every_way
-async def test_thread_storage_does_not_either(api, mode, tools, adapter):
+async def test_thread_storage_does_not_either(api, tools, adapter):
     datasets, api.model = Datasets(), calling(*CALLS)
-    llm = OpenAIResponsesAdapter(mode=mode, api_key="k", tool_adapter=adapter)
+    llm = OpenAIResponsesAdapter(mode="websocket", api_key="k", tool_adapter=adapter)
     await run(datasets, "go", tools, llm)
     stored = json.dumps(datasets.rows, default=str)
     assert "DEBUG=1" in stored

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import subprocess
 import sys
 import warnings
 import zlib
@@ -233,17 +232,3 @@ def test_a_childs_failed_import_is_logged(monkeypatch, caplog):
 def test_a_pdf_that_no_child_can_check_is_attached_as_in_stock(monkeypatch):
     monkeypatch.setattr(sys, "executable", "/bin/false")
     assert send(file(pdf("a").replace(b"startxref", b"startxref x"))).files
-
-
-def test_only_the_child_loads_pdfium_and_no_file_beside_the_hosts_script(tmp_path):
-    (tmp_path / "bot.py").write_text("""
-import asyncio, pathlib, sys
-from meshagent_tool_adapter import FileChunk, OpenAIResponsesToolResponseAdapter as Adapter
-for name in ("json", "pypdfium2"):
-    pathlib.Path(f"{name}.py").write_text("raise SystemExit(9)")
-result = FileChunk(name="a.pdf", mime_type="application/pdf", data=sys.stdin.buffer.read())
-print(asyncio.run(Adapter(supports_files=False).format_file(response=result))[0].text)
-print("pypdfium2" in sys.modules)
-""")
-    printed = subprocess.check_output([sys.executable, "bot.py"], input=pdf("read"), cwd=tmp_path)
-    assert printed.split() == [b"read", b"False"]

@@ -237,12 +237,12 @@ def without_texts(requests):
 
 # Each transport has its own loop of requests and calls. What a tool does inside it is the same.
 IN_EVERY_TRANSPORT = [
-    *list(SCENES)[: list(SCENES).index("a shell") + 1],
-    *("a patch", "a patch that fails", "a safety stop", "a wrong key", "a tool that raises"),
-    *("a long text", "a shell under a budget"),
+    *("text, nothing and an error", "an image and a PDF", "steered", "a toolkit added in the turn"),
+    *("a search by the client", "a shell", "a patch that fails", "a tool that raises"),
+    *("a safety stop", "a wrong key", "a long text"),
 ]
-CASES = [(name, "streamed") for name in SCENES]
-CASES += [(name, other) for name in IN_EVERY_TRANSPORT for other in ("unstreamed", "websocket")]
+CASES = [(name, "websocket") for name in SCENES]
+CASES += [(name, other) for name in IN_EVERY_TRANSPORT for other in ("unstreamed", "streamed")]
 
 
 @pytest.mark.parametrize(("name", "transport"), CASES)

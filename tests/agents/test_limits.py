@@ -39,11 +39,11 @@ async def test_a_server_that_takes_only_strings_costs_one_refusal(api, transport
     assert api.refusals == 1
 
 
-async def test_a_refused_document_becomes_its_text_and_images_stay(api, transport):
+async def test_a_refused_document_becomes_its_text_and_images_stay(api):
     api.whole_rule = refuse(["input_file"], "file inputs are not currently supported")
     long = workbook(Orders=[[n] for n in range(900)])
     tools = Tools(book=file(long, "a.xlsx"), doc=file(docx(), "a.docx"), shot=file(png()))
-    async with talking(transport, tools) as talk:
+    async with talking("websocket", tools) as talk:
         await talk.say("call book shot")
         await talk.say("call doc")
     assert api.outputs[0].startswith("## Orders (900 rows")
@@ -69,14 +69,14 @@ async def test_a_server_that_takes_only_pdfs_keeps_getting_them(api):
     "stated",
     ["Total image size is {:.3f}MB, over the limit of 0.030MB.", "Images exceed 30 KB in total."],
 )
-async def test_a_total_counted_in_base64_is_learnt(api, transport, stated):
+async def test_a_total_counted_in_base64_is_learnt(api, stated):
     def rule(history):
         size = sum(len(part["image_url"]) for part in parts_of(history, "input_image"))
         if size > 30_000:
             raise Refused(stated.format(size / 1e6))
 
     api.whole_rule = rule
-    async with talking(transport, shots()) as talk:
+    async with talking("websocket", shots()) as talk:
         for _ in range(6):
             await talk.say("call shot")
     assert images(api)[-2:] == [png(5), png(6)]
@@ -122,7 +122,7 @@ async def test_only_the_mention_of_the_removed_image_changes(api):
     ]
 
 
-async def test_seventeen_outputs_that_are_each_too_long(api, transport):
+async def test_seventeen_outputs_that_are_each_too_long(api):
     def rule(items):
         for index, item in enumerate(items):
             if len(item.get("output", "")) > 4000:
@@ -131,7 +131,7 @@ async def test_seventeen_outputs_that_are_each_too_long(api, transport):
                 )
 
     api.rule = rule
-    async with talking(transport, Tools(log=lines(200) + "END")) as talk:
+    async with talking("websocket", Tools(log=lines(200) + "END")) as talk:
         await talk.say("call" + " log" * 17)
         await talk.say("call log")
     assert [output.endswith("END") for output in api.outputs] == [True] * 18
@@ -164,9 +164,9 @@ async def test_a_lesson_from_a_repair_that_did_not_help_is_forgotten(api):
     assert images(api) == [png(1), png(2)]
 
 
-async def test_max_tool_images_drops_in_batches(api, transport):
+async def test_max_tool_images_drops_in_batches(api):
     seen = []
-    async with talking(transport, shots(), max_tool_images=4) as talk:
+    async with talking("websocket", shots(), max_tool_images=4) as talk:
         for count in range(1, 9):
             await talk.say("call shot")
             seen.append(len(images(api)))

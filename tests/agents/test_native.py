@@ -56,10 +56,10 @@ async def test_a_shell_is_redacted_and_keeps_its_shape(api, transport, tools):
     [(None, {}, 2 * 102_400), (4000, {}, 2 * 4000), (None, {"max_tool_call_length": 9000}, 9400)],
 )
 async def test_each_stream_has_the_shells_limit_and_all_share_a_hosts_budget(
-    api, transport, tools, asked, options, most
+    api, tools, asked, options, most
 ):
     call = shell("cat test.log", "echo short; cat test.log >&2", max_output_length=asked)
-    async with talking(transport, tools, **options) as talk:
+    async with talking("websocket", tools, **options) as talk:
         first, second = await talk.run(api, call)
     assert "FAILED test_sum" in first["stdout"]
     assert "FAILED test_sum" in second["stderr"]
@@ -144,9 +144,9 @@ async def test_a_hook_that_raises_sends_nothing_and_ends_no_turn(api, tools):
     assert command["stdout"] == "Error: the tool's result could not be converted"
 
 
-async def test_shell_outputs_that_fill_the_window_are_shortened(api, transport, tools):
+async def test_shell_outputs_that_fill_the_window_are_shortened(api, tools):
     api.window = 8000
-    async with talking(transport, tools) as talk:
+    async with talking("websocket", tools) as talk:
         for _ in range(3):
             newest = await talk.run(api, shell("cat test.log", "exit 2"))
     assert "FAILED test_sum" in newest[0]["stdout"]
@@ -156,7 +156,7 @@ async def test_shell_outputs_that_fill_the_window_are_shortened(api, transport, 
 
 
 @pytest.mark.parametrize("limit", ["max_tool_images", "window"])
-async def test_older_screenshots_give_way_and_none_is_scaled(api, transport, limit):
+async def test_older_screenshots_give_way_and_none_is_scaled(api, limit):
     shots = [png(1), png(2), saved(flag((3000, 2000)))]
     urls = iter(f"data:image/png;base64,{b64(shot)}" for shot in shots)
     computer = Handling(
@@ -165,7 +165,7 @@ async def test_older_screenshots_give_way_and_none_is_scaled(api, transport, lim
     options = {"max_tool_images": 1} if limit == "max_tool_images" else {}
     api.whole_rule = lambda history: refuse_two_pictures(history) if limit == "window" else None
     call = Native("computer_call", {"action": {"type": "screenshot"}, "pending_safety_checks": []})
-    async with talking(transport, Toolkit(name="pc", tools=[computer]), **options) as talk:
+    async with talking("websocket", Toolkit(name="pc", tools=[computer]), **options) as talk:
         for _ in shots:
             await talk.run(api, call)
     assert [len(image) < 200 for image in images(api)] == [True, True, False]

@@ -85,8 +85,8 @@ def shown_in(page):
 @pytest.mark.parametrize(
     ("tool", "most"), [("read_file", 20_000), ("web_fetch", 20_000), ("process_shell", 51_300)]
 )
-async def test_the_tools_limit_stays_and_holds_the_failure(api, transport, tools, call, tool, most):
-    async with talking(transport, tools, tool_adapter=Redacting()) as talk:
+async def test_the_tools_limit_stays_and_holds_the_failure(api, tools, call, tool, most):
+    async with talking("websocket", tools, tool_adapter=Redacting()) as talk:
         output = await talk.run(api, call(tool, "a.log"))
     assert "FAILED test_sum" in output
     assert KEY not in output

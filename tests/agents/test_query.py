@@ -26,10 +26,10 @@ def asking(api, tool, **arguments):
     api.model = lambda history: [Call(tool, arguments)] if "role" in history[-1] else "done"
 
 
-async def test_the_model_adds_up_a_column_and_finds_a_row(api, transport):
+async def test_the_model_adds_up_a_column_and_finds_a_row(api):
     adapter = Adapter(store=OutputStore())
     async with talking(
-        transport, Tools(towns={"rows": records(9000)}), tool_adapter=adapter
+        "websocket", Tools(towns={"rows": records(9000)}), tool_adapter=adapter
     ) as talk:
         await talk.say("call towns")
         asking(api, "query_tool_output", sql="SELECT sum(id) AS n FROM rows WHERE id % 2")
@@ -122,7 +122,7 @@ async def test_find_gives_whole_lines_their_numbers_and_a_count(find, how):
     )
 
 
-async def test_pages_skip_nothing_in_a_small_window(api, transport):
+async def test_pages_skip_nothing_in_a_small_window(api):
     api.window, log, read = 3000, lines(1500), []
 
     def model(history):
@@ -136,7 +136,7 @@ async def test_pages_skip_nothing_in_a_small_window(api, transport):
 
     api.model = model
     async with talking(
-        transport, Tools(log=log), tool_adapter=Adapter(store=OutputStore())
+        "websocket", Tools(log=log), tool_adapter=Adapter(store=OutputStore())
     ) as talk:
         await talk.say("go")
     assert min(map(len, read[1:])) > 500

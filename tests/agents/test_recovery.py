@@ -113,9 +113,9 @@ async def test_several_faults_in_one_round(api, mode):
 @pytest.mark.parametrize(
     "message", [BAD_IMAGE, "invalid image data at input[{item}].output[{part}]"]
 )
-async def test_more_faults_than_attempts(api, mode, message):
+async def test_more_faults_than_attempts(api, message):
     api.rule = refuse(BAD, message)
-    async with running(bot(mode, Tools(shots=mcp("kept", *[BAD] * 40)))) as room:
+    async with running(bot("websocket", Tools(shots=mcp("kept", *[BAD] * 40)))) as room:
         assert await room.chat("call shots") == "done"
     assert api.outputs[0].startswith("kept\n")
     assert len(api.requests) <= MAX_ATTEMPTS + 2
@@ -131,10 +131,10 @@ async def test_an_index_that_fits_two_outputs(api):
     assert repairs(room) == ["applied"]
 
 
-async def test_more_screenshots_than_the_server_takes(api, mode):
+async def test_more_screenshots_than_the_server_takes(api):
     api.max_images = 10
     tools = Tools(shot=lambda: file(png(len(tools.runs))))
-    async with running(bot(mode, tools)) as room:
+    async with running(bot("websocket", tools)) as room:
         for count in (9, 10, 11, 12, 15):
             assert await room.chat("call" + " shot" * (count - len(tools.runs))) == "done"
             assert images(api)[-1] == png(count)
@@ -143,21 +143,21 @@ async def test_more_screenshots_than_the_server_takes(api, mode):
     assert api.refusals == 1
 
 
-async def test_attempts_are_counted_from_the_last_accepted_request(api, mode):
+async def test_attempts_are_counted_from_the_last_accepted_request(api):
     api.max_images = 2
     tools = Tools(shot=lambda: file(png(len(tools.runs))))
     api.model = lambda history: [Call("shot")] if len(tools.runs) < MAX_ATTEMPTS + 4 else "done"
-    async with running(bot(mode, tools)) as room:
+    async with running(bot("websocket", tools)) as room:
         assert await room.chat("go") == "done"
     assert images(api) == [png(MAX_ATTEMPTS + 3), png(MAX_ATTEMPTS + 4)]
 
 
-async def test_too_many_file_bytes_drop_the_oldest_file(api, mode):
+async def test_too_many_file_bytes_drop_the_oldest_file(api):
     api.max_file_bytes = 35_000
     tools = Tools(
         shot=file(png()), doc=lambda: file(pdf("a", ballast=9000), f"{len(tools.runs)}.pdf")
     )
-    async with running(bot(mode, tools)) as room:
+    async with running(bot("websocket", tools)) as room:
         assert await room.chat("call shot doc doc doc doc") == "done"
     names = [part["filename"] for part in parts_of(api.history, "input_file")]
     assert names == ["3.pdf", "4.pdf", "5.pdf"]

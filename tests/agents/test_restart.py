@@ -91,12 +91,12 @@ def own_tools(folder):
     return [Toolkit(name="shells", tools=shells), StorageToolkit(mounts=[mount])]
 
 
-async def test_own_tools_are_stored_small_and_restored_as_the_model_got_them(api, mode, tmp_path):
+async def test_own_tools_are_stored_small_and_restored_as_the_model_got_them(api, tmp_path):
     class Both(Tagging, Redacting):
         pass
 
     datasets, tools, adapter = Datasets(), own_tools(tmp_path), Both(store=OutputStore())
-    llm = OpenAIResponsesAdapter(mode=mode, api_key="k", tool_adapter=adapter)
+    llm = OpenAIResponsesAdapter(mode="websocket", api_key="k", tool_adapter=adapter)
     cat = Call("process_shell", {"commands": ["cat a.txt"]})
     api.model = calling(
         shell("cat a.txt", "echo b >&2"), cat, Call("read_file", {"path": "/a.txt"})
@@ -131,9 +131,9 @@ async def test_a_shell_output_that_was_stored_raw_is_restored_redacted(api, tmp_
     assert command["stdout"].endswith("[output truncated after 102400 characters]")
 
 
-async def test_a_lent_stores_handle_works_in_a_new_process(api, mode, monkeypatch):
+async def test_a_lent_stores_handle_works_in_a_new_process(api, monkeypatch):
     datasets, tools = Datasets(), Tools(log=f"{lines(3000)}NEEDLE\n{lines(3000)}")
-    llm = OpenAIResponsesAdapter(mode=mode, api_key="k")
+    llm = OpenAIResponsesAdapter(mode="websocket", api_key="k")
     await run(datasets, "call log", tools, llm)
     monkeypatch.setattr(bindings, "LENT_STORE", OutputStore())
     arguments = {"handle": handles(api.outputs[0])[0], "offset": None, "find": "NEEDLE"}

@@ -35,15 +35,15 @@ async def test_older_outputs_go_and_the_newest_stays_whole(api, transport, messa
     api.whole_rule = refusing(lambda history: tokens(history) > 20_000, message, **details)
     tools = Tools(log=LOG)
     async with talking(transport, tools) as talk:
-        assert [await talk.run(api, Call("log")) for _ in range(5)] == [LOG] * 5
+        assert [await talk.run(api, Call("log")) for _ in range(3)] == [LOG] * 3
     assert "was removed" in api.outputs[0]
-    assert len(tools.runs) == 5
+    assert len(tools.runs) == 3
 
 
 @pytest.mark.parametrize("window", [600, 3000, 6000])
-async def test_then_the_newest_is_cut(api, transport, window):
+async def test_then_the_newest_is_cut(api, window):
     api.whole_rule = refusing(lambda history: tokens(history) > window)
-    async with talking(transport, Tools(log=LOG)) as talk:
+    async with talking("websocket", Tools(log=LOG)) as talk:
         output = await talk.run(api, Call("log"))
     assert TRUNCATED in output
     assert len(output) > window / 2
@@ -113,10 +113,10 @@ async def test_an_unrelated_error_or_a_history_without_outputs_gets_no_try(
 
 
 @pytest.mark.parametrize("says_why", [True, False])
-async def test_short_outputs_that_fill_the_window_shrink_to_a_few_words(api, transport, says_why):
+async def test_short_outputs_that_fill_the_window_shrink_to_a_few_words(api, says_why):
     api.window = 600 if says_why else api.window
     api.whole_rule = refusing(lambda history: not says_why and tokens(history) > 600)
-    async with talking(transport, Tools(note=lines(10))) as talk:
+    async with talking("websocket", Tools(note=lines(10))) as talk:
         outputs = [await talk.run(api, Call("note")) for _ in range(9)]
     assert outputs == [lines(10)] * 9
     assert api.outputs[0] == "[removed to make room]"

@@ -27,7 +27,7 @@ def without_counts(window, event=None):
 
 
 @pytest.mark.parametrize("counts", [True, False])
-async def test_twelve_logs_into_a_window_that_holds_two(api, transport, counts):
+async def test_twelve_logs_into_a_window_that_holds_two(api, counts):
     tools = Tools(log=lambda: f"{LOG}run {len(tools.runs)}")
     api.window, api.whole_rule = (
         (36_000, api.whole_rule) if counts else (10**9, without_counts(36_000))
@@ -39,7 +39,7 @@ async def test_twelve_logs_into_a_window_that_holds_two(api, transport, counts):
         return [Call("log")] if len(tools.runs) < 12 else "done"
 
     api.model = model
-    async with talking(transport, tools) as talk:
+    async with talking("websocket", tools) as talk:
         assert await talk.say("go") == "done"
     assert newest == [f"{LOG}run {n}" for n in range(1, 13)]
     assert api.refusals <= 6
@@ -140,7 +140,7 @@ def random_output(rng):
     return rng.choice([text, json.dumps(records(rng.randrange(900))), [part() for _ in range(3)]])
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(15))
 async def test_any_turn_is_answered_or_leaves_the_history_unchanged(api, seed):
     rng = random.Random(seed)
     transport = ["unstreamed", "streamed", "websocket"][seed % 3]

@@ -82,9 +82,9 @@ async def test_the_same_words_elsewhere_are_written(api, tools, path, text):
 
 
 @pytest.mark.parametrize("text", [MODULE, SETTINGS], ids=["a marker", "a replacement"])
-async def test_the_check_holds_after_a_restart(api, mode, tools, path, text):
+async def test_the_check_holds_after_a_restart(api, tools, path, text):
     def llm():
-        return OpenAIResponsesAdapter(mode=mode, api_key="k", tool_adapter=Redacting())
+        return OpenAIResponsesAdapter(mode="websocket", api_key="k", tool_adapter=Redacting())
 
     path.write_text(text)
     datasets, api.model = Datasets(), calling(READ)

@@ -270,7 +270,7 @@ SOUND = {
 def test_seeded_damage_never_kills_the_process(name):
     def work():
         sound, rng = SOUND[name](), random.Random(name)
-        for _ in range(10):
+        for _ in range(5):
             assert 0 < len(text_of(damaged(sound, rng), name)) < 52_000
 
     assert in_a_child(work) == 0

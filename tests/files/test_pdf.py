@@ -200,7 +200,8 @@ def endless(*pages):
     return drawn(*pages, objects=[*forms, stream(b"0 0 m 9 9 l S", form)])
 
 
-def test_past_a_limit_the_pages_so_far_are_sent():
+def test_past_a_limit_the_pages_so_far_are_sent(monkeypatch):
+    monkeypatch.setattr(reader, "PAGE_SECONDS", 1)
     text = text_of(endless(at(72, 700, "one"), "/X Do", at(72, 700, "three")))
     assert text.startswith("[page 1]\none\n[This is only")
     assert "reading stopped after page 1 of 3" in text

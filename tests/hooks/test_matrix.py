@@ -86,7 +86,10 @@ def passing_on(hook, watch=lambda: None):
 
 
 @results()
-async def test_an_override_that_only_calls_super_changes_nothing(talk, result):
+async def test_an_override_that_only_calls_super_changes_nothing(result):
+    def talk(cls=Adapter):
+        return Conversation(cls, supports_files=False, **BUDGET)
+
     expected = (await talk().send(result)).output
     outputs = {hook: (await talk(passing_on(hook)).send(result)).output for hook in HOOKS}
     assert [hook for hook in HOOKS if outputs[hook] != expected] == []

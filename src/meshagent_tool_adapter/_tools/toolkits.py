@@ -30,6 +30,7 @@ class TurnToolkits:
         self._raised = raised
         self._given = toolkits
         self._loaded: list[Toolkit] = []  # by a tool search
+        self._read_back: Toolkit | None = None  # made once, since MeshAgent builds a model for each
         self._is_ours = isinstance(turn.tool_adapter, Adapter)
         self._whole_results = whole_results and self._is_ours
 
@@ -43,7 +44,8 @@ class TurnToolkits:
         for toolkit in self.of_the_host():
             yield _Watched(toolkit, turn, self._raised, self._whole_results)
         if turn.store and self._offers_read_back():
-            yield read_back_tools(turn, turn.store)
+            self._read_back = self._read_back or read_back_tools(turn, turn.store)
+            yield self._read_back
 
     def _offers_read_back(self) -> bool:
         """With a lent store, the tools come only with the first handle."""
