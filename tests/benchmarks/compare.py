@@ -178,7 +178,8 @@ ADAPTERS = {
     "with `secret_keys`": Adapter(store=OutputStore(), secret_keys=SECRET_KEYS),
     "as text": Adapter(store=OutputStore(), supports_files=False),
 }
-STORING = Adapter(store=OutputStore())  # as in an agent's turn, which lends one
+# An agent's turn lends a store. This one also holds the largest result here.
+STORING = Adapter(store=OutputStore(max_bytes=600_000_000))
 
 
 async def timed(adapter, response, calls=1):
