@@ -226,7 +226,7 @@ async def speed_beside(peer, ours, response, calls):
     """Ours as a multiple of the peer's; a dash if it cannot take the result."""
     with contextlib.suppress(Exception):
         calls = max(1, min(calls, int(0.05 / await timed(peer, response))))
-        runs = [[await timed(each, response, calls) for each in (ours, peer)] for _ in range(7)]
+        runs = [[await timed(each, response, calls) for each in (ours, peer)] for _ in range(15)]
         return f"{statistics.median(theirs / mine for mine, theirs in runs):.3g}x"
     return "-"
 
@@ -312,8 +312,9 @@ async def hiding_per_megabyte():
         return time.process_time() - start
 
     for name, text in shapes.items():
-        runs = [[await cpu(keys, text) for keys in ((), SECRET_KEYS)] for _ in range(5)]
-        costs[name] = statistics.median(hiding - plain for plain, hiding in runs) * 1e6 / len(text)
+        runs = [[await cpu(keys, text) for keys in ((), SECRET_KEYS)] for _ in range(7)]
+        plain, hiding = map(min, zip(*runs, strict=True))
+        costs[name] = (hiding - plain) * 1e6 / len(text)
     each = ", ".join(f"{name} {cost:.2f}" for name, cost in costs.items())
     return f"| `secret_keys`, CPU for each MB | {max(costs.values()):.2f} s | {each} | |"
 

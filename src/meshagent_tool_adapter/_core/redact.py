@@ -5,7 +5,6 @@ breaks its syntax.
 """
 
 import copy
-import functools
 import itertools
 import json
 import re
@@ -27,6 +26,7 @@ from ..chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
 
 MAX_NESTING = 4  # of JSON in a string in JSON
 
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 # What may be the inside of a string, in JSON that is cut off or in Python's repr.
 _UNQUOTED = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})++')
 
@@ -151,9 +151,13 @@ class Redactor:
         """Redacts each string of JSON. The layout and all other strings stay as written."""
         if self._keys:
             text = hide_in_json(text, self._keys)
+        literals = dict.fromkeys(found[0] for found in _STRING.finditer(text))
+        strings = map(string_of, literals)
+        redacted = {old: self._in_text(old, depth) for old in strings}
+        if all(new == old for old, new in redacted.items()):
+            return text
         renamed: list[dict[str, str]] = [{}]  # for each open object, its new keys and the old ones
         pieces, done = [], 0
-        in_string = functools.cache(lambda old: self._in_text(old, depth))
         for token in TOKEN.finditer(text):
             brace, literal, colon = token.groups()
             if brace == "{":
@@ -163,7 +167,7 @@ class Redactor:
             if literal is None:
                 continue
             old = string_of(literal)
-            new = in_string(old)
+            new = redacted[old]
             if colon:
                 if renamed[-1].get(new, old) != old:  # two secrets got the same replacement
                     new = unused_key(new, renamed[-1])

@@ -4,10 +4,8 @@ A stand-in is the start of one of our markers, or a replacement together with th
 So `connect("[key]")` is one, after `redact` made it, and `cache[key]` is not.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 
 from .._cutters.notices import MARKER
 from .._cutters.terminal import without_codes
@@ -15,7 +13,7 @@ from .._cutters.terminal import without_codes
 MAX_WORD = 40  # characters at a word's end that are compared
 
 # Quotes, signs and spaces only part the words, since a model may write them in another way.
-_WORD = re.compile(r"""[^\s"'`\\=:,;(){}|/@&+]+""")
+_TO_SPACES = str.maketrans(dict.fromkeys("\"'`\\=:,;(){}|/@&+", " "))
 
 
 def markers_in(text: str) -> set[str]:
@@ -25,18 +23,15 @@ def markers_in(text: str) -> set[str]:
 def replacements(old: str, new: str) -> set[str]:
     """Finds the stand-ins that redaction has put into a text."""
     old_lines, new_lines = set(_lines_of(old)), set(_lines_of(new))
-    before = [_WORD.findall(line) for line in old_lines - new_lines]
-    after = [_WORD.findall(line) for line in new_lines - old_lines]
-    old_counts, new_counts = (Counter(chain.from_iterable(lines)) for lines in (before, after))
+    before, after = old_lines - new_lines, new_lines - old_lines
+    old_counts, new_counts = (Counter(" ".join(lines).split()) for lines in (before, after))
     added = {word for word, count in new_counts.items() if count > old_counts.get(word, 0)}
 
-    def placed(lines: list[list[str]]) -> set[str]:
-        holding = (words for words in lines if not added.isdisjoint(words))
-        return {
-            _place(words, n) for words in holding for n, word in enumerate(words) if word in added
-        }
+    def placed(lines: set[str]) -> set[str]:
+        each = map(str.split, lines)
+        return {_place(words, n) for words in each for n, word in enumerate(words) if word in added}
 
-    return placed(after) - placed(before)
+    return placed(after) if added.isdisjoint(old_counts) else placed(after) - placed(before)
 
 
 def known_in(text: str, known: set[str]) -> set[str]:
@@ -58,15 +53,16 @@ def first_in(text: str, known: set[str]) -> str | None:
 def _places_in(text: str) -> Iterator[tuple[str, str, str]]:
     """Gives each word, and the two names of its place."""
     for line in _lines_of(text):
-        words = ["", *_WORD.findall(line), ""]
+        words = ["", *line.split(), ""]
         for before, word, after in zip(words, words[1:], words[2:], strict=False):
             yield word, _after(before, word), _before(word, after)
 
 
 def _lines_of(text: str) -> list[str]:
-    """Splits a text, also at the line breaks that JSON or a shell's string spells as escapes."""
+    """Splits a text into lines of words, also where JSON or a shell's string escapes a break."""
     text = without_codes(text.replace("\\u001b", "\x1b"))
-    return text.replace("\\n", "\n").replace("\\r", " ").replace("\\t", " ").splitlines()
+    text = text.replace("\\n", "\n").replace("\\r", " ").replace("\\t", " ")
+    return text.translate(_TO_SPACES).splitlines()
 
 
 def _place(words: list[str], index: int) -> str:

@@ -30,7 +30,8 @@ def _hidden(file: File, keys: SecretKeys) -> str:
     for start, end in sorted(spans):
         if start >= done:
             pieces += [text[done:start], HIDDEN]
+            done = start
         if end > done:
-            pieces.append("\n" * text.count("\n", max(start, done), end))
+            pieces.append("\n" * text.count("\n", done, end))
             done = end
     return "".join([*pieces, text[done:]])
