@@ -91,7 +91,8 @@ def parted(markdown: str) -> tuple[list[str], list[str]]:
 
 
 def _has_words(line: str) -> bool:
-    return line[:1].isalpha() or bool(_WORD.search(_SYNTAX.sub("", line)))
+    start = line.lstrip("#*- ")[:1]  # which settles it for most lines
+    return start.isalpha() or bool(start and _WORD.search(_SYNTAX.sub("", line)))
 
 
 def _mark(element: Element) -> None:
