@@ -25,6 +25,7 @@ from ._core.hooks import Scope
 from ._core.pieces import Media, Piece, Text, piece_of, texts_in, with_mentions
 from ._core.unpack import as_chunk, as_text, file_parts, made_from, raw_outputs, unpack
 from ._json.write import write_soon, written_soon
+from ._tables.table import counted
 from .chunks import (
     EmptyChunk,
     ErrorChunk,
@@ -152,8 +153,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):  # type: ignore[m
 
     async def format_raw_outputs(self, *, response: RawOutputsChunk) -> str:
         """Gives the summary of raw outputs. The outputs themselves are never changed."""
-        count = len(raw_outputs(response))
-        return f"{count} raw output{'' if count == 1 else 's'}"
+        return counted(len(raw_outputs(response)), "raw output")
 
     async def format_file(self, *, response: FileChunk) -> Sequence[Part]:
         """Gives what the model gets for a file: TextChunks, image or file parts, and notes."""

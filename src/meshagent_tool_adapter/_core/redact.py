@@ -17,7 +17,7 @@ from .._base.model import HintedText, Note
 from .._cutters.terminal import without_codes
 from .._json.frames import unused_key
 from .._json.media import find_files, may_hold_files
-from .._json.parse import TOKEN, container_in, label_of, parse, string_of
+from .._json.parse import STRING, TOKEN, container_in, label_of, parse, string_of
 from .._json.write import write
 from .._secrets.in_json import hide_in_json
 from .._secrets.in_text import hide_in_text
@@ -26,7 +26,6 @@ from ..chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
 
 MAX_NESTING = 4  # of JSON in a string in JSON
 
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 # What may be the inside of a string, in JSON that is cut off or in Python's repr.
 _UNQUOTED = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})++')
 
@@ -151,7 +150,7 @@ class Redactor:
         """Redacts each string of JSON. The layout and all other strings stay as written."""
         if self._keys:
             text = hide_in_json(text, self._keys)
-        literals = dict.fromkeys(found[0] for found in _STRING.finditer(text))
+        literals = dict.fromkeys(found[0] for found in STRING.finditer(text))
         strings = map(string_of, literals)
         redacted = {old: self._in_text(old, depth) for old in strings}
         if all(new == old for old, new in redacted.items()):

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .._json.parse import TOKEN, parse_at, string_of
+from .._json.parse import STRING, TOKEN, parse_at, string_of
 from .._json.write import write
 from .keys import HIDDEN, SecretKeys, is_a_reference
 
 _ROW_START = re.compile(r"\s*[\[,]\s*(?=\[)")  # before each row of `[[1, 2], [3, 4]]`
 # The next string of an array, unless it is another option such as "-v".
-_NEXT_STRING = re.compile(r'\s*,\s*(?="(?!-)(?:[^"\\]++|\\.)*+"\s*[,\]])')
+_NEXT_STRING = re.compile(rf'\s*,\s*(?!"-)(?={STRING.pattern}\s*[,\]])')
 # The two keys of a pair such as {"name": "DB_PASSWORD", "value": "abc"}, in lower case.
 _NAME_KEYS = frozenset({"name", "key", "parameterkey", "parametername"})
 _VALUE_KEYS = frozenset({"value", "parametervalue"})

@@ -1,5 +1,6 @@
 """Writes a sheet as a Markdown table."""
 
+from ..._tables.table import counted
 from .model import Sheet, column_letters
 from .values import shown
 
@@ -50,7 +51,7 @@ class Table:
         """Writes a line such as "## Sales (40 rows, 3 columns, hidden)"."""
         about = ["empty"]
         if self.lines:
-            about = [_count(len(self.lines), "row"), _count(self._width, "column")]
+            about = [counted(len(self.lines), "row"), counted(self._width, "column")]
         if self._sheet.hidden:
             about.append("hidden")
         name = " ".join(self._sheet.name.split())
@@ -72,7 +73,3 @@ class Table:
 
 def _line(cells: list[str]) -> str:
     return f"| {' | '.join(cells)} |"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -6,6 +6,8 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Any
 
+from ..._tables.table import counted
+
 FOOTER = 120  # bytes that are left for the last line
 HEADER_SHARE, MIN_HEADER = 8, 20  # the names get an eighth of the budget, and a little more
 
@@ -31,7 +33,7 @@ def written(cursor: sqlite3.Cursor, length: int, lines: int) -> str:
         length -= len(data)
         lines -= height
         count += 1
-    return f"{text}[{count} {'row' if count == 1 else 'rows'}]"
+    return f"{text}[{counted(count, 'row')}]"
 
 
 def _start_of(cell: Any, length: int) -> Any:
