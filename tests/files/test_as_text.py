@@ -36,9 +36,6 @@ from reading import Conversation, handles
 from samples import file, flag, saved, zipped
 from support import KEY, Adapter, Redacting, convert, send
 
-AZ = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-SHEET = "xl/worksheets/sheet1.xml"
-
 
 @pytest.mark.parametrize(
     ("build", "expected"),

@@ -1,7 +1,7 @@
 import struct
 
 import pytest
-from documents import xls
+from documents import workbook, xls
 
 from samples import file, pdf, zipped
 from support import send
@@ -25,7 +25,7 @@ def compound(stream):
         (pdf("a", password=""), "download.pdf", "application/pdf"),
         (b"\r\n" + pdf("a") + bytes(2000), "download.pdf", "application/pdf"),
         (DOCX, "download.docx", f"{OPEN_XML}.wordprocessingml.document"),
-        (zipped({"xl/workbook.xml": ""}), "download.xlsx", f"{OPEN_XML}.spreadsheetml.sheet"),
+        (workbook(S=[[7]]), "download.xlsx", f"{OPEN_XML}.spreadsheetml.sheet"),
         (zipped({"mimetype": ODT}), "download.odt", ODT),
         (xls({(0, 0): 7}), "download.xls", "application/vnd.ms-excel"),
         (b"{\\rtf1 hello}\n", "download.rtf", "application/rtf"),
@@ -35,6 +35,7 @@ def compound(stream):
 def test_documents_are_known_by_their_bytes(data, name, mime_type):
     sent = send(file(data, "download"))
     assert sent.files == [(name, mime_type, data)]
+    assert sent.text == ""
 
 
 @pytest.mark.parametrize(
