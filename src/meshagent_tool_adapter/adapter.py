@@ -65,6 +65,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):  # type: ignore[m
         supports_images: bool = True,
         supports_files: bool = True,
         unwrap_mcp: bool = True,
+        check_writes: bool = True,
         store: OutputStore | None = None,
         per_tool: options.PerTool | None = None,
         secret_keys: Iterable[str] = (),
@@ -81,6 +82,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):  # type: ignore[m
         self.supports_images = supports_images
         self.supports_files = supports_files
         self.unwrap_mcp = unwrap_mcp
+        self.check_writes = check_writes
         self.store = store
         self._options_per_tool = options.checked_per_tool(per_tool)
         declared, given = map(options.checked_keys, (self.secret_keys or (), secret_keys))
@@ -255,7 +257,7 @@ async def _format_text(call: Call, chunk: Content) -> Text:
     text = await as_text(await hooks.run(scope, hook, response=chunk), "to_plain_text")
     piece = piece_of(chunk, text, scope.written)
     if piece.is_json:
-        piece = await workers.by_size(len(text), embedded.with_tokens, piece)
+        piece = await workers.by_size(len(text), embedded.with_tokens, call, piece)
         call.holds_documents |= any(file.kind != "image" for file in piece.files)
     return piece
 
@@ -282,7 +284,7 @@ async def _open_files(call: Call, pieces: list[Piece]) -> list[Piece]:
         opened = {}
         for number, (token, file) in enumerate(embedded.files_in(piece).items(), 1):
             opened[token] = await format_all(call, await embedded.chunks_of(call, file, number))
-        result += embedded.with_references(piece._replace(is_settled=True), opened)
+        result += embedded.with_references(call, piece._replace(is_settled=True), opened)
     return result
 
 

@@ -70,3 +70,15 @@ async def test_without_hiding_live_output_is_as_in_stock(api, tools):
         return live_lines(talk.events)
 
     assert await lines_under(OpenAIResponsesAdapter) == await lines_under(Stock)
+
+
+async def test_if_redact_raises_on_an_event_the_event_holds_nothing_of_the_result(api):
+    class Failing(Adapter):
+        def redact(self, *, text):
+            raise RuntimeError("the scanner is down")
+
+    async with talking("streamed", Tools(text=SECRET), tool_adapter=Failing()) as talk:
+        output = await talk.run(api, Call("text"))
+    ends = [event for event in talk.events if event["type"] == "meshagent.handler.done"]
+    assert ends[0]["result"] == "Error: the tool's result could not be converted"
+    assert KEY not in f"{output} {talk.events}"

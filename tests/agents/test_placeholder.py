@@ -21,7 +21,7 @@ def env(tmp_path):
 
 @pytest.fixture
 def run(api, env):
-    async def run(call, transport="unstreamed", keys=("password", "pin")):
+    async def run(call, transport="unstreamed", keys=("password", "pin"), reads_first=True):
         mount = StorageToolLocalMount(path="/", local_path=str(env.parent))
         storage = StorageToolkit(mounts=[mount])
         native = [
@@ -30,6 +30,8 @@ def run(api, env):
         ]
         tools = Toolkit(name="k", tools=[*storage.tools, *native])
         async with talking(transport, tools, tool_adapter=Adapter(secret_keys=keys)) as talk:
+            if reads_first:
+                await talk.run(api, Call("read_file", {"path": "/.env"}))
             return await talk.run(api, call)
 
     return run
@@ -43,6 +45,7 @@ def write(text):
     "text",
     [
         "DB_PASSWORD=[hidden]\nDEBUG=1\n",
+        "DB_PASS=[hidden]\n",
         "db:\n  password: [hidden]  # as before\n",
         '{"db": {"password": "[hidden]"}}',
         '{"name": "DB_PASSWORD", "value": "[hidden]"}',
@@ -88,7 +91,7 @@ async def test_the_refusal_is_logged(run, caplog):
         "[hidden] { display: none }\nDB_PASSWORD=new\n",
         ".password:not([hidden]), input[type=password][hidden] { color: red }",
         'const password = form.querySelector("input[hidden]");',
-        "note: [hidden]\nsay \\n password=new",
+        '<p [hidden]="done">',
     ],
 )
 async def test_other_uses_of_the_word_are_written(run, env, text):
@@ -99,3 +102,16 @@ async def test_other_uses_of_the_word_are_written(run, env, text):
 async def test_without_secret_keys_nothing_is_refused(run, env):
     await run(write("DB_PASSWORD=[hidden]"), keys=())
     assert env.read_text() == "DB_PASSWORD=[hidden]"
+
+
+async def test_before_a_tool_has_shown_it_the_word_is_written(run, env):
+    await run(write("DB_PASSWORD=[hidden]"), reads_first=False)
+    assert env.read_text() == "DB_PASSWORD=[hidden]"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_refused"), [("DB_PASSWORD=[hidden]", True), ("label = [hidden]", False)]
+)
+async def test_in_a_tools_own_text_it_counts_only_under_a_secret_key(run, env, text, is_refused):
+    env.write_text(text)
+    assert (await run(write(text))).startswith(REFUSED) is is_refused

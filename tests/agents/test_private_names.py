@@ -115,7 +115,7 @@ def warnings(monkeypatch, caplog):
 
 def runs_as_in_stock(tool):
     toolkit = Toolkit(name="tools", tools=[tool])
-    return with_whole_result(toolkit, tool.name) is toolkit
+    return with_whole_result(toolkit, tool) is toolkit
 
 
 @pytest.mark.parametrize("cls", [ReadFileTool, GrepFileTool])

@@ -154,14 +154,38 @@ async def test_a_failed_patch_is_sent_as_failed_before_and_after_a_restart(api, 
     assert (before["status"], after["status"]) == ("failed", "failed")
 
 
-async def test_a_thread_that_release_0_1_stored_is_restored(api, tmp_path):
-    """It holds a text, JSON, an error, a shell's output, a page of a file and an image."""
-    rows = map(json.loads, Path(__file__).with_name("thread_of_0_1.jsonl").read_text().splitlines())
-    datasets, tools = Datasets(), own_tools(tmp_path)
+async def restored(fixture, tools):
+    """Runs a turn on a thread that a release stored. Gives the storage and the LLM adapter."""
+    rows = map(json.loads, Path(__file__).with_name(fixture).read_text().splitlines())
+    datasets = Datasets()
     await run(datasets, "hello", tools)  # for the table's schema
     datasets.rows = [row | {"data": json.dumps(row["data"])} for row in rows]
     llm = OpenAIResponsesAdapter(mode="request", api_key="k", tool_adapter=Adapter())
     await run(datasets, "hello", tools, llm)
+    return datasets, llm
+
+
+async def test_a_thread_that_release_0_2_stored_is_restored(api, tmp_path):
+    """It holds a text, JSON, a link, a file with two secrets and a shell's cut output."""
+    tools = own_tools(tmp_path)
+    datasets, llm = await restored("thread_of_0_2.jsonl", tools)
+    text, data, link, settings, (command,) = api.outputs
+    assert text == "for now, use (removed for security reasons)"
+    assert (data, link) == ('{"a":[1,2]}', '{"name":"Map","url":"/map"}')
+    assert settings == "DB_PASSWORD=[hidden]\nOPENAI=[redacted]\n"
+    assert "lines 6-59 omitted" in command["stdout"]
+
+    texts = [text, "A=[hidden]", "B=[redacted]", command["stdout"], "pinned for security"]
+    writes = [Call("write_file", {"path": "/b", "text": each, "overwrite": True}) for each in texts]
+    api.model = calling(*writes)
+    await run(datasets, "save them", tools, llm)
+    assert ["was not run" in output for output in api.outputs[5:]] == [True] * 4 + [False]
+
+
+async def test_a_thread_that_release_0_1_stored_is_restored(api, tmp_path):
+    """It holds a text, JSON, an error, a shell's output, a page of a file and an image."""
+    tools = own_tools(tmp_path)
+    datasets, llm = await restored("thread_of_0_1.jsonl", tools)
     text, data, error, (command,), page, image = api.outputs
     assert (text, data, error) == ("it is sunny", '{"a":[1,2]}', "Error: no")
     assert "lines 3-28 omitted" in command["stdout"]

@@ -1,17 +1,21 @@
 """Neither a marker of ours nor a replacement by `redact` is written over real content."""
 
+import json
 import re
 
 import pytest
 from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
-from meshagent.tools import Toolkit
+from meshagent.tools import Toolkit, tool
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 from talk import talking
 from threads import Datasets, calling, run
 
-from meshagent_tool_adapter import OpenAIResponsesAdapter
+from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter
+from meshagent_tool_adapter._core.turn import conversations
+from reading import handles
+from samples import png, records
 from stand_ins import Call, Native, shell
-from support import KEY, Redacting
+from support import KEY, Adapter, Redacting, Tools
 
 REFUSED = "Error: The call was not run"
 MODULE = "".join(f"def work{n}(a):\n    return a + {n}\n" for n in range(1500))
@@ -93,3 +97,159 @@ async def test_the_check_holds_after_a_restart(api, tools, path, text):
     await run(datasets, "save it", tools, llm())
     assert api.outputs[1].startswith(REFUSED)
     assert path.read_text() == text
+
+
+class Messages(Toolkit):
+    """A host's tool that notes what it is sent."""
+
+    def __init__(self):
+        self.sent = []
+
+        @tool(name="send")
+        async def send(text: str):
+            self.sent.append(text)
+            return "sent"
+
+        super().__init__(name="mail", tools=[send])
+
+
+def replacing(pattern, replacement):
+    class Replacing(Adapter):
+        def redact(self, *, text):
+            return re.sub(pattern, replacement, text)
+
+    return Replacing()
+
+
+async def is_sent(api, result, text, adapter, transport="unstreamed"):
+    """Whether a call with this text runs, once the model has seen a result."""
+    mail = Messages()
+    async with talking(transport, [Tools(get=result), mail], tool_adapter=adapter) as talk:
+        seen = await talk.run(api, Call("get"))
+        await talk.run(api, Call("send", {"text": text(seen) if callable(text) else text}))
+    return bool(mail.sent)
+
+
+PEM = "-----BEGIN KEY-----\nabc\ndef\n-----END KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "result", "stopped", "passes"),
+    [
+        (r"sk-\w+", "[key]", "A=sk-a1", "B: [key]", "f(a, [key]); { [key]: 1 }; a[0][key]"),
+        (r"sk-\w+", "[key]", "cache[key] = sk-a1", "[key]", "cache[key] = 1"),
+        (r"sk-\w+", "(gone for good)", "use sk-a for now", "a (gone for good)", "for good"),
+        (r"Ann Lee", "a known person", "Ask Ann Lee.", "cc a known person", "a person, known"),
+        (r"(?<=ghp_)\w+", "[gone]", "T=ghp_abc", "U=ghp_[gone]", "a[gone]"),
+        (r"db\.internal", "[host]", "db.internal:5432", "redis://[host]:1", "{ [host]: 1 }"),
+        (r"\S+@a.test", "[mail]", "x@a.test y@a.test", "to [mail]", "(mail)"),
+        (r"user(\d+)", r"<PERSON_\1>", "user1\nuser22", "hi <PERSON_22>", "<PERSON>"),
+        (r"\d{3}-\d\d-\d{4}", "000-00-0000", "is 123-45-6789", "n=000-00-0000", "2027-01-02"),
+        (r"(?s)-+BEGIN.*KEY-+|sk-\w+", "[gone]", f"a\n{PEM}\nB=sk-a\n", "C=[gone]", "a"),
+        (r"sk-\w+", "REDACTED", {"a": ["sk-1", "b"]}, '"REDACTED"', "REDACTED_ROWS (REDACTED)"),
+    ],
+)
+async def test_a_replacement_is_guarded_as_a_whole_phrase_wherever_it_is_a_value(
+    api, pattern, replacement, result, stopped, passes
+):
+    adapter = replacing(pattern, replacement)
+    assert not await is_sent(api, result, stopped, adapter)
+    assert await is_sent(api, result, passes, adapter)
+
+
+@pytest.mark.parametrize("replacement", ["", "~"])
+async def test_a_very_short_replacement_is_no_placeholder(api, replacement):
+    assert await is_sent(api, "/home/ann/a.py", str, replacing("/home/ann", replacement))
+
+
+async def test_a_marker_inside_a_word_is_guarded(api):
+    assert not await is_sent(api, "a" * 9000, str, Adapter(max_tool_call_length=500))
+
+
+@pytest.mark.parametrize("result", [MODULE, SETTINGS], ids=["a marker", "a replacement"])
+@pytest.mark.parametrize("quoted", [r"(\1)", r"([\1])"])
+async def test_words_in_round_brackets_are_a_quotation(api, result, quoted):
+    assert await is_sent(api, result, lambda seen: re.sub(r"\[(.*)\]", quoted, seen), Redacting())
+
+
+async def test_a_refusal_says_how_to_edit_and_how_to_quote(api, tools, path):
+    path.write_text(SETTINGS)
+    async with talking("unstreamed", tools, tool_adapter=Redacting()) as talk:
+        answer = await talk.run(api, write(await talk.run(api, READ)))
+    assert "change only the lines" in answer
+    assert "in round brackets, as in (key)" in answer
+
+
+async def test_a_reference_is_not_saved_in_the_place_of_its_image(api, transport):
+    assert not await is_sent(api, {"logo": png()}, lambda seen: seen[0]["text"], None, transport)
+
+
+async def test_nor_is_what_a_stored_text_has_for_an_image(api):
+    mail = Messages()
+    async with talking("unstreamed", [Tools(get={"a": png(), "b": records(3000)}), mail]) as talk:
+        (handle,) = handles((await talk.run(api, Call("get")))[0]["text"])
+        page = await talk.run(api, Call("read_tool_output", {"handle": handle}))
+        answer = await talk.run(api, Call("send", {"text": page[:99]}))
+    assert answer.startswith(f"{REFUSED}, because its arguments hold [image omitted]")
+
+
+async def test_a_tool_that_only_reads_is_not_checked(api, tools, path):
+    path.write_text(SETTINGS)
+    async with talking("unstreamed", tools, tool_adapter=Redacting()) as talk:
+        await talk.run(api, READ)
+        answer = await talk.run(api, Call("grep_file", {"path": "/a.py", "pattern": "[key]"}))
+    assert "OpenAI" in answer
+
+
+@pytest.mark.parametrize(
+    ("options", "runs"),
+    [
+        ({"check_writes": False}, True),
+        ({"per_tool": {"mail__send": {"check_writes": False}}}, True),
+        ({"per_tool": {"get": {"check_writes": False}}}, False),
+        ({"check_writes": False, "per_tool": {"send": {"check_writes": True}}}, False),
+    ],
+)
+async def test_a_host_can_exempt_a_tool(api, options, runs):
+    assert await is_sent(api, SETTINGS, str, Redacting(**options)) is runs
+
+
+async def test_what_is_remembered_does_not_grow_with_the_rows(api):
+    adapter = replacing(r"user(\d+)", r"<PERSON_\1>")
+    adapter.secret_keys = ["password"]
+    table = "name,password\n" + "".join(f"user{n},p{n}\n" for n in range(900))
+    async with talking("unstreamed", Tools(get=table), tool_adapter=adapter) as talk:
+        await talk.run(api, Call("get"))
+    assert conversations[talk.context].placeholders == {"[hidden]", "<PERSON_0>"}
+
+
+async def test_a_streaming_tool_is_checked_and_its_events_and_result_are_redacted(api, transport):
+    texts = []
+
+    @tool(name="stream")
+    async def stream(text: str):
+        async def items():
+            texts.append(text)
+            yield JsonChunk(json={"type": "agent.event", "headline": f"using {KEY}"})
+            yield f"got {KEY}"
+
+        return items()
+
+    toolkit = Toolkit(name="k", tools=[stream])
+    async with talking(transport, toolkit, tool_adapter=Redacting()) as talk:
+        seen = await talk.run(api, Call("stream", {"text": "first"}))
+        answer = await talk.run(api, Call("stream", {"text": seen}))
+    assert seen == "got [key]"
+    assert answer.startswith(REFUSED)
+    assert texts == ["first"]
+    assert KEY not in json.dumps(talk.events, default=str)
+    assert ("using [key]" in str(talk.events)) == (transport != "unstreamed")
+
+
+@pytest.mark.parametrize("text", ["using System;\n", '{"password": 12}', "password: a, b: c\n"])
+async def test_read_file_keeps_a_byte_order_mark(api, tools, path, text):
+    adapter = Adapter(secret_keys=["password"])
+    path.with_name("a.txt").write_text(text, "utf-8-sig")
+    async with talking("unstreamed", tools, tool_adapter=adapter) as talk:
+        seen = await talk.run(api, Call("read_file", {"path": "/a.txt"}))
+    assert seen == "\ufeff" + await adapter.to_plain_text(response=text)

@@ -12,6 +12,7 @@ from .wire import MAX_ATTACHED_BYTES, MAX_ATTACHMENTS, MAX_TEXT_LENGTH, Attachme
 type Part = str | TextContent | Attachment  # from `format_file`; a str is a note
 
 UNLIMITED = Budget(MAX_TEXT_LENGTH, MAX_TEXT_LENGTH)  # as much as the API takes
+BYTE_ORDER_MARK = "\ufeff"
 WEB_PAGE = "web page"  # the hint of a page's Markdown
 CODE_FILES = frozenset(  # the hints of source code
     "c cc cjs cpp cs cxx dart ex exs go groovy h hpp hs java javascript js jsx kt kts lua m mjs "
@@ -39,7 +40,7 @@ class ToolLimit(NamedTuple):
 
 
 class Options(NamedTuple):
-    """The settings for one result. The first seven are the constructor's."""
+    """The settings for one result. The first eight are the constructor's."""
 
     max_tool_call_length: int
     max_tool_call_lines: int
@@ -48,6 +49,7 @@ class Options(NamedTuple):
     supports_images: bool
     supports_files: bool
     unwrap_mcp: bool
+    check_writes: bool
     why_no_files: str = "this model takes no files"
     is_hiding: bool = False  # the host hides secrets
     limit: ToolLimit | None = None

@@ -1,5 +1,6 @@
 """What the conversion of one result needs, and what it has done so far."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +34,11 @@ class Call:
     handles: list[str] = field(default_factory=list)
     original_bytes: int = 0
     sent_bytes: int = 0
+
+    def guard(self, placeholders: Iterable[str]) -> None:
+        """Tells the check on writes of placeholders that the model may see."""
+        if self.turn:
+            self.turn.conversation.placeholders.update(placeholders)
 
     def count_attachment(self, part: Attachment) -> None:
         """Takes an attachment off what the output still holds."""

@@ -13,10 +13,11 @@ from .._cutters.notices import Markers
 from .._json.parse import container_in
 from .._json.write import write
 from ..chunks import JsonChunk, TextChunk
-from . import hooks, stand_ins
+from . import hooks
 from .budget import Share
 from .call import Call
 from .pieces import Piece, Text
+from .placeholders import markers_in
 from .unpack import WrittenJson, as_text
 
 
@@ -84,6 +85,5 @@ def _cut(call: Call, piece: Text, budget: Budget) -> str:
     by_the_tool = piece.paging is not None and piece.paging.by_the_tool
     markers = Markers(piece.handle, piece.inner_handles, by_the_tool, piece.has_places)
     text = _cutters.cut(piece.text, budget, markers, piece.hint, piece.paging, piece.value)
-    if call.turn:
-        call.turn.conversation.stand_ins |= stand_ins.markers_in("\n".join(markers.written))
+    call.guard(markers_in("\n".join(markers.written)))
     return text

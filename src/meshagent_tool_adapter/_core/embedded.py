@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from meshagent.api.messaging import Content
 
 from .._base import workers
-from .._base.mentions import mention
+from .._base.mentions import MENTION, mention
 from .._base.model import Note
 from .._base.wire import noun_for
 from .._json.media import Embedded, Tokens, replace_files, replace_tokens, tokens_in
@@ -13,13 +13,18 @@ from .._json.write import dumps
 from ..chunks import FileChunk
 from .call import Call
 from .pieces import Media, Piece, Text, texts_in
+from .placeholders import general_form
 
 
-def with_tokens(piece: Text) -> Text:
+def with_tokens(call: Call, piece: Text) -> Text:
     """Gives the piece with a token in the place of each file's base64."""
     tokens = Tokens()
     text = replace_files(piece.text, tokens.add)
-    return piece._replace(text=text, files=tokens) if tokens else piece
+    if not tokens:
+        return piece
+    piece = piece._replace(text=text, files=tokens)
+    call.guard(_kinds_of(piece).values())  # the model sees these when it reads the text back
+    return piece
 
 
 def files_in(piece: Text) -> dict[int, Embedded]:
@@ -36,7 +41,7 @@ def as_stored(piece: Text) -> str:
 
 def _kinds_of(piece: Text) -> dict[int, str]:
     """Writes what stands for each file that is not sent."""
-    return {number: f"[{file.kind}]" for number, file in enumerate(piece.files)}
+    return {number: f"[{file.kind} omitted]" for number, file in enumerate(piece.files)}
 
 
 async def chunks_of(call: Call, file: Embedded, number: int) -> list[Content]:
@@ -51,7 +56,7 @@ async def chunks_of(call: Call, file: Embedded, number: int) -> list[Content]:
     return [Note(text=f"({name})"), chunk] if file.name else [chunk]
 
 
-def with_references(piece: Text, opened: Mapping[int, Sequence[Piece]]) -> list[Piece]:
+def with_references(call: Call, piece: Text, opened: Mapping[int, Sequence[Piece]]) -> list[Piece]:
     """Gives the JSON, then its files' attachments, then its files' texts.
 
     `opened` has the pieces for each token. A file's notes take its token's place, inside the same
@@ -73,6 +78,9 @@ def with_references(piece: Text, opened: Mapping[int, Sequence[Piece]]) -> list[
             words.insert(0, f"{said}.")
             attached += [Media(part, said) for part in parts]
         reference = f"[{' '.join(words)}]"
+        # Recovery, or a restart, may later say that the attachment was removed.
+        later = MENTION.sub(lambda said: mention(said["noun"], said["number"], 0), reference)
+        call.guard(map(general_form, [reference, later]))
         references[token] = dumps(reference).decode()[1:-1]  # escaped, without the quotes
     # The references are longer than the tokens, so the JSON may have to be cut anew.
     uncut = piece.uncut and replace_tokens(piece.uncut, _kinds_of(piece) | references)

@@ -14,7 +14,6 @@ from meshagent.api.messaging import Content
 from .._base import workers
 from .._json.write import Written, write_soon
 from ..chunks import JsonChunk
-from . import stand_ins
 from .call import Call, hosts_call
 from .redact import Redactor
 
@@ -64,7 +63,7 @@ async def run(scope: Scope, hook: Callable[..., Any], **arguments: Any) -> Any:
 
 
 async def redact(call: Call, chunk: Content, *, for_model: bool = True) -> Content:
-    """Passes a chunk through `secret_keys` and `redact`, and notes the replacements."""
+    """Passes a chunk through `secret_keys` and `redact`, and notes the placeholders."""
     # What is read back was redacted when new, and a second pass could corrupt a part of it.
     if not call.options.is_hiding or call.is_read_back:
         return chunk
@@ -73,12 +72,10 @@ async def redact(call: Call, chunk: Content, *, for_model: bool = True) -> Conte
 
     def work() -> tuple[Content, set[str]]:
         redacted = redactor.in_chunk(chunk, text)
-        changes = redactor.changes if call.turn and for_model else []
-        return redacted, set().union(*(stand_ins.replacements(*each) for each in changes))
+        return redacted, redactor.placeholders() if call.turn and for_model else set()
 
     length = len(text or str(getattr(chunk, "text", None) or getattr(chunk, "url", "")))
     with Scope(call):
-        redacted, replacements = await workers.by_size(length, work)
-    if call.turn:
-        call.turn.conversation.stand_ins |= replacements
+        redacted, placeholders = await workers.by_size(length, work)
+    call.guard(placeholders)
     return redacted

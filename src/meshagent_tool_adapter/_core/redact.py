@@ -13,7 +13,7 @@ from collections.abc import Callable
 from meshagent.api.messaging import Content
 from meshagent.api.mime_types import guess_mime_type
 
-from .._base.model import HintedText, Note
+from .._base.model import BYTE_ORDER_MARK, HintedText, Note
 from .._cutters.terminal import without_codes
 from .._json.frames import unused_key
 from .._json.media import find_files, may_hold_files
@@ -21,10 +21,12 @@ from .._json.parse import STRING, TOKEN, container_in, label_of, parse, string_o
 from .._json.write import write
 from .._secrets.in_json import hide_in_json
 from .._secrets.in_text import hide_in_text
-from .._secrets.keys import SecretKeys
+from .._secrets.keys import HIDDEN, SecretKeys
 from ..chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
+from .replacements import replacements_in
 
 MAX_NESTING = 4  # of JSON in a string in JSON
+LIKE_A_SECRET = "x7Qk2mZp9w"
 
 # What may be the inside of a string, in JSON that is cut off or in Python's repr.
 _UNQUOTED = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})++')
@@ -39,14 +41,20 @@ class Redactor:
     def __init__(self, keys: SecretKeys | None, redact: Callable[..., object]) -> None:
         self._keys = keys
         self._hook = redact
-        self.changes: list[tuple[str, str]] = []  # each text that has changed, before and after
+        self._changes: list[tuple[str, str]] = []  # each text that `redact` changed, old and new
+        self._shows_hidden = False
+
+    def placeholders(self) -> set[str]:
+        """Gives the placeholders that stand in all that has been redacted so far."""
+        found = replacements_in(self._changes)
+        return found | {HIDDEN} if self._shows_hidden else found
 
     def in_chunk(self, chunk: Content, written: str | None = None) -> Content:
         """Gives the redacted chunk, or the chunk itself. `written` is a JsonChunk's text."""
         match chunk:
             case JsonChunk():
                 old = written or write(chunk.json)
-                new = self._noted(old, self._in_json(old, depth=0))
+                new = self._in_json(old, depth=0)
                 return chunk if new == old else JsonChunk(json=parse(new))
             case TextChunk():
                 return self._in_text_chunk(chunk)
@@ -62,17 +70,16 @@ class Redactor:
         return chunk
 
     def in_text(self, text: str, extension: str = "") -> str:
-        return self._noted(text, self._in_text(text, 0, extension))
-
-    def _noted(self, old: str, new: str) -> str:
-        if new != old:
-            self.changes.append((old, new))
-        return new
+        """Redacts a text. A byte-order mark would hide its first key, so that is set aside."""
+        words = text.removeprefix(BYTE_ORDER_MARK)
+        return text[: len(text) - len(words)] + self._in_text(words, 0, extension)
 
     def _redact(self, text: str) -> str:
         redacted = self._hook(text=text)
         if not isinstance(redacted, str):
             raise TypeError("redact must return a string, and cannot be async")
+        if redacted != text:
+            self._changes.append((text, redacted))
         return redacted
 
     def _in_text_chunk(self, chunk: TextChunk) -> Content:
@@ -125,6 +132,7 @@ class Redactor:
         if "\\" not in text or depth >= MAX_NESTING:
             return text
         hook_alone = Redactor(None, self._hook)  # the keys are found among escapes as they are
+        hook_alone._changes = self._changes
 
         def replace(run: re.Match[str]) -> str:
             if "\\" not in run[0]:
@@ -144,12 +152,23 @@ class Redactor:
         return self._redact(self._by_keys(text, extension))
 
     def _by_keys(self, text: str, extension: str = "") -> str:
-        return hide_in_text(text, self._keys, extension) if self._keys else text
+        return self._hidden(text, lambda words, keys: hide_in_text(words, keys, extension))
+
+    def _hidden(self, text: str, hide: Callable[[str, SecretKeys], str]) -> str:
+        """Applies the secret keys, and notes whether the text now shows a hidden value."""
+        if not self._keys:
+            return text
+        hidden = hide(text, self._keys)
+        if hidden != text:
+            self._shows_hidden = True
+        elif not self._shows_hidden and HIDDEN in text:  # a sub-agent may have hidden the value
+            with_values = text.replace(HIDDEN, LIKE_A_SECRET)
+            self._shows_hidden = hide(with_values, self._keys) != with_values
+        return hidden
 
     def _in_json(self, text: str, depth: int) -> str:
         """Redacts each string of JSON. The layout and all other strings stay as written."""
-        if self._keys:
-            text = hide_in_json(text, self._keys)
+        text = self._hidden(text, hide_in_json)
         literals = dict.fromkeys(found[0] for found in STRING.finditer(text))
         strings = map(string_of, literals)
         redacted = {old: self._in_text(old, depth) for old in strings}

@@ -55,7 +55,7 @@ class Conversation:
 
     earlier_ids: tuple[str, ...] = ()  # under which the texts of its restored thread were stored
     limits: dict[str, LearnedLimits] = field(default_factory=dict)  # for each model
-    stand_ins: set[str] = field(default_factory=set)  # what we put in the place of real content
+    placeholders: set[str] = field(default_factory=set)  # which the check on writes guards
     # For each text that was sent with a handle, by its digest: the pieces that it was made of.
     sources: dict[str, list[Text]] = field(default_factory=dict)
     has_handle: bool = False  # its history has held one

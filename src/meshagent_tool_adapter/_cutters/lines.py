@@ -2,7 +2,7 @@
 
 from .._base.measure import Budget
 from . import diff, listing, log, plain, search, table
-from .notices import Markers, within
+from .notices import CLEANED, Markers, within
 from .rows import Ranking, Rows
 from .selection import gaps_between, select
 
@@ -12,7 +12,6 @@ KINDS = (diff.rank, table.rank, search.rank, listing.rank, log.rank)
 
 MIN_RANKED = Budget(450, 8)  # less has no room for anything between the two ends
 
-CLEANED = "Colour codes and redrawn lines were removed"
 OWN_LINES = "Line numbers count this output's lines."  # and not the file's, after `sed -n 9,99p`
 MISSING_NAMES = 50  # bytes for the sentence that counts them
 

@@ -9,6 +9,7 @@ from .._base.measure import size
 READ_TOOL, QUERY_TOOL = "read_tool_output", "query_tool_output"
 TRUNCATED = "The tool call returned too much data and was truncated."
 OFFERS_A_HANDLE = f"{READ_TOOL} with handle="
+CLEANED = "Colour codes and redrawn lines were removed"
 CALL_AGAIN = " The same tool reads on from any offset above 0."
 DESCRIPTION_PARTS = 3  # a table's description takes at most one of this many parts of the budget
 
@@ -17,7 +18,7 @@ MARKER = re.compile(
     rf"\[(?:{re.escape(TRUNCATED)} )?(?:at least )?"
     r"(?:(?:lines \d+-\d+|\d+ (?:characters|items|keys|value))"
     r" omitted(?: in lines? [\d-]+)?(?: from offset \d+)?|Characters \d+ to \d+ of \d+"
-    r"|There are more matches after \d+ lines)"
+    rf"|There are more matches after \d+ lines|{CLEANED})"
 )
 
 

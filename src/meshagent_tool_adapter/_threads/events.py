@@ -11,7 +11,6 @@ from typing import Any
 
 from .._base import wire, workers
 from .._base.measure import sendable
-from .._core import stand_ins
 from .._core.call import Call, new_call
 from .._core.options import is_hiding
 from .._core.turn import Made, Turn
@@ -22,7 +21,6 @@ from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .hiding import Event, hidden, live_output
 from .marks import CONVERTED_IN, SENT
 
-MAX_STAND_INS = 2000  # in one stored message
 NOT_STORED = (
     "[This call's attachment was not stored when the thread was saved. "
     "Call the tool again to get it.]"
@@ -43,7 +41,7 @@ class Events:
         self._live: list[Event] = []  # under hiding; half a text cannot be redacted safely
         self._item: dict[str, Any] = {}  # of the newest call; MeshAgent runs one at a time
         self._is_running = False
-        self._saved = set(turn.conversation.stand_ins)
+        self._saved = set(turn.conversation.placeholders)
 
     def __call__(self, event: Event) -> None:
         ends_a_function = wire.type_of(event) == _DONE and "item_id" in event
@@ -111,10 +109,10 @@ class Events:
         turn = self._turn
         self._is_running = False
         self._send_live_output(event)
-        new = turn.conversation.stand_ins - self._saved
-        if new:
+        new = turn.conversation.placeholders - self._saved
+        if new or is_converted:  # a converted message with no list is one that 0.1 stored
             self._saved |= new
-            sent = sent | {"stand_ins": self._worth_keeping(new)}
+            sent = sent | {"placeholders": sorted(new)}
         if sent:
             turn.marks[SENT] = sent
         if is_converted:
@@ -123,14 +121,6 @@ class Events:
             self.hosts_handler(event)
         finally:
             turn.marks.clear()
-
-    def _worth_keeping(self, new: set[str]) -> list[str]:
-        """Lists the stand-ins to store. Of too many, those that the model has seen come first."""
-        made = self._turn.made.get(str(self._item.get("call_id")))
-        seen: set[str] = set()
-        if made and len(new) > MAX_STAND_INS:
-            seen = set(stand_ins.known_in(self._as_sent(made), new))
-        return [*sorted(seen), *sorted(new - seen)][: max(MAX_STAND_INS, len(seen))]
 
     def _send_live_output(self, ending: Event) -> None:
         if self._live:

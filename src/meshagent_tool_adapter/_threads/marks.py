@@ -7,7 +7,9 @@ not to be converted again, and under which id the whole texts were stored.
 
 - "text": what the model got, if MeshAgent cannot store the result as it was;
 - "failed": true for a patch that failed;
-- "stand_ins": what the check on writes has learnt since the last such message.
+- "placeholders": those that the check on writes has learnt since the last such message.
+
+`migration.py` reads what earlier releases stored in the place of "placeholders".
 """
 
 from collections.abc import Callable

@@ -7,7 +7,6 @@ from meshagent.agents.messages import AgentMessage, AgentToolCallEnded, AgentToo
 from meshagent.api.messaging import Content
 
 from .._base import wire
-from .._core.stand_ins import markers_in
 from .._core.turn import Conversation, Turn, during
 from .._json.parse import parse
 from .._json.write import write
@@ -16,6 +15,7 @@ from .._tools import native
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import EmptyChunk, ErrorChunk, JsonChunk, TextChunk
 from .marks import CONVERTED_IN, SENT
+from .migration import earlier_placeholders
 
 # For a message without our marks. MeshAgent stores all of these alike.
 NOT_KNOWN = (
@@ -105,15 +105,14 @@ class _Restorer:
             return await native.convert(self._turn, call, item, _limit_of(call, item))
 
     def _take_in(self, converted_in: str | None, sent: Any, result: Content | None) -> None:
-        """Notes where a message's texts were stored, and what stood in for them."""
+        """Notes where a message's texts were stored, and its placeholders."""
         conversation = self._turn.conversation
-        conversation.stand_ins.update(sent.get("stand_ins", ()))
-        if not converted_in:
-            return
-        if converted_in not in conversation.earlier_ids:
+        conversation.placeholders.update(sent.get("placeholders", ()))
+        if "stand_ins" in sent or (converted_in and not sent):
+            text = _as_stored(result) if result else ""
+            conversation.placeholders |= earlier_placeholders(sent, text)
+        if converted_in and converted_in not in conversation.earlier_ids:
             conversation.earlier_ids += (converted_in,)
-        if result and not sent:  # release 0.1 kept no list of them
-            conversation.stand_ins |= markers_in(_as_stored(result))
 
 
 def _limit_of(call: dict[str, Any], item: wire.Item) -> int | None:

@@ -120,7 +120,7 @@ class NativeRelay(OpenAIResponsesTool):
             async for item in items:
                 yield await converted(item)
 
-        refusal = await refusal_of(self.turn, call["name"], wire.arguments_of(fields))
+        refusal = await refusal_of(self.turn, tool, call, wire.arguments_of(fields))
         if refusal is not None:
             return await converted(wire.failed_output(kind, fields, f"Error: {refusal.text}"))
         handler = tool.get_open_ai_output_handlers()[kind]

@@ -88,12 +88,14 @@ class _Watched:
         return getattr(self._toolkit, name)
 
     async def execute(self, *, context: ToolContext, name: str, input: Any) -> Any:
-        refusal = await refusal_of(self._turn, name, getattr(input, "json", None))
+        toolkit = self._toolkit
+        tool = next((tool for tool in toolkit.tools if tool.name == name), None)
+        call = {"name": name, "namespace": toolkit.name}
+        refusal = await refusal_of(self._turn, tool, call, getattr(input, "json", None))
         if refusal is not None:
             return refusal
-        toolkit = self._toolkit
         if self._whole_results:
-            toolkit = with_whole_result(toolkit, name)
+            toolkit = with_whole_result(toolkit, tool)
         with self._raised.noting():
             result = await toolkit.execute(context=context, name=name, input=input)
         return self._each(result) if isinstance(result, AsyncIterable) else result

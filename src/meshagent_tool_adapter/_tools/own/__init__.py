@@ -34,13 +34,12 @@ _TOOLS = (
 )
 
 
-def with_whole_result(toolkit: Toolkit, name: str) -> Toolkit:
+def with_whole_result(toolkit: Toolkit, tool: Any) -> Toolkit:
     """Gives the toolkit through which to call one tool: itself, or a view with a stand-in."""
     # One that runs its tools in its own way may check or change what they return.
     for method in ("execute", "get_tool"):
         if getattr(getattr(toolkit, method, None), "__func__", None) is not vars(Toolkit)[method]:
             return toolkit
-    tool = next((tool for tool in toolkit.tools if tool.name == name), None)
     stand_in = _stand_in(tool)
     return toolkit if stand_in is None else _View(toolkit, stand_in)
 

@@ -1,5 +1,6 @@
 """`read_file` and `grep_file`. They would read every text as UTF-8, so the decoding is ours."""
 
+import codecs
 from typing import Any
 
 from meshagent.api.messaging import Content
@@ -8,7 +9,7 @@ from meshagent.tools.storage import GrepFileTool, ReadFileTool
 
 from ... import _files, _private
 from ..._base import workers
-from ..._base.model import HintedText, Paging, ToolLimit, WholeText
+from ..._base.model import BYTE_ORDER_MARK, HintedText, Paging, ToolLimit, WholeText
 from ..._files.file import describe
 from ..._files.kinds import hint_for
 from ...chunks import FileChunk, TextChunk
@@ -28,7 +29,9 @@ def read_whole(tool: ReadFileTool) -> Execute:
             file = describe(chunk)
             if file.data and not _files.is_source(file):
                 return chunk
-            text = HintedText(text=file.text or "", hint=hint_for(str(arguments["path"])))
+            # A patch of the first line needs the mark, and a rewrite would drop it.
+            mark = BYTE_ORDER_MARK if file.data.startswith(codecs.BOM_UTF8) else ""
+            text = HintedText(text=mark + (file.text or ""), hint=hint_for(str(arguments["path"])))
             return WholeText(text, limit, file.guess)
 
         return await workers.by_size(len(chunk.data), as_written)

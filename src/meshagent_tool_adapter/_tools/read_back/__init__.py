@@ -11,7 +11,7 @@ from ..._base.measure import Budget
 from ..._base.model import ReadBack
 from ..._base.wire import function_call
 from ..._core.options import options_for
-from ..._core.stand_ins import markers_in
+from ..._core.placeholders import markers_in
 from ..._core.storage import ConversationStore
 from ..._core.turn import Turn
 from ..._cutters.notices import QUERY_TOOL, READ_TOOL
@@ -103,7 +103,7 @@ class _Read(_StoreTool):
         if find:
             return ReadBack(await workers.texts.run(matches, text, offset, find, self.budget))
         page = stored_page(text, offset, self.budget)
-        self.turn.conversation.stand_ins |= markers_in(page.rpartition("\n")[2])
+        self.turn.conversation.placeholders |= markers_in(page.rpartition("\n")[2])
         return ReadBack(page, page_of=handle, start=offset)
 
 

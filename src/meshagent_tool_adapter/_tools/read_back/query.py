@@ -5,7 +5,7 @@ from meshagent.api.messaging import Content
 from ..._base import child, workers
 from ..._base.child_main import GIGABYTE, Limits
 from ..._base.measure import Budget, sendable
-from ..._base.model import ReadBack
+from ..._base.model import BYTE_ORDER_MARK, ReadBack
 from ..._cutters.notices import READ_TOOL
 from ..._cutters.terminal import without_codes
 from ...chunks import ErrorChunk
@@ -45,4 +45,4 @@ async def answer(text: str, sql: str, budget: Budget) -> Content:
 
 def _as_it_was_cut(text: str) -> str:
     """The description was made from the text without its colour codes, and `rows` must agree."""
-    return sendable(without_codes(text))
+    return sendable(without_codes(text.removeprefix(BYTE_ORDER_MARK)))
