@@ -189,3 +189,8 @@ async def test_a_real_server():
 
 def towns() -> list[dict]:
     return records(2000)
+
+
+def test_a_resource_with_an_empty_text_keeps_its_blob():
+    block = resource("file:///a.png", text="", blob=b64(png()), mimeType="image/png")
+    assert send(mcp(block)).images == [("image/png", png())]

@@ -1,11 +1,13 @@
 """MeshAgent's function shells, and its file and web tools."""
 
+import gzip
 import json
 import re
 
 import pandas
 import pytest
 from aiohttp import web
+from documents import docx, workbook
 from meshagent.openai import OpenAIResponsesAdapter as Stock
 from meshagent.tools import Toolkit
 from meshagent.tools.container_shell import ProcessShellTool
@@ -280,3 +282,22 @@ async def test_a_tool_that_has_changed_runs_as_in_stock(api, tools, call, monkey
 def test_whole_results_survives_the_rebuild():
     llm = OpenAIResponsesAdapter(whole_results=False)
     assert llm.with_runtime_api_key(api_key="k")._whole_results is False
+
+
+@pytest.mark.parametrize("tool", ["grep_file", "web_grep"])
+@pytest.mark.parametrize(
+    ("name", "data", "expected"),
+    [
+        ("b.docx", docx(), "apples"),
+        ("b.xlsx", workbook(S=[["apples", 3]]), "| apples | 3 |"),
+        ("b.gz", gzip.compress(f"apples {LOG}".encode()), "cannot search that file"),
+        ("b.bin", bytes(range(256)) + b"\napples\n", ": apples\n[That file is binary"),
+    ],
+    ids=["a document", "a workbook", "an archive", "binary data"],
+)
+async def test_a_search_reads_a_files_text_or_says_that_it_cannot(
+    api, site, tools, call, tool, name, data, expected
+):
+    (site.folder / name).write_bytes(data)
+    async with talking("unstreamed", tools) as talk:
+        assert expected in await talk.run(api, call(tool, name, pattern="apples"))

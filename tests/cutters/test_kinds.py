@@ -3,6 +3,7 @@
 import difflib
 import functools
 import json
+import pydoc
 import re
 
 import pytest
@@ -164,3 +165,9 @@ async def test_many_texts_on_a_small_budget_keep_their_words(count, between, opt
     assert 5 * text.count("word") > 2400
     assert len(text) < 4000 + 1024
     assert TRUNCATED in text
+
+
+@pytest.mark.parametrize("module", ["logging.handlers", "argparse", "collections"])
+def test_help_text_is_no_log(module):
+    text = pydoc.plain(pydoc.render_doc(module))
+    assert cut(text).startswith(text[: int(0.7 * 8000)])

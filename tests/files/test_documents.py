@@ -1,9 +1,12 @@
+import io
 import struct
 
 import pytest
-from documents import workbook, xls
+from documents import saved_document, workbook, xls
+from docx import Document
+from pptx import Presentation
 
-from samples import file, pdf, zipped
+from samples import file, pdf, png, zipped
 from support import send
 
 OPEN_XML = "application/vnd.openxmlformats-officedocument"
@@ -118,3 +121,22 @@ def test_a_very_long_pdf_gives_its_first_and_last_pages():
 def test_other_formats(data, name, mime_type):
     expected = f"{name} was not in a supported format: {mime_type} is not supported"
     assert send(file(data, name)).output == expected
+
+
+def word_with_a_picture():
+    document = Document()
+    document.add_picture(io.BytesIO(png()))
+    return document
+
+
+def slides_with_a_picture():
+    deck = Presentation()
+    deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_picture(io.BytesIO(png()), 0, 0)
+    return deck
+
+
+@pytest.mark.parametrize("build", [word_with_a_picture, slides_with_a_picture])
+def test_an_attached_documents_pictures_are_said_to_be_unseen(build):
+    sent = send(file(saved_document(build()), "a"))
+    assert len(sent.files) == 1
+    assert sent.text.startswith("[a has pictures, which you cannot see")

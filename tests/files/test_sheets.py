@@ -5,7 +5,7 @@ import io
 import pytest
 import xlsxwriter
 import xlwt
-from documents import edited, saved_document, text_of
+from documents import edited, saved_document, text_of, xls
 
 
 def written(fill):
@@ -89,3 +89,8 @@ def test_hidden_rows_and_columns_are_marked(build):
 def test_the_note_names_only_what_the_workbook_has(add, named):
     data = written(lambda sheet: (sheet.write("A1", 1), add(sheet)))
     assert text_of(data).endswith(f"no files. Left out: {named}layout.]")
+
+
+@pytest.mark.parametrize(("value", "shown"), [(0, "| 0 |"), (False, "| FALSE |")])
+def test_zero_and_false_are_values(value, shown):
+    assert rows_of(xls({(0, 0): value})) == [shown]

@@ -123,3 +123,57 @@ def test_a_stated_charset_wins_and_its_bad_bytes_are_replaced():
 
 def test_an_unknown_charset_is_no_error():
     assert send(file("Größe".encode(), "a.txt", "text/plain; charset=utf8mb4")).output == "Größe"
+
+
+@pytest.mark.parametrize("line", ["Größe der Straße\n", "订单已确认，请查收\n", "Привет, мир\n"])
+def test_one_bad_byte_far_into_utf_8_is_replaced_with_a_note(line):
+    output = send(file((line * 99).encode() + b"caf\xe9\n", "a.log")).output
+    assert (
+        output == f"{line * 99}caf\ufffd\n\n[a.log is not valid utf-8 in 1 place, shown as \ufffd.]"
+    )
+
+
+@pytest.mark.parametrize("word", ["5 µg", "21°C", "£5", "m²", "señor", "it’s"])
+def test_one_sign_of_windows_1252_in_an_english_table(word):
+    rows = "".join(f"{n},Customer {n},shipped\n" for n in range(99))
+    assert word in send(file(f"{rows}99,{word},lost\n{rows}".encode("cp1252"), "a.csv")).output
+
+
+@pytest.mark.parametrize("kind", ["text/plain", "application/json"])
+@pytest.mark.parametrize(("text", "encoding"), [('"Hélène"', "cp1252"), ('"Привет"', "cp1251")])
+def test_a_wrong_charset_gets_a_note(kind, text, encoding):
+    output = send(file(text.encode(encoding), "a", f"{kind}; charset=utf-8")).output
+    assert "\n[a is not valid utf-8 in " in output
+
+
+@pytest.mark.parametrize("text", ['{"a":"Jos\ufffd M\ufffdlaga \ufffd"}', "ok\n" * 99 + "\x1b[1m"])
+def test_ascii_and_a_texts_own_replacement_characters_need_no_note(text):
+    assert send(file(text.encode(), "a.json")).output == text
+
+
+def test_a_log_that_was_rotated_in_place_is_read():
+    output = send(file(bytes(9000) + b"started\n", "a.log")).output
+    assert output == "started\n\n[a.log starts with 9000 NUL bytes, which are left out.]"
+
+
+@pytest.mark.parametrize("data", [bytes(99), random.Random(0).randbytes(3000)], ids=len)
+def test_binary_data_under_a_stated_charset_is_no_text(data):
+    assert "holds binary data" in send(file(data, "a", "text/plain; charset=utf-8")).output
+
+
+@pytest.mark.parametrize(
+    ("label", "text", "encoding"),
+    [
+        ("windows-874", "ภาษาไทย…", "cp874"),
+        ("TIS-620", "ไทย…", "cp874"),
+        ("big5", "碁嘅", "big5hkscs"),
+    ],
+)
+def test_a_label_is_read_as_browsers_read_it(label, text, encoding):
+    assert send(file(text.encode(encoding), "a", f"text/plain; charset={label}")).output == text
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("śledź", "iso-8859-2"), ("ไทย", "tis-620")])
+def test_a_page_may_declare_a_rare_encoding(text, encoding):
+    page = f'<html><meta charset="{encoding}"><p>{text}'
+    assert send(file(page.encode(encoding), "a.html")).output == f"{text}\n"

@@ -95,13 +95,13 @@ def _resource(uri: str, label: str, resource: dict[str, Any]) -> list[Content]:
     name = unquote(uri.partition("?")[0])
     heading = TextChunk(text=f"[resource {uri}]")
     match resource:
+        case {"blob": str(blob)} if not resource.get("text"):
+            return [_file(name, label, blob)]
         case {"text": str(text)} if label.startswith("text/html"):
             data = text.encode(errors="replace")
             return [heading, FileChunk(name=name, mime_type="text/html; charset=utf-8", data=data)]
         case {"text": str(text)}:
             return [heading, text_chunk(text, name, label)]
-        case {"blob": str(blob)}:
-            return [_file(name, label, blob)]
     raise ValueError("not an MCP resource")
 
 

@@ -20,6 +20,7 @@ FAINT, CLOSE = 0.15, 2.5  # scores: of a row that is no longer worth a place, an
 MAX_SEEDS = 400
 
 SURE_SHARE = 0.5  # of the lines have times, or read as a program's reports
+DIAGNOSTIC_SHARE = 0.05  # of the lines are reports, at the least, where others quote source
 IN_ORDER = 0.7  # of a log's times are no earlier than the one before
 VERDICT_WITHIN = 12  # rows from the end
 
@@ -38,13 +39,15 @@ _TIMED = re.compile(
 _REPORT = re.compile(
     r"\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|PASS|FAIL|FAILED)\b(?! ?=)"
     r"|\S+:\d+(?::\d+)?: (?:error|warning|note|in |\w+Error)"  # a.c:4:9: error
-    r"|(?:error|warning)(?:\[\w+\])?: |\s*\d* +\| |\s*--> "  # a diagnostic with its source
+    r"|(?:error|warning)(?:\[\w+\])?: |\s*--> "  # a diagnostic, and its place
     r"|\S+::\S+ (?:PASSED|FAILED)|\s*[✓✔✕✗✖]"
     r"|.* \.\.\. (?:ok|FAIL|ERROR)|=== RUN|\s*--- (?:PASS|FAIL)"
     r"|\[ *\d+(?:/\d+|%)\] \w|make(?:\[\d+\])?: |#\d+ \d+\.\d+ "  # [ 12%] Building
     r"|\s*(?:Compiling|Collecting|Downloading|Unpacking|Linking) \S"
     r"|\s+at \S+ ?\(.*\)$|\s+\d+:\d+ +(?:error|warning) "  # a stack frame; ESLint
 )
+# The source under a diagnostic: "12 | a = b", "   | ^^^". Help texts have such lines too.
+_QUOTED_SOURCE = re.compile(r"\s*\d* +\| ")
 # How a test run or a build ends: "=== 2 failed, 9 passed in 3.1s ===", "Ran 9 tests in 0.1s"
 _VERDICT = re.compile(
     r"=* ?\d+ (?:failed|passed|errors?)\b.* in [\d.]+s|Ran \d+ tests? in |test result: "
@@ -81,7 +84,10 @@ def is_a_log(rows: Rows) -> bool:
         steps = [one < other for one, other in pairwise(times) if one != other]
         return sum(steps) >= IN_ORDER * len(steps)
     has_verdict = any(map(_VERDICT.match, rows.shown[-VERDICT_WITHIN:]))
-    return has_verdict or rows.share_like(_REPORT) > SURE_SHARE
+    reports = rows.share_like(_REPORT)
+    if reports >= DIAGNOSTIC_SHARE:
+        reports += rows.share_like(_QUOTED_SOURCE)
+    return has_verdict or reports > SURE_SHARE
 
 
 def headings_of(rows: Rows) -> list[list[int]]:

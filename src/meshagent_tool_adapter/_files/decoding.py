@@ -4,67 +4,125 @@ import codecs
 import re
 from typing import NamedTuple
 
+from .._tables.table import counted
+
 SAMPLE = 4096  # bytes
+# chardet examines so many bytes past the first that is not ASCII. One bad byte among them would
+# rule out UTF-8.
+EXAMINED = 512
 SURE = 0.95  # chardet's confidence in a byte-order mark, or in what a page declares
 MAX_ODD = 0.02  # of a text's characters are controls, or could not be read
 MAX_ODD_IF_CLAIMED = 0.2  # in a file that says it is text
 
 # Tabs, line ends, bells, backspaces and colour codes belong in text; these rarely do.
-_ODD = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f\ufffd]")
+_CONTROL = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_HOLE = re.compile(rb"\0{4,}+(?=.)|", re.DOTALL)  # at the start of a log that was rotated in place
+_DECLARATION = re.compile(rb"(?i)(?:charset|coding) ?[=:]")  # in HTML, XML or Python
 _MEDIA = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+# With every encoding as a candidate, a rare one wins by chance, and "5 µg" reads "5 Ág".
+_COMMON = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1250 cp1251 "
+    "cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 koi8-r cp866 gb18030 big5hkscs cp932 euc_jis_2004 "
+    "cp949 iso2022_jp_2 iso2022_kr"
+).split()
+_SPELT_IN_ASCII = ("hz", "utf-7")  # which ordinary text can be by chance
+# Labels that browsers know and Python does not.
+_LABELS = {
+    "dos-874": "cp874",
+    "iso-8859-8-i": "iso8859-8",
+    "windows-874": "cp874",
+    "windows-949": "cp949",
+    "x-euc-jp": "euc_jp",
+    "x-gbk": "gbk",
+    "x-sjis": "shift_jis",
+}
 # What browsers read a label as. What says ASCII and is not is as often UTF-8, so it says nothing.
 _READ_AS = {
     "ascii": None,
+    "big5": "big5hkscs",
     "euc_kr": "cp949",
     "gb2312": "gb18030",
     "gbk": "gb18030",
     "iso8859-1": "cp1252",
     "iso8859-9": "cp1254",
+    "iso8859-11": "cp874",
     "shift_jis": "cp932",
+    "tis-620": "cp874",
 }
 
 
 class Decoded(NamedTuple):
     text: str
-    guess: str | None = None  # the encoding, if it was guessed
+    remarks: list[str]  # on how it was read; each follows the file's name
 
 
 def decode(data: bytes, charset: str | None, claimed: str) -> Decoded | None:
     """Gives a file's text, with any bad bytes replaced; None for a binary file."""
+    whole_length = len(data)
+    data = _HOLE.sub(b"", data, count=1)
     stated = None if data.startswith(_MARKS) else codec_for(charset or "")
-    encoding, guess = (stated, None) if stated else _detected(data)
-    sample = data[:SAMPLE].decode(encoding, "replace")
-    allowed = MAX_ODD_IF_CLAIMED if claimed.startswith("text/") else MAX_ODD
-    odd = len(_ODD.findall(sample)) - 1  # such as the NUL that ends a fixed-width field
+    encoding, is_guess = (stated, False) if stated else _detected(data)
     # Some encoding fits any bytes, so a guess is not believed against the label.
     claims_media = claimed.startswith(_MEDIA) and claimed != "image/svg+xml"
-    if odd > allowed * len(sample) or (guess and claims_media):
+    if (is_guess and claims_media) or _is_binary(data[:SAMPLE], encoding, claimed):
         return None
-    return Decoded(data.decode(encoding, "replace"), guess)
+
+    text, replaced = _read(data, encoding)
+    remarks = []
+    if is_guess:
+        remarks.append(f"was read as {encoding}, which is a guess")
+    if replaced:
+        remarks.append(f"is not valid {encoding} in {counted(replaced, 'place')}, shown as \ufffd")
+    if len(data) < whole_length:
+        remarks.append(f"starts with {whole_length - len(data)} NUL bytes, which are left out")
+    return Decoded(text, remarks)
+
+
+def _read(data: bytes, encoding: str) -> tuple[str, int]:
+    """Decodes bytes, and counts the replacements. A text may also have U+FFFD of its own."""
+    text = data.decode(encoding, "replace")
+    replaced = len(text) - len(data.decode(encoding, "ignore")) if "\ufffd" in text else 0
+    return text, replaced
+
+
+def _is_binary(start: bytes, encoding: str, claimed: str) -> bool:
+    """Whether a file's start has too many controls. Bad bytes alone only show a wrong encoding."""
+    sample, replaced = _read(start, encoding)
+    controls = len(_CONTROL.findall(sample))
+    # One is allowed, such as the NUL that ends a fixed-width field.
+    odd = controls - 1 + replaced if controls else 0
+    allowed = MAX_ODD_IF_CLAIMED if claimed.startswith("text/") else MAX_ODD
+    return odd > allowed * len(sample)
 
 
 def codec_for(label: str) -> str | None:
     """Gives the codec that a `charset` stands for; None if it names no encoding of text."""
     try:
-        name = codecs.lookup(label).name
+        name = codecs.lookup(_LABELS.get(label.lower(), label)).name
         b"\xff".decode(name, "replace")  # which fails for a codec such as "base64"
     except (LookupError, ValueError):
         return None
     return _READ_AS.get(name, name)
 
 
-def _detected(data: bytes) -> tuple[str, str | None]:
-    """Gives the encoding, and the same again if it is only a guess."""
+def _detected(data: bytes) -> tuple[str, bool]:
+    """Gives the encoding, and whether it is only a guess."""
     import chardet
 
+    is_ascii = data.isascii()
+    first = None if is_ascii else _NOT_ASCII.search(data)
     found = chardet.detect(
         data,
-        max_bytes=max(1, len(data)),
+        max_bytes=(first.start() if first else len(data)) + EXAMINED,
         prefer_superset=True,
         compat_names=False,
-        exclude_encodings=["hz", "utf-7"],  # which ordinary ASCII can spell by chance
+        include_encodings=None if _DECLARATION.search(data, 0, SAMPLE) else _COMMON,
+        exclude_encodings=_SPELT_IN_ASCII,
     )
     encoding = found["encoding"] or "utf-8"  # it takes a text with colour codes for binary
-    is_sure = encoding == "utf-8" or found["confidence"] >= SURE
-    return encoding, None if is_sure else encoding
+    if encoding.endswith(("-le", "-be")):  # without a byte-order mark, binary data can look so
+        return encoding, not data.startswith(_MARKS)
+    is_sure = is_ascii or encoding == "utf-8" or found["confidence"] >= SURE
+    return encoding, not is_sure

@@ -51,10 +51,10 @@ class File:
         return self._decoded.text if self._decoded else None
 
     @property
-    def guess(self) -> list[str]:
-        """A note, if the text's encoding was guessed."""
-        encoding = self._decoded and self._decoded.guess
-        return [f"[{self.name} was read as {encoding}, which is a guess.]"] if encoding else []
+    def notes(self) -> list[str]:
+        """The notes on how its text was read, such as a guessed encoding."""
+        remarks = self._decoded.remarks if self._decoded else []
+        return [f"[{self.name} {remark}.]" for remark in remarks]
 
     def obstacle(self, options: Options) -> str | None:
         """Says why a sound document cannot be attached, if it cannot."""

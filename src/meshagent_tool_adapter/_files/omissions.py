@@ -72,6 +72,11 @@ def left_out(parts: dict[str, bytes]) -> list[str]:
     return [sign.what for sign in _LEFT_OUT if has(parts, sign.where, sign.pattern)]
 
 
+def has_pictures(parts: dict[str, bytes]) -> bool:
+    signs = (sign for sign in _LEFT_OUT if sign.what == "pictures")
+    return any(has(parts, sign.where, sign.pattern) for sign in signs)
+
+
 def has_tracked_changes(parts: dict[str, bytes]) -> bool:
     in_xml = has(parts, f"{_WORD}|{_OPEN}", _tag("ins|del|moveTo|changed-region"))
     return in_xml or has(parts, "rtf", rb"\\(deleted|revised)\b")

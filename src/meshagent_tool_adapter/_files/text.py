@@ -13,7 +13,7 @@ def read(file: File, options: Options) -> list[Part]:
 
 
 def notes_on(file: File) -> list[str]:
-    """Gives the notes on a text: a guessed encoding, and a type that it falsely claims."""
+    """Gives the notes on a text: how it was read, and a type that it falsely claims."""
     if file.claimed in EXACT_TYPES:
-        return [*file.guess, f"[{file.name} claims to be {file.claimed}, but holds this text.]"]
-    return file.guess
+        return [*file.notes, f"[{file.name} claims to be {file.claimed}, but holds this text.]"]
+    return file.notes

@@ -36,7 +36,8 @@ def read(file: File, options: Options) -> list[Part]:
     if extension not in office.NOT_TAKEN:
         obstacle = file.obstacle(options)
         if not obstacle:
-            return [file.attached(extension, office.TYPES[extension]), *_charts_of(file)]
+            attached = file.attached(extension, office.TYPES[extension])
+            return [attached, *_charts_of(file), *_note_on_pictures(file)]
     try:
         text, remarks = _as_text(file.data, extension)
     except Unusable as reason:
@@ -54,6 +55,24 @@ def _charts_of(file: File) -> list[Part]:
         return []
     note = f"[These are the values of the charts in {file.name}, which its text does not hold.]"
     return [HintedText(text="\n\n".join(tables), hint="md"), note]
+
+
+def _note_on_pictures(file: File) -> list[Part]:
+    """Says that an attached document has pictures, if it has, since the API reads none."""
+    extension = str(file.office)
+    try:
+        if extension == "doc":
+            has_pictures = "pictures" in old_formats.of_doc(file.data)[0]
+        else:
+            has_pictures = omissions.has_pictures(_parts_of(file.data, extension))
+    except Exception:  # the API may read what we cannot
+        return []
+    note = f"[{file.name} has pictures, which you cannot see: only an attachment's text is read.]"
+    return [note] if has_pictures else []
+
+
+def _parts_of(data: bytes, extension: str) -> dict[str, bytes]:
+    return archive.unpacked(data) if data.startswith(b"PK") else {extension: data}
 
 
 def markdown(data: bytes, extension: Any) -> str:
@@ -76,7 +95,7 @@ def _as_text(data: bytes, extension: str) -> tuple[str, list[str]]:
     if extension in ("pages", "key"):
         raise Unusable("the text of an iWork document cannot be read")
     is_zipped = data.startswith(b"PK")
-    original = archive.unpacked(data) if is_zipped else {extension: data}
+    original = _parts_of(data, extension)
     parts = Parts(original)
     if extension in _PREPARERS:
         _PREPARERS[extension](parts)

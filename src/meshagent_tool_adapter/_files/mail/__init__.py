@@ -156,11 +156,10 @@ def _content(part: Message) -> bytes:
 def _text(part: Message) -> str:
     """Decodes a part, and converts it if it is HTML."""
     decoded = decoding.decode(_content(part), part.get_content_charset(), "text/plain")
-    text, guess = decoded or ("", None)
+    text, remarks = decoded or ("", [])
     text = text.replace("\r\n", "\n")
     if text.strip() and part.get_content_type() == "text/html":
         from ..html import to_markdown
 
         text = to_markdown(text)
-    note = f"\n[This was read as {guess}, which is a guess.]" if guess else ""
-    return text.strip() + note
+    return "\n".join([text.strip(), *(f"[This {remark}.]" for remark in remarks)])

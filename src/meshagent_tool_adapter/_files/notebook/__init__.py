@@ -33,7 +33,7 @@ def read(file: File, options: Options) -> list[Part] | None:
         raise Unusable("the notebook has no cells")
     left_out = "Metadata and widgets are" if WIDGET in (file.text or "") else "Metadata is"
     note = file.converted(None, [f"{left_out} left out."])
-    return [TextChunk(text="\n\n".join(sections)), *plots.parts, *file.guess, note]
+    return [TextChunk(text="\n\n".join(sections)), *plots.parts, *file.notes, note]
 
 
 class _Plots:

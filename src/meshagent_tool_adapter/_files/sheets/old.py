@@ -49,7 +49,7 @@ class Workbook:
 
     def sheet(self, name: str) -> Sheet:
         sheet = self._book.sheet_by_name(name)
-        filled = (n for n in range(sheet.nrows, 0, -1) if any(sheet.row_values(n - 1)))
+        filled = (n for n in range(sheet.nrows, 0, -1) if set(sheet.row_values(n - 1)) - {""})
         return Sheet(
             name=name,
             hidden=bool(sheet.visibility),

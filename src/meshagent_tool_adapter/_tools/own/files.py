@@ -3,7 +3,6 @@
 import codecs
 from typing import Any
 
-from meshagent.api.messaging import Content
 from meshagent.tools import ToolContext
 from meshagent.tools.storage import GrepFileTool, ReadFileTool
 
@@ -13,7 +12,8 @@ from ..._base.model import BYTE_ORDER_MARK, HintedText, Paging, ToolLimit, Whole
 from ..._files.file import describe
 from ..._files.kinds import hint_for
 from ...chunks import FileChunk, TextChunk
-from .support import Execute, Search, count_in
+from .search import Search
+from .support import Execute, count_in
 
 
 def read_whole(tool: ReadFileTool) -> Execute:
@@ -23,18 +23,12 @@ def read_whole(tool: ReadFileTool) -> Execute:
     async def execute(context: ToolContext, **arguments: Any) -> Any:
         # From the start, so that an offset neither splits a secret nor counts what was redacted.
         limit = ToolLimit(characters, Paging(count_in(arguments, "offset"), as_written=True))
-        chunk = await read(arguments["path"])
-
-        def as_written() -> Content:
-            file = describe(chunk)
-            if file.data and not _files.is_source(file):
-                return chunk
+        file = await read(arguments["path"])
+        result = await workers.by_size(len(file.data), _as_written, file, arguments["path"], limit)
+        if isinstance(result, WholeText) and file.data.startswith(codecs.BOM_UTF8):
             # A patch of the first line needs the mark, and a rewrite would drop it.
-            mark = BYTE_ORDER_MARK if file.data.startswith(codecs.BOM_UTF8) else ""
-            text = HintedText(text=mark + (file.text or ""), hint=hint_for(str(arguments["path"])))
-            return WholeText(text, limit, file.guess)
-
-        return await workers.by_size(len(chunk.data), as_written)
+            result.text = BYTE_ORDER_MARK + result.text
+        return result
 
     return execute
 
@@ -46,17 +40,22 @@ def grep_whole(tool: GrepFileTool) -> Execute:
 
     async def execute(context: ToolContext, **arguments: Any) -> Any:
         search = Search.of(grep, arguments, characters)
-        chunk: FileChunk = await read(arguments["path"])
-        file = describe(chunk)
-        if file.claimed.startswith(("image/", "application/pdf")):
+        file = await read(arguments["path"])
+        if describe(file).claimed.startswith(("image/", "application/pdf")):
             return TextChunk(
                 text="grep_file does not support PDFs or images. Use read_file instead."
             )
-        # Like stock, it searches a binary file too.
-        text = await workers.by_size(
-            len(file.data), lambda: file.text or file.data.decode(errors="replace")
-        )
-        found = HintedText(text=text, hint=hint_for(str(arguments["path"])))
-        return await search.run(tool.name, found, file.guess)
+        limit = ToolLimit(characters)
+        result = await workers.by_size(len(file.data), _as_written, file, arguments["path"], limit)
+        return await search.run("read_file", result)
 
     return execute
+
+
+def _as_written(chunk: FileChunk, path: object, limit: ToolLimit) -> WholeText | FileChunk:
+    """Gives a file's text if the model may edit it, and otherwise the file."""
+    file = describe(chunk)
+    if file.data and not _files.is_source(file):
+        return chunk
+    text = HintedText(text=file.text or "", hint=hint_for(str(path)))
+    return WholeText(text, limit, file.notes)

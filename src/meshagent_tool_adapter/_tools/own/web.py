@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from urllib.parse import urlparse
 
 from meshagent.api.http import new_client_session
-from meshagent.api.messaging import Content
 from meshagent.tools import ToolContext
 from meshagent.tools.web_toolkit import WebFetchTool, WebGrepTool
 
@@ -15,11 +14,12 @@ from ... import _private
 from ..._base import workers
 from ..._base.model import HintedText, Paging, ToolLimit, WholeFile, WholeText
 from ..._files.file import File, describe
-from ..._files.kinds import hint_for, is_html, text_chunk
+from ..._files.kinds import hint_for, text_chunk
 from ..._json.parse import container_in
 from ..._json.write import indented
 from ...chunks import FileChunk, TextChunk
-from .support import Execute, Search, call_to, count_in
+from .search import Search
+from .support import Execute, count_in
 
 MAX_DOWNLOAD = 200_000_000  # bytes
 
@@ -60,23 +60,23 @@ def _text_of(file: File) -> HintedText:
     return text_chunk(text if value is None else indented(value), file.name, file.claimed)
 
 
+def _fetched(download: _Download, limit: ToolLimit) -> WholeText | FileChunk:
+    """Gives the result of `web_fetch`: a text, or a file that the adapter is to convert."""
+    file = describe(download.as_file())
+    if not download.is_text or file.text is None:
+        return download.as_file()
+    if download.is_page:
+        return WholeFile(download.as_file(), limit)
+    return WholeText(_text_of(file), limit, file.notes)
+
+
 def fetch_whole(tool: WebFetchTool) -> Execute:
     """Makes the `execute` of `web_fetch`."""
     characters, agent = tool.max_length, tool.user_agent
 
     async def execute(context: ToolContext, **arguments: Any) -> Any:
         limit = ToolLimit(characters, Paging(count_in(arguments, "offset")))
-        download = await _get(arguments, agent)
-
-        def read() -> Content:
-            file = describe(download.as_file())
-            if not download.is_text or file.text is None:
-                return download.as_file()
-            if download.is_page:
-                return WholeFile(download.as_file(), limit)
-            return WholeText(_text_of(file), limit, file.guess)
-
-        return await workers.files.run(read)
+        return await workers.files.run(_fetched, await _get(arguments, agent), limit)
 
     return execute
 
@@ -91,18 +91,8 @@ def grep_whole(tool: WebGrepTool) -> Execute:
         kinds = (download.mime_type, mimetypes.guess_type(download.name)[0] or "")
         if any(kind.startswith(("image/", "application/pdf")) for kind in kinds):
             return TextChunk(text="web_grep cannot search PDFs or images. Use web_fetch instead.")
-        budget = call_to("web_fetch").options.budget.narrowed(characters)
-
-        def searchable() -> HintedText:
-            """Gives the same text that `web_fetch` pages, so that their offsets agree."""
-            from ..._files.html import page_of
-
-            file = describe(download.as_file())
-            if download.is_page and file.text and is_html(file.text, file.claimed):
-                return HintedText(text=page_of(file, budget)[0])
-            return _text_of(file)
-
-        return await search.run(tool.name, await workers.files.run(searchable))
+        result = await workers.files.run(_fetched, download, ToolLimit(characters))
+        return await search.run("web_fetch", result)
 
     return execute
 
