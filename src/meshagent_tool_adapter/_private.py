@@ -14,7 +14,6 @@ from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
 import meshagent.tools
-from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.api import RoomException
 from meshagent.api.messaging import FileContent
 from meshagent.openai import OpenAIResponsesAdapter as StockAdapter
@@ -22,6 +21,7 @@ from openai import APIError
 
 from ._base import wire
 from ._base.measure import Budget
+from ._base.typed_base import AnyToolAdapter
 from ._core.options import of_stocks_defaults
 from ._core.turn import Turn, current_turn
 
@@ -89,7 +89,7 @@ def _watched_turn() -> WatchedTurn | None:
 class HookedAdapter(StockAdapter):
     """Stock's LLM adapter, with its private methods tied to the running turn."""
 
-    def _choose_tool_adapter(self) -> ToolResponseAdapter:
+    def _choose_tool_adapter(self) -> AnyToolAdapter:
         raise NotImplementedError
 
     def _make_tool_response_adapter(self) -> Any:
@@ -188,11 +188,11 @@ def _may_stock_retry(error: Exception) -> bool:
     return turn is None or turn.may_stock_retry(error)
 
 
-def tool_adapter_of(llm: StockAdapter) -> ToolResponseAdapter:
+def tool_adapter_of(llm: StockAdapter) -> AnyToolAdapter:
     return llm._make_tool_response_adapter()
 
 
-def pin_tool_adapter(llm: StockAdapter, make: Callable[[], ToolResponseAdapter]) -> None:
+def pin_tool_adapter(llm: StockAdapter, make: Callable[[], AnyToolAdapter]) -> None:
     """Sets the hook on the instance, where it wins over a subclass's own."""
     vars(llm)["_make_tool_response_adapter"] = make
 

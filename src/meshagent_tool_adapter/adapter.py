@@ -6,7 +6,7 @@ unpack -> redact -> format -> store -> cut -> assemble -> summarize -> log
 import asyncio
 import functools
 from collections.abc import Awaitable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomClient
@@ -16,6 +16,7 @@ from . import _files
 from ._base import workers
 from ._base.measure import sendable
 from ._base.model import Part, logger
+from ._base.typed_base import ToolResponseAdapter
 from ._base.wire import text_of
 from ._core import cutting, embedded, hooks, log, options, storing
 from ._core.assemble import assemble, output_item
@@ -37,15 +38,10 @@ from .chunks import (
 )
 from .store import OutputStore
 
-if TYPE_CHECKING:  # the base's own types would forbid a host's async `truncate`
-    ToolResponseAdapter = Any
-else:
-    from meshagent.agents.adapter import ToolResponseAdapter
-
 CHUNKS_AT_ONCE = 200  # between pauses, so that thousands of blocks do not hold up the event loop
 
 
-class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):  # type: ignore[misc]
+class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
     """Turns a tool's result into a Responses API output and a plain-text summary.
 
     Override `summarize` to change what the host sees, and `redact` to hide secrets. To change
@@ -70,12 +66,11 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):  # type: ignore[m
         per_tool: options.PerTool | None = None,
         secret_keys: Iterable[str] = (),
     ) -> None:
+        options.check_size("max_tool_call_length", max_tool_call_length)
+        options.check_size("max_tool_call_lines", max_tool_call_lines)
         super().__init__(
             max_tool_call_length=max_tool_call_length, max_tool_call_lines=max_tool_call_lines
         )
-        if max_image_patches <= 0:
-            raise ValueError("max_image_patches must be greater than 0")
-        options.check_limit("max_image_tiles", max_image_tiles)
         self.room = room
         self.max_image_patches = max_image_patches
         self.max_image_tiles = max_image_tiles
@@ -84,6 +79,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):  # type: ignore[m
         self.unwrap_mcp = unwrap_mcp
         self.check_writes = check_writes
         self.store = store
+        options.check_all(self)
         self._options_per_tool = options.checked_per_tool(per_tool)
         declared, given = map(options.checked_keys, (self.secret_keys or (), secret_keys))
         if given:

@@ -9,12 +9,15 @@ import zlib
 import pytest
 from aiohttp import web
 from meshagent import openai as stock
+from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.openai.tools.responses_adapter import OpenAIResponsesTool, ShellTool
 from meshagent.tools import Toolkit
 from meshagent.tools.web_toolkit import WebToolkit
 from talk import talking
 
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter, OutputStore, current_tool_call
+from meshagent_tool_adapter._base import child, workers
+from meshagent_tool_adapter._base.child_main import Limits
 from meshagent_tool_adapter._tools.own import web as own_web
 from reading import Conversation, handles
 from samples import file, lines, pdf, png
@@ -232,3 +235,77 @@ def test_a_childs_failed_import_is_logged(monkeypatch, caplog):
 def test_a_pdf_that_no_child_can_check_is_attached_as_in_stock(monkeypatch):
     monkeypatch.setattr(sys, "executable", "/bin/false")
     assert send(file(pdf("a").replace(b"startxref", b"startxref x"))).files
+
+
+async def test_a_client_that_a_tool_fetched_stays_open(api, transport):
+    clients = []
+    tools = Tools(fetch=lambda: clients.append(talk.llm.get_openai_client()))
+    async with talking(transport, tools) as talk:
+        await talk.run(api, Call("fetch"))
+    async with clients[0] as client:
+        assert not client.is_closed()
+
+
+async def test_an_adapter_that_never_calls_meshagents_constructor_works(api):
+    class Bare(ToolResponseAdapter):
+        def __init__(self):
+            pass
+
+        async def to_plain_text(self, *, response):
+            return response.text
+
+        async def create_messages(self, *, context, tool_call, response):
+            output = {"type": "function_call_output", "output": response.text}
+            return [output | {"call_id": tool_call.call_id}]
+
+    api.window = 4000
+    async with talking("unstreamed", Tools(log=LOG), tool_adapter=Bare()) as talk:
+        assert TRUNCATED in await talk.run(api, Call("log"))
+
+
+@pytest.mark.parametrize(
+    ("cls", "option", "value"),
+    [
+        (Adapter, "supports_files", "false"),
+        (Adapter, "check_writes", None),
+        (Adapter, "store", "redis://db"),
+        (Adapter, "store", OutputStore),
+        (Adapter, "room", "demo"),
+        (Adapter, "max_tool_call_length", None),
+        (Adapter, "max_tool_call_lines", float("nan")),
+        (Adapter, "max_image_patches", "9"),
+        (OpenAIResponsesAdapter, "read_back", "false"),
+        (OpenAIResponsesAdapter, "whole_results", "false"),
+    ],
+)
+def test_a_wrong_option_is_named_at_construction(cls, option, value):
+    with pytest.raises((TypeError, ValueError), match=option):
+        cls(**{option: value})
+
+
+def python_that(script, folder):
+    """Makes a shell script that stands for the interpreter."""
+    path = folder / "python"
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+def test_a_child_may_end_its_lines_as_windows_does(monkeypatch, tmp_path):
+    script = f'"{sys.executable}" "$@" | sed "s/$/\\r/"'
+    monkeypatch.setattr(sys, "executable", python_that(script, tmp_path))
+    assert send(file(pdf("Total 12")), supports_files=False).text.startswith("Total 12\n")
+
+
+def test_a_frozen_program_is_not_started_again(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", python_that(f"touch {tmp_path}/ran", tmp_path))
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    assert "could not be started" in send(file(pdf("a")), supports_files=False).text
+    assert not (tmp_path / "ran").exists()
+
+
+async def test_a_child_that_never_ends_is_ended(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", python_that("exec sleep 600", tmp_path))
+    monkeypatch.setattr(child, "GRACE_SECONDS", 0)
+    outcome = await child.run(workers.queries, "any", {}, Limits(0.1, 0.1, 0.1))
+    assert outcome.fault == child.COULD_NOT_START

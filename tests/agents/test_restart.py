@@ -6,10 +6,11 @@ import pandas
 import pytest
 from meshagent import openai as stock
 from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
-from meshagent.tools import Toolkit
+from meshagent.tools import ToolContext, Toolkit, tool
 from meshagent.tools.container_shell import ProcessShellTool
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 from PIL import Image
+from talk import talking
 from threads import Datasets, calling, run
 
 from meshagent_tool_adapter import (
@@ -195,3 +196,17 @@ async def test_a_thread_that_release_0_1_stored_is_restored(api, tmp_path):
     api.model = calling(Call("write_file", {"path": "/a.txt", "text": page, "overwrite": True}))
     await run(datasets, "save it", tools, llm)
     assert "The call was not run" in api.outputs[-1]
+
+
+@pytest.mark.parametrize("cls", [OpenAIResponsesAdapter, stock.OpenAIResponsesAdapter])
+async def test_a_sub_agents_events_cost_the_outer_call_nothing(api, mode, cls):
+    @tool(name="delegate")
+    async def delegate(context: ToolContext):
+        async with talking("unstreamed", Tools(inner="hi"), cls) as talk:
+            await talk.say("call inner", event_handler=context.emit)
+        return LinkChunk(name="Map", url="/map")
+
+    datasets, tools = Datasets(), Toolkit(name="agents", tools=[delegate])
+    await run(datasets, "call delegate", tools, mode=mode)
+    await run(datasets, "hello", tools, mode=mode)
+    assert '{"name":"Map","url":"/map"}' in api.outputs

@@ -12,7 +12,8 @@ from meshagent.openai import OpenAIResponsesAdapter as StockAdapter
 from meshagent.tools import Toolkit
 
 from .. import _private
-from .._core.options import check_limit
+from .._base.typed_base import AnyToolAdapter
+from .._core.options import check_limit, check_switch
 from .._core.storage import ConversationStore
 from .._core.turn import Conversation, Turn, conversations
 from .._recovery.stops import watching_for_stops
@@ -40,7 +41,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
     """
 
     # A stock adapter that is made one of ours never runs `__init__`, and so has these.
-    _tool_adapter: ToolResponseAdapter | None = None
+    _tool_adapter: AnyToolAdapter | None = None
     _max_tool_images: int | None = None
     _whole_results = True
     _read_back = True
@@ -48,7 +49,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
     def __init__(
         self,
         *args: Any,
-        tool_adapter: ToolResponseAdapter | None = None,
+        tool_adapter: AnyToolAdapter | None = None,
         max_tool_images: int | None = None,
         whole_results: bool = True,
         read_back: bool = True,
@@ -57,6 +58,8 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         _check(tool_adapter)
         if max_tool_images is not None:
             check_limit("max_tool_images", max_tool_images)
+        check_switch("whole_results", whole_results)
+        check_switch("read_back", read_back)
         super().__init__(*args, **kwargs)
         _private.require(self, _private.ADAPTER_ATTRIBUTES)
         self._max_tool_images = max_tool_images
@@ -98,23 +101,30 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         return await turn.run(ask)
 
     async def compact(self, *, context: AgentSessionContext, model: str | None = None) -> None:
-        ask = functools.partial(super().compact, context=context, model=model)
-        if running_turn(context):  # which repairs the history, and compacts again
-            await ask()
-        else:
-            await self._new_turn(context, None, model).run(ask)
+        compact = functools.partial(super().compact, context=context, model=model)
+        running = running_turn(context)
+        turn = running or self._new_turn(context, None, model)
+
+        async def ask() -> None:
+            turn.needs_client = bool(context.messages)  # stock sends no empty history
+            await compact()
+
+        # A running turn repairs the history itself, and compacts again.
+        await (ask() if running else turn.run(ask))
 
     def get_openai_client(self, *, session: Any = None) -> Any:
         client = super().get_openai_client(session=session)
         turn = running_turn()
-        may_be_kept = type(self).get_openai_client is not OpenAIResponsesAdapter.get_openai_client
-        if turn is None or may_be_kept:
+        if turn is None or not turn.needs_client:  # a host's tool may keep the one that it gets
             return client
+        turn.needs_client = False
+        if type(self).get_openai_client is not OpenAIResponsesAdapter.get_openai_client:
+            return client  # which the override may keep
         # Stock leaves a client for each request to the garbage collector. asyncio then stops
         # watching a descriptor that a shell's pipe may have taken since, and the shell hangs.
         if not (session or _private.has_hosts_client(self)):
             turn.close_afterwards(client)
-        return watching_for_stops(client) if turn.takes_steerable_request() else client
+        return watching_for_stops(client) if turn.is_steerable else client
 
     def make_agent_event_publisher(
         self, turn_id: str, thread_id: str, callback: Any, custom_event_callback: Any = None
@@ -149,7 +159,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         if isinstance(messages, Restored):
             conversations[context] = messages.conversation
 
-    def _choose_tool_adapter(self) -> ToolResponseAdapter:
+    def _choose_tool_adapter(self) -> AnyToolAdapter:
         if self._tool_adapter is None:
             budget = _private.budget_of(self)
             return Adapter(max_tool_call_length=budget.length, max_tool_call_lines=budget.lines)
@@ -184,7 +194,7 @@ class ChatBot(StockChatBot):
         self,
         *,
         llm_adapter: LLMAdapter[Any],
-        tool_adapter: ToolResponseAdapter | None = None,
+        tool_adapter: AnyToolAdapter | None = None,
         **kwargs: Any,
     ) -> None:
         _check(tool_adapter)
@@ -198,7 +208,7 @@ class ChatBot(StockChatBot):
         _private.replace_llm_adapter(self, lambda llm: _adopt(llm, self._chosen_tool_adapter))
 
 
-def install_as_default(tool_adapter: ToolResponseAdapter | None) -> None:
+def install_as_default(tool_adapter: AnyToolAdapter | None) -> None:
     """Makes every Responses adapter that this process builds one of ours. For the CLI alone."""
     _check(tool_adapter)
 
@@ -211,7 +221,7 @@ def install_as_default(tool_adapter: ToolResponseAdapter | None) -> None:
     StockAdapter.__new__ = staticmethod(new)  # type: ignore[assignment, method-assign]
 
 
-def _adopt(llm: LLMAdapter[Any], tool_adapter: ToolResponseAdapter | None) -> LLMAdapter[Any]:
+def _adopt(llm: LLMAdapter[Any], tool_adapter: AnyToolAdapter | None) -> LLMAdapter[Any]:
     """Gives the LLM adapter, or a copy of it that has our behaviour and uses the tool adapter."""
     if not isinstance(llm, StockAdapter):
         if tool_adapter is None:
@@ -230,7 +240,7 @@ def _adopt(llm: LLMAdapter[Any], tool_adapter: ToolResponseAdapter | None) -> LL
     return adopted
 
 
-def _pin(llm: StockAdapter, tool_adapter: ToolResponseAdapter) -> None:
+def _pin(llm: StockAdapter, tool_adapter: AnyToolAdapter) -> None:
     """Makes the LLM adapter use the tool adapter, however its class chooses one or is rebuilt."""
 
     def rebuild(*, api_key: str | None) -> LLMAdapter[Any]:

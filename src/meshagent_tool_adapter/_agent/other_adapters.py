@@ -2,14 +2,13 @@
 
 import functools
 
-from meshagent.agents.adapter import ToolResponseAdapter
-
 from .._base.measure import Budget
+from .._base.typed_base import AnyToolAdapter
 from .._core.options import inherited, of_stocks_defaults
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 
 
-def with_budget(adapter: ToolResponseAdapter, budget: Budget) -> ToolResponseAdapter:
+def with_budget(adapter: AnyToolAdapter, budget: Budget) -> AnyToolAdapter:
     """Gives the adapter, or a view of it in which each default limit is that of the budget.
 
     The view shares the adapter's attributes, so what it counts or caches reaches the host's object.
@@ -24,7 +23,7 @@ def with_budget(adapter: ToolResponseAdapter, budget: Budget) -> ToolResponseAda
     if wanted == own:
         return adapter
     cls: type = type(adapter)
-    view: ToolResponseAdapter = object.__new__(_with_limits(cls, wanted))
+    view: AnyToolAdapter = object.__new__(_with_limits(cls, wanted))
     view.__dict__ = adapter.__dict__
     return view
 

@@ -43,8 +43,8 @@ class AgentTurn(WatchedTurn):
         # The history with the calls that have run in a response which has not ended yet.
         self._finished: list[Any] | None = None
         self._is_unanswered = False  # a request has gone out, and its response has not ended
-        self._is_steerable = False
-        self._needs_client = False  # for the request that is starting
+        self.is_steerable = False  # the user may steer its requests
+        self.needs_client = False  # the next client that is fetched is for a request of ours
         self._wants_retry = False  # stock would have retried, and left that to us
         self._retries = 0
         self._clients: list[AsyncOpenAI] = []
@@ -81,7 +81,7 @@ class AgentTurn(WatchedTurn):
         At that moment the call and its output are in the history. A steered turn then sends its
         next request without any other check.
         """
-        self._is_steerable = steer is not None
+        self.is_steerable = steer is not None
 
         async def callback() -> bool:
             await self._after_tool()
@@ -99,14 +99,8 @@ class AgentTurn(WatchedTurn):
         if self._is_unanswered:  # MeshAgent would ask again, without limit or pause
             raise BrokenStream("the stream ended before the response did")
         self._is_unanswered = True
-        self._needs_client = True
+        self.needs_client = True
         self._finished = None
-
-    def takes_steerable_request(self) -> bool:
-        """Whether the client that is being fetched is for a request which the user may steer."""
-        is_for_the_request = self._needs_client
-        self._needs_client = False
-        return is_for_the_request and self._is_steerable
 
     def close_afterwards(self, client: AsyncOpenAI) -> None:
         self._clients.append(client)

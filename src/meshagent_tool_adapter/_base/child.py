@@ -19,6 +19,7 @@ from .model import logger
 from .workers import Pool
 
 MAX_LOGGED = 2000  # characters from the end of a child's stderr
+GRACE_SECONDS = 5  # that the parent waits beyond the child's own limit
 
 COULD_NOT_START = "could not be started on this host"
 BROKE_DOWN = "broke down on this host"
@@ -49,7 +50,7 @@ async def run(
             children.append(child)
             if cancelled.is_set():
                 child.kill()
-            output, errors = child.communicate(pickle.dumps(request))
+            output, errors = _outputs_of(child, pickle.dumps(request), limits)
         if cancelled.is_set():
             return Outcome([])
         return _outcome(module, child.returncode, output, errors)
@@ -63,7 +64,20 @@ async def run(
                 child.kill()
 
 
+def _outputs_of(
+    child: "subprocess.Popen[bytes]", request: bytes, limits: child_main.Limits
+) -> tuple[bytes, bytes]:
+    """Gives all that a child prints. One that has not ended itself in time is ended here."""
+    try:
+        return child.communicate(request, timeout=limits.seconds + GRACE_SECONDS)
+    except subprocess.TimeoutExpired as late:
+        child.kill()
+        return late.stdout or b"", late.stderr or b""
+
+
 def _start(job: child_main.Job) -> "subprocess.Popen[bytes]":
+    if getattr(sys, "frozen", False):
+        raise OSError("in a frozen program, sys.executable would start the program again")
     # With -P, -S and no PYTHONPATH, the child's path starts as the standard library alone.
     command = [sys.executable, "-PS", child_main.__file__, json.dumps(job)]
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -81,6 +95,7 @@ def _package_folders() -> list[str]:
 
 
 def _outcome(module: str, status: int, output: bytes, errors: bytes) -> Outcome:
+    output = output.replace(b"\r\n", b"\n")  # as Windows ends a line
     lines = output.split(b"\n")[:-1]  # the last is empty, or was cut off
     ready = child_main.READY.encode()
     has_started = ready in lines

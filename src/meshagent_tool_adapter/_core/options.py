@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Collection, Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH, DEFAULT_MAX_TOOL_CALL_LINES
@@ -35,6 +36,33 @@ def check_limit(name: str, value: object) -> None:
         raise ValueError(f"{name} must be greater than 0, not {value}")
 
 
+def check_size(name: str, value: object) -> None:
+    """Checks a limit that may be any number, such as 1e4 or infinity, as stock's may."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not float(value) > 0:
+        raise ValueError(f"{name} must be greater than 0, not {value}")
+
+
+def check_switch(name: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+
+
+def check_all(adapter: Any) -> None:
+    """Checks the options that a tool adapter was constructed with."""
+    check_size("max_image_patches", adapter.max_image_patches)
+    check_limit("max_image_tiles", adapter.max_image_tiles)
+    for name in SWITCHES:
+        check_switch(name, getattr(adapter, name))
+    store = adapter.store
+    has_methods = hasattr(store, "put") and hasattr(store, "get") and not isinstance(store, type)
+    if store is not None and not has_methods:
+        raise TypeError(f"store must be an OutputStore instance, not a {type(store).__name__}")
+    if isinstance(adapter.room, str):
+        raise TypeError("room must be a RoomClient, not a room's name")
+
+
 def checked_keys(keys: Iterable[str]) -> tuple[str, ...]:
     """Checks `secret_keys`, and gives a copy."""
     if isinstance(keys, str) or not isinstance(keys, Iterable):
@@ -62,8 +90,8 @@ def checked_per_tool(per_tool: PerTool | None) -> dict[str, dict[str, Any]]:
                 check_limit(where, value)
             elif name not in SWITCHES:
                 raise ValueError(f"{where} is no option; use {', '.join(LIMITS + SWITCHES)}")
-            elif not isinstance(value, bool):
-                raise TypeError(f"{where} must be True or False, not {value!r}")
+            else:
+                check_switch(where, value)
         result[_in_a_call(tool)] = dict(options)
     return result
 

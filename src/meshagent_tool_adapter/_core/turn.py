@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
-from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomClient
 
 from .._base.measure import Budget
 from .._base.model import Options
+from .._base.typed_base import AnyToolAdapter
 from .._base.wire import Item
 from .pieces import Text
 from .storage import ConversationStore
@@ -82,7 +82,7 @@ type ResultSource = Literal["tool", "raised", "replayed"]
 class Turn:
     """One call of the LLM adapter, from the user's message to the model's answer."""
 
-    tool_adapter: ToolResponseAdapter
+    tool_adapter: AnyToolAdapter
     context: AgentSessionContext
     conversation: Conversation
     budget: Budget  # the LLM adapter's, for each limit that the tool adapter left unset
@@ -90,6 +90,7 @@ class Turn:
     room: RoomClient | None = None
     limits: LearnedLimits = field(default_factory=LearnedLimits)
     source: ResultSource = "tool"
+    is_in_tool: bool = False  # a tool is running, so any event is that tool's own
     made: dict[str, Made] = field(default_factory=dict)  # by the call's id
     summary: str | None = None  # of the newest result
     marks: dict[str, object] = field(default_factory=dict)  # for the message that is being stored

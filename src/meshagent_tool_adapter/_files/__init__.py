@@ -13,11 +13,10 @@ Any other exception tells the model that the file is damaged. No file ends the c
 import importlib
 from collections.abc import Callable
 
-from meshagent.agents.adapter import ToolResponseAdapter
-
 from .._base import workers
 from .._base.model import Options, Part, logger
 from .._base.signatures import image_type
+from .._base.typed_base import ToolResponseAdapter
 from ..chunks import FileChunk
 from . import kinds, office
 from .file import UNNAMED, File, Later, describe, name_of

@@ -29,10 +29,11 @@ class Rewriter:
         self._turn = turn
         adapter = turn.tool_adapter
         if not isinstance(adapter, Adapter):  # it would attach the same file again
-            adapter = Adapter(
-                max_tool_call_length=adapter.max_tool_call_length,
-                max_tool_call_lines=adapter.max_tool_call_lines,
-            )
+            try:
+                length, lines = adapter.max_tool_call_length, adapter.max_tool_call_lines
+                adapter = Adapter(max_tool_call_length=length, max_tool_call_lines=lines)
+            except (AttributeError, TypeError):  # its constructor never called MeshAgent's
+                adapter = Adapter()
         self._adapter = adapter
 
     async def apply(self, messages: list[Any], repair: Repair, why: str) -> list[Any]:

@@ -31,7 +31,7 @@ def watching_for_stops(client: Any) -> Any:
         return _watched(response) if arguments.get("stream") else response
 
     watching = copy.copy(client)
-    vars(watching)["responses"] = SimpleNamespace(create=create)
+    vars(watching)["responses"] = SimpleNamespace(create=create, compact=client.responses.compact)
     return watching
 
 

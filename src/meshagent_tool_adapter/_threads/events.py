@@ -45,7 +45,9 @@ class Events:
 
     def __call__(self, event: Event) -> None:
         ends_a_function = wire.type_of(event) == _DONE and "item_id" in event
-        if self._held or ends_a_function:
+        if self._turn.is_in_tool:  # a sub-agent's events start and end none of this turn's calls
+            self._from_a_tool(event)
+        elif self._held or ends_a_function:
             self._held.append(event)
         else:
             self._pass_on(event)
@@ -69,11 +71,18 @@ class Events:
             self._item = event.get("item") or {}
             self._is_running = True
             self.hosts_handler(event)
-        elif not (self._is_hiding and self._is_running):
+        elif self._is_running:
+            self._from_a_tool(event)
+        else:
             self.hosts_handler(event)
-        elif kind == _LIVE:
+
+    def _from_a_tool(self, event: Event) -> None:
+        """Passes on a tool's own event, such as a shell's live output or an item of a stream."""
+        if not self._is_hiding:
+            self.hosts_handler(event)
+        elif wire.type_of(event) == _LIVE:
             self._live.append(event)
-        else:  # the tool's own, such as an item that it streams
+        else:
             redacted = hidden(self._call(), event)
             if isinstance(redacted, dict):
                 self.hosts_handler(redacted)

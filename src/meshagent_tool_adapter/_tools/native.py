@@ -20,6 +20,7 @@ from .._recovery.replay import WITHHELD
 from ..adapter import fit, format_all, report
 from ..chunks import JsonChunk, TextChunk
 from .own import shells
+from .raised import RaisedErrors
 from .write_check import refusal_of
 
 OWN_NOTICE = 100  # characters that a shell may add when it cuts: "[output truncated after ...]"
@@ -79,11 +80,17 @@ class NativeRelay(OpenAIResponsesTool):
     """
 
     def __init__(
-        self, toolkits: Callable[[], list[Toolkit]], turn: Turn, *, whole_results: bool
+        self,
+        toolkits: Callable[[], list[Toolkit]],
+        turn: Turn,
+        raised: RaisedErrors,
+        *,
+        whole_results: bool,
     ) -> None:
         super().__init__(name="native_output_relay", rules=[])
         self.toolkits = toolkits
         self.turn = turn
+        self.raised = raised
         self.whole_results = whole_results
 
     def get_open_ai_output_handlers(self) -> dict[str, _Handler]:
@@ -117,14 +124,16 @@ class NativeRelay(OpenAIResponsesTool):
             return await convert(self.turn, call, item, limit)
 
         async def each(items: AsyncIterable[Any]) -> AsyncIterator[Any]:
-            async for item in items:
-                yield await converted(item)
+            with self.raised.noting():
+                async for item in items:
+                    yield await converted(item)
 
         refusal = await refusal_of(self.turn, tool, call, wire.arguments_of(fields))
         if refusal is not None:
             return await converted(wire.failed_output(kind, fields, f"Error: {refusal.text}"))
         handler = tool.get_open_ai_output_handlers()[kind]
-        result = await handler(context, **fields)
+        with self.raised.noting():
+            result = await handler(context, **fields)
         return each(result) if isinstance(result, AsyncIterable) else await converted(result)
 
     def _shell_and_limit(self, tool: Any, action: Any) -> tuple[Any, int]:

@@ -36,12 +36,15 @@ class RaisedErrors:
 
     @contextlib.contextmanager
     def noting(self) -> Iterator[None]:
-        """Takes note of an exception on its way to MeshAgent, which keeps only the message."""
+        """Runs a tool's code, and notes an exception, of which MeshAgent keeps only the message."""
+        self._turn.is_in_tool = True
         try:
             yield
         except Exception as error:
             self._described[str(error)] = _described(error)
             raise
+        finally:
+            self._turn.is_in_tool = False
 
     async def convert(self) -> None:
         """Replaces the outputs of this turn's exceptions, and leaves those of earlier turns."""

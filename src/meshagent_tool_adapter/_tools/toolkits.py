@@ -39,7 +39,9 @@ class TurnToolkits:
         if self._is_ours:
             # MeshAgent gives a native call to the first tool that has a handler for it. It also
             # gives a `tool_choice` to the first toolkit of its name, so this one has ours.
-            relay = NativeRelay(self.of_the_host, turn, whole_results=self._whole_results)
+            relay = NativeRelay(
+                self.of_the_host, turn, self._raised, whole_results=self._whole_results
+            )
             yield Toolkit(name="meshagent_tool_adapter", tools=[relay])
         for toolkit in self.of_the_host():
             yield _Watched(toolkit, turn, self._raised, self._whole_results)
