@@ -161,3 +161,57 @@ async def test_no_handle_is_offered_that_a_later_text_evicted():
     chat = Conversation(max_bytes=300_000)
     sent = await chat.send(mcp(lines(3000), lines(3001), lines(3002)))
     assert [await chat.read_all(h) for h in handles(sent.text)] == [lines(3001), lines(3002)]
+
+
+STATES = [{"shop": f"s{n}", "state": ("", "open", "shut")[n % 3]} for n in range(900)]
+STATES_CSV = "shop,state\n" + "".join(f"{row['shop']},{row['state']}\n" for row in STATES)
+
+
+@pytest.mark.parametrize(
+    ("result", "count", "test"),
+    [(STATES_CSV, 600, "IS NULL"), (STATES, 900, "= ''")],
+    ids=["CSV", "JSON"],
+)
+async def test_an_empty_cell_is_null_unless_it_is_jsons_and_the_answer_says_so(result, count, test):
+    chat, handle = await stored(result, max_tool_call_length=2000)
+    _, counted, _, note = (await chat.query(handle, "SELECT count(state) FROM rows")).split("\n")
+    assert counted == str(count)
+    assert note.startswith('["state" (300 rows): empty cells are')
+    assert test in note
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        ["'MÜLLER' LIKE '%mül_er%'", "lower('ИВАН') = 'иван'", "upper('é') = 'É'"],
+        [r"'я иван' REGEXP '\bиван\b'", r"'иванов' NOT REGEXP '\bиван\b'", "lower(NULL) IS NULL"],
+        ["'5%' LIKE '5!%' ESCAPE '!'", "'a.c' NOT LIKE 'a.'", "12 LIKE '1%'", "'a' NOT LIKE 'a%a'"],
+        ["median(number) = 1500.5", "round(stddev(number), 3) = 866.17", "median(NULL) IS NULL"],
+        ["(SELECT stddev(1)) IS NULL", "(SELECT median(1) WHERE 0) IS NULL"],
+    ],
+    ids=["case", "words", "patterns", "statistics", "too few values"],
+)
+async def test_functions_give_what_python_gives(tests):
+    chat, handle = await stored(lines(3000))
+    answer = await chat.query(handle, f"SELECT {' AND '.join(tests)} AS a FROM lines LIMIT 1")
+    assert answer == "a\n1\n[1 row]"
+
+
+async def test_a_pattern_that_python_would_misread_is_an_error():
+    chat, handle = await stored(lines(3000))
+    assert "not valid" in await chat.query(handle, "SELECT '1' REGEXP '[[:digit:]]'")
+
+
+async def test_another_handle_is_a_table(monkeypatch):
+    chat, states = await stored(STATES_CSV, max_tool_call_length=2000)
+    (sales,) = handles((await chat.send([{"shop": f"s{n}", "n": n} for n in range(900)])).text)
+    sql = f"""SELECT sum(n) FROM rows JOIN "{states}" USING (shop) WHERE state = 'open'"""
+    assert (await chat.query(sales, sql)).split("\n")[1] == str(sum(range(1, 900, 3)))
+    assert "handle is unknown" in await chat.query(sales, sql.replace(states, "0" * 12))
+    monkeypatch.setattr(query, "MAX_LENGTH", len(await chat.read_all(sales)) + 1)
+    assert "together are too large" in await chat.query(sales, sql)
+
+
+async def test_repeated_names_count_up():
+    chat, handle = await stored("a,a,A,a_3\n" + "1,2,3,4\n" * 3000)
+    assert (await chat.query(handle, "SELECT * FROM rows LIMIT 1")).startswith("a,a_2,A_4,a_3\n")

@@ -154,12 +154,46 @@ TOTALS = {
     "subtotals below a total": [GRAND, *joined(grouped(100))],
     "subtotals above their rows": [GRAND, *joined(grouped(60, at_the_top=True))],
     "one for each region": [*SHOPS, *REGIONS],
+    "an average below": [*SHOPS, GRAND, ["Average", "", SUM / 300], ["Count", "", 300]],
+    "a longer label": [*SHOPS, ["Total sales", "", SUM], ["Total count", "", 300]],
+    "subtotals above, a footer below": [*joined(grouped(60, True)), GRAND, ["Most", "", 9]],
+    "two levels": [
+        *joined([*joined(list(grouped(50))[2 * n : 2 * n + 2]), REGIONS[n]] for n in range(3)),
+        GRAND,
+    ],
+    "groups of one row and of many": [*joined(list(grouped(1))[:2]), *SHOPS[2:], GRAND],
 }
 
 
 @pytest.mark.parametrize("rows", TOTALS.values(), ids=TOTALS)
 def test_a_total_is_known_by_its_arithmetic_and_its_label_or_place(rows):
     assert figures(written([HEADER, *rows])) == (300, SUM)
+
+
+@pytest.mark.parametrize(
+    ("rows", "extra"),
+    [
+        ([["Subtotal", "", SUM], ["Shipping", "", 95], ["Total", "", SUM + 95]], [95]),
+        ([["Subtotal", "", SUM], ["Shipping", "", 95]], [95]),
+        ([["Total E", "", SUM], ["shop x", "W", 95]], [95]),
+        ([["Total Wine", "E", 95], ["Total", "", SUM + 95], ["Mean", "", 7]], [95]),
+        ([GRAND, *[["late", "N", 5]] * 6], [5] * 6),
+    ],
+    ids=["a charge", "below a subtotal", "below a group", "a shop's name", "too many for a footer"],
+)
+def test_data_beside_a_total_is_counted_once(rows, extra):
+    assert figures(written([HEADER, *SHOPS, *rows])) == (300 + len(extra), SUM + sum(extra))
+
+
+def test_a_footer_is_named():
+    notes = reading_of(written([HEADER, *TOTALS["an average below"]])).notes
+    assert notes[1] == "Left out as a footer below the total: 2 rows (lines 303, 304)."
+
+
+def test_a_category_called_all_loses_no_row_by_chance():
+    rng = random.Random(0)
+    rows = [[rng.choice(["All", "men", "women"]), 2020, rng.randint(1, 9)] for _ in range(900)]
+    assert figures(written([HEADER, *rows])) == (900, sum(row[2] for row in rows))
 
 
 def test_a_total_of_gains_and_losses():

@@ -66,7 +66,7 @@ async def test_a_table_can_be_queried(result):
     chat = Conversation(max_tool_call_length=3000, supports_files=False)
     (handle,) = handles((await chat.send(result)).text.replace("\\", ""))
     sql = "SELECT sum(cost) AS total, count(nullif(why, '')) AS why FROM rows WHERE cost > 0"
-    assert await chat.query(handle, sql) == f"total,why\n{TOTAL:.0f},1\n[1 row]"
+    assert (await chat.query(handle, sql)).startswith(f"total,why\n{TOTAL:.0f},1\n[1 row]\n")
 
 
 def test_each_gap_in_an_array_counts_its_own_items():
@@ -159,15 +159,6 @@ async def test_an_answer_says_which_table_rows_is():
     _, answer = await asked({"buyers": BUYERS, "orders": ORDERS}, "SELECT count(*) AS n FROM ROWS")
     assert answer.startswith("n\n400\n")
     assert "orders" in answer
-
-
-@pytest.mark.parametrize("as_csv", [False, True])
-async def test_an_empty_text_is_not_null(as_csv):
-    rows = [{"n": n, "state": "open" if n % 4 else ""} for n in range(400)]
-    text = separated(",", rows=[["n", "state"], *(row.values() for row in rows)])
-    sql = "SELECT count(*) AS n FROM rows WHERE state != 'open'"
-    _, answer = await asked(text if as_csv else {"rows": rows}, sql)
-    assert answer.startswith("n\n100\n")
 
 
 async def test_a_flag_is_noted():

@@ -3,6 +3,7 @@
 import hashlib
 
 HANDLE_LENGTH = 12  # hexadecimal digits
+HANDLE = f"[0-9a-f]{{{HANDLE_LENGTH}}}"  # as a pattern
 PIECE = 1 << 20  # characters that are encoded at a time, so that a huge text is never copied
 
 

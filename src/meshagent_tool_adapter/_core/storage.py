@@ -6,13 +6,13 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
-from .._base.digest import HANDLE_LENGTH
+from .._base.digest import HANDLE
 from .._base.model import logger
 from ..store import OutputStore
 
 TIMEOUT = 30  # seconds
 
-_HANDLE = re.compile(f"[0-9a-f]{{{HANDLE_LENGTH}}}")
+_HANDLE = re.compile(HANDLE)
 
 
 @contextlib.contextmanager

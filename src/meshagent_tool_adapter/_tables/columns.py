@@ -53,7 +53,7 @@ def read_columns(table: Table) -> list[Column]:
             column = _spelled(column, cells, written, mark)
         if column.figures is None:
             column = _of_mixed_types(column)
-        columns[number] = column
+        columns[number] = column if table.has_empty_strings else _with_nulls(column)
     return columns
 
 
@@ -126,6 +126,14 @@ def _of_mixed_types(column: Column) -> Column:
         return column
     kinds = set(map(type, cells))
     return column._replace(cells=cells, kinds=kinds, figures=figures, odd_cells=odd_cells)
+
+
+def _with_nulls(column: Column) -> Column:
+    """Makes each empty text a missing cell, as pandas and DuckDB do."""
+    if str not in column.kinds or "" not in column.cells:
+        return column
+    cells = [None if cell == "" else cell for cell in column.cells]
+    return column._replace(cells=cells, kinds=set(map(type, cells)))
 
 
 def _figures(cells: list[Any]) -> Figures | None:

@@ -208,7 +208,7 @@ class _Rows:
             names.pop()  # each line ended in a separator
             columns.pop()
         names = [name or f"column {number}" for number, name in enumerate(names, 1)]
-        return Table(names, columns, lines=self._first_lines)
+        return Table(names, columns, lines=self._first_lines, has_empty_strings=False)
 
     def notes(self) -> list[str]:
         notes = _on_unread(sorted(self.unread))

@@ -21,9 +21,9 @@ def read(table: Table) -> Reading:
     columns = read_columns(table)
     rows: Sequence[int] = range(table.length)
     notes = list(table.notes)
-    totals, only_labelled = find_totals(columns)
+    totals, only_labelled, footer = find_totals(columns)
     if totals:
-        rows = sorted(set(rows).difference(totals))
+        rows = sorted(set(rows).difference(totals, footer))
         # Read again, since a label such as "Total" may have kept a column from being numbers.
         data = [[cells[row] for row in rows] for cells in table.columns]
         columns = read_columns(table._replace(columns=data))
@@ -31,9 +31,14 @@ def read(table: Table) -> Reading:
             f"Left out as the sum of other rows: {counted(len(totals), 'total row')} "
             f"({table.place_of(totals)})."
         )
+    if footer:
+        notes.append(
+            f"Left out as a footer below the total: {counted(len(footer), 'row')} "
+            f"({table.place_of(footer)})."
+        )
     if only_labelled:
         notes.append(
             f"Labelled as a total, but not the sum of the rest, and so counted: "
             f"{counted(len(only_labelled), 'row')} ({table.place_of(only_labelled)})."
         )
-    return Reading(table, columns, rows, totals, notes)
+    return Reading(table, columns, rows, [*totals, *footer], notes)

@@ -17,6 +17,7 @@ class Table(NamedTuple):
     separator: str = ""  # of its file, which says something about how its numbers are written
     notes: Sequence[str] = ()  # sentences on what could not be read, or was guessed
     lines: Sequence[int] = ()  # in a text, the number of the line on which each row starts
+    has_empty_strings: bool = True  # as JSON has. In CSV, "" is how a missing cell is written
 
     @property
     def length(self) -> int:

@@ -1,11 +1,14 @@
 """Finds total rows. It takes two signs to leave a row out: its label or place, and its arithmetic.
 
-Arithmetic alone is no proof, since a sparse column meets it by chance.
+Arithmetic alone is no proof, since a sparse column meets it by chance. A total below its rows is
+known by their running sum. Totals above or inside their groups are known by adding up to the rest.
 """
 
+import bisect
 import functools
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +17,8 @@ from .columns import Column
 from .table import sample_of
 
 MIN_PARTS = 20  # non-zero values that a first or last row without a label must add up
+MIN_RUNNING_PARTS = 2  # that one of a column's labelled totals must add up
+MAX_FOOTER = 5  # rows
 MAX_LABEL = 80  # bytes
 ROUNDING = 0.001  # of a total: the most by which its rounded parts may miss it
 MAX_DECIMALS, SAMPLED = 6, 50
@@ -29,25 +34,98 @@ _ALONE = "sum all overall somme suma soma".split()  # these are labels only by t
 _WORD = rf"(?:grand[- ]?|sub-?|sous-|zwischen|ins)?(?:{'|'.join(_WORDS)})(?:e?s|[eiоa]|summe|t)?"
 _LABEL = re.compile(rf"\W*{_WORD}\b|.*\b{_WORD}\W*$|.*(?:{'|'.join(_UNSPACED)})\W*$")
 _BARE_LABEL = re.compile(rf"\W*(?:{'|'.join([_WORD, *_UNSPACED, *_ALONE])})\W*$")
+_SUBTOTAL = re.compile("sub[- ]?total|sous-|zwischen|小计|小計|소계")
 
 
 class Totals(NamedTuple):
     rows: list[int]  # to leave out
     only_labelled: list[int]  # they do not add up, and stay in
+    footer: Sequence[int] = ()  # below the grand total, such as an average; to leave out too
+
+
+class _RunningSum(NamedTuple):
+    """What the rows of data above some place add up to."""
+
+    total: float
+    parts: int  # values that are not zero
 
 
 def find_totals(columns: Sequence[Column]) -> Totals:
     measures = [column for column in columns if column.figures]
     if not measures:
         return Totals([], [])
-    labels = [label for column in columns for label in _labels_in(column)]
-    labelled = {row for row, _ in labels}
-    bare = {row for row, words in labels if _BARE_LABEL.match(words)}  # unlike "Total Wine"
-    for rows in (bare, labelled):
-        if rows and any(_add_up(rows, column) for column in measures):
-            return Totals(sorted(rows), sorted(labelled - rows))
-    ends = {row for column in measures for row in (0, len(column.cells) - 1) if _sums(row, column)}
-    return Totals(sorted(ends), sorted(labelled - ends))
+    labels = dict(label for column in columns for label in _labels_in(column))
+    bare = {row for row, words in labels.items() if _BARE_LABEL.match(words)}  # not "Total Wine"
+    length = end = len(measures[0].cells)
+
+    running: dict[int, bool] = {}
+    if labels:
+        running = max((_running_totals(labels, bare, column) for column in measures), key=len)
+    last = max(running, default=0)
+    is_grand = running.get(last) and not _is_of_a_group(last, labels[last], columns)
+    if is_grand and length - last - 1 <= MAX_FOOTER:
+        end = last + 1
+
+    labelled = {row for row in labels if row < end}
+    totals = set(running)
+    for rows in (bare & labelled, labelled):
+        if rows and any(_add_up(rows, column.cells[:end]) for column in measures):
+            totals = max(totals, rows, key=len)
+            break
+    if not totals:
+        totals = {row for column in measures for row in (0, length - 1) if _sums(row, column)}
+    return Totals(sorted(totals), sorted(labelled - totals), range(end, length))
+
+
+def _running_totals(labels: dict[int, str], bare: set[int], column: Column) -> dict[int, bool]:
+    """Finds the labelled rows that add up the data since the start, or since a labelled row.
+
+    Gives for each whether it adds up all the data above it.
+    """
+    unit = _unit_of([cell for cell in column.cells if cell])
+    starts = [_RunningSum(0, 0)]  # sorted, so that one is found without going through all
+    so_far, done = starts[0], 0
+    parts_of: dict[int, int] = {}  # by the row: how many values it adds up
+    found: dict[int, bool] = {}
+    for row in sorted(labels):
+        parts = [cell for cell in column.cells[done:row] if cell]
+        so_far = _RunningSum(so_far.total + sum(parts), so_far.parts + len(parts))
+        start = _start_of_sum(column.cells[row], so_far, starts, unit)
+        if start:
+            parts_of[row] = so_far.parts - start.parts
+            found[row] = start.parts == 0
+        bisect.insort(starts, so_far)
+        done = row + 1 if start or row in bare else row  # "Total Wine" is data
+
+    if max(parts_of.values(), default=0) < MIN_RUNNING_PARTS:  # a column of years repeats itself
+        return {}
+    # Among many rows with one label, a few add up by chance.
+    with_a_value = Counter(labels[row] for row in labels if column.cells[row] is not None)
+    proven = Counter(labels[row] for row in found)
+    return {
+        row: found[row] for row in found if 2 * proven[labels[row]] >= with_a_value[labels[row]]
+    }
+
+
+def _start_of_sum(
+    value: float | None, so_far: _RunningSum, starts: list[_RunningSum], unit: float
+) -> _RunningSum | None:
+    """Finds the place from which the data add up to a value."""
+    if value is None:
+        return None
+    place = bisect.bisect_left(starts, _RunningSum(so_far.total - value, 0))
+    for start in starts[max(0, place - 1) : place + 1]:
+        count = so_far.parts - start.parts
+        if _is_close(value, so_far.total - start.total, unit, count):
+            return start
+    return None
+
+
+def _is_of_a_group(row: int, label: str, columns: Sequence[Column]) -> bool:
+    """Whether a total is called a subtotal, or after a cell above it, as "Total North" is."""
+    above = (column.cells[row - 1] for column in columns)
+    names = [f" {cell.lower()} " for cell in above if type(cell) is str]
+    return bool(_SUBTOTAL.search(label)) or any(name in f" {label} " for name in names)
 
 
 def _labels_in(column: Column) -> list[tuple[int, str]]:
@@ -75,10 +153,10 @@ def _scanner() -> Any:
     return re2.compile(f"(?im)^.*(?:{'|'.join([*_WORDS, *_UNSPACED, *_ALONE])}).*$".encode())
 
 
-def _add_up(rows: set[int], column: Column) -> bool:
+def _add_up(rows: set[int], cells: list[Any]) -> bool:
     """Whether these rows together equal the rest; or twice that, as subtotals and a total do."""
-    totals = [column.cells[row] for row in rows if column.cells[row]]
-    parts = [cell for row, cell in enumerate(column.cells) if cell and row not in rows]
+    totals = [cells[row] for row in rows if cells[row]]
+    parts = [cell for row, cell in enumerate(cells) if cell and row not in rows]
     # With as many totals as parts, a column of years or ids would add up too.
     possible = [times for times in (1, 2) if 0 < len(totals) < times * len(parts)]
     return any(_is_sum(sum(totals) / times, sum(parts), parts) for times in possible)
@@ -100,8 +178,13 @@ def _sums(row: int, column: Column) -> bool:
 
 def _is_sum(value: float, added: float, parts: list[Any]) -> bool:
     """Whether a number is a sum, as nearly as rounding its parts allows."""
-    rounding = _unit_of(parts) * math.sqrt(len(parts))
-    return bool(added) and math.isclose(value, added, abs_tol=min(rounding, ROUNDING * abs(value)))
+    return bool(added) and _is_close(value, added, _unit_of(parts), len(parts))
+
+
+def _is_close(value: float, added: float, unit: float, count: int) -> bool:
+    """Whether a number is the sum of so many others, each rounded to this unit."""
+    rounding = unit * math.sqrt(count)
+    return math.isclose(value, added, abs_tol=min(rounding, ROUNDING * abs(value)))
 
 
 def _unit_of(numbers: list[Any]) -> float:

@@ -117,7 +117,10 @@ class _Query(_StoreTool):
         "- rows has the result's largest table, if there is one (JSON, CSV, Markdown), under its "
         'own column names: SELECT status, count(*), sum("unit price") FROM rows GROUP BY 1\n'
         '- In JSON, a nested field is a column such as "total.amount", and each array of records '
-        "is also a table under its own key."
+        "is also a table under its own key.\n"
+        "- Another result's handle, in double quotes, names that result's rows: "
+        'FROM rows JOIN "0123456789ab" USING (id)\n'
+        "- There are also median(x) and stddev(x), which is that of a sample."
     )
     ARGUMENTS = (_Argument("sql", "string", "One SELECT statement."),)
 
@@ -125,4 +128,5 @@ class _Query(_StoreTool):
         text = await self.store.get(handle)
         if text is None:
             return ErrorChunk(text=_UNKNOWN)
-        return await query.answer(text, sql, self.budget)
+        joined = await query.joined_texts(self.store, sql, len(text))
+        return await query.answer(text, joined, sql, self.budget)

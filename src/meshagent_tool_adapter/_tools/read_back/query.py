@@ -1,11 +1,15 @@
 """Answers the model's SQL about a stored text. The SQL is untrusted, so it runs in a child."""
 
+import re
+
 from meshagent.api.messaging import Content
 
 from ..._base import child, workers
 from ..._base.child_main import GIGABYTE, Limits
+from ..._base.digest import HANDLE
 from ..._base.measure import Budget, sendable
 from ..._base.model import BYTE_ORDER_MARK, ReadBack
+from ..._core.storage import ConversationStore
 from ..._cutters.notices import READ_TOOL
 from ..._cutters.terminal import without_codes
 from ...chunks import ErrorChunk
@@ -19,16 +23,36 @@ MIN_ERROR = 300  # bytes that an error gets, however small the budget is
 STOPPED = "The query was stopped: it must end within 5 seconds and 1 GB of memory. Ask for less."
 
 _CHILD = f"{__name__}_child"
+# A handle where a table's name may stand: in quotes, after FROM or JOIN, or bare after a comma.
+_AS_A_TABLE = re.compile(rf"""(?:["`\[]|(?i:from|join)\s+'?|,\s*(?=[a-f]))({HANDLE})\b""")
 
 
-async def answer(text: str, sql: str, budget: Budget) -> Content:
+async def joined_texts(store: ConversationStore, sql: str, length: int) -> dict[str, str]:
+    """Fetches the texts whose handles a statement names. `length` is that of the text at hand."""
+    texts = {}
+    for handle in dict.fromkeys(_AS_A_TABLE.findall(sql)):
+        text = await store.get(handle) if length <= MAX_LENGTH else None
+        if text is not None:
+            texts[handle] = text
+            length += len(text)
+    return texts
+
+
+async def answer(text: str, joined: dict[str, str], sql: str, budget: Budget) -> Content:
     """Runs one statement when its turn comes. Waiting and loading do not count against it."""
-    if len(text) > MAX_LENGTH:
+    length = len(text) + sum(map(len, joined.values()))
+    if length > MAX_LENGTH:
+        what = "These outputs together are" if joined else "This output is"
         limit = f"{MAX_LENGTH // 10**6} million characters"
-        return ErrorChunk(text=f"This output is too large to query (the limit is {limit}).")
-    shown = await workers.by_size(len(text), _as_it_was_cut, text)
-    request = {"text": shown, "sql": sendable(sql), "length": budget.length, "lines": budget.lines}
-    memory = GIGABYTE + BYTES_PER_CHARACTER * len(text)
+        return ErrorChunk(text=f"{what} too large to query (the limit is {limit}).")
+
+    def prepare() -> dict[str, object]:
+        others = {handle: _as_it_was_cut(other) for handle, other in joined.items()}
+        return {"text": _as_it_was_cut(text), "joined": others, "sql": sendable(sql)}
+
+    request = await workers.by_size(length, prepare)
+    request |= {"length": budget.length, "lines": budget.lines}
+    memory = GIGABYTE + BYTES_PER_CHARACTER * length
     limits = Limits(LOAD_SECONDS, SECONDS, LOAD_SECONDS + SECONDS, memory)
     outcome = await child.run(workers.queries, _CHILD, request, limits)
     if outcome.fault:

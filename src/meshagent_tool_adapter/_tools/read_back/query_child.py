@@ -4,20 +4,23 @@ It gives two answers. The first only says that the tables are loaded, and starts
 own time. The second has the rows, or an error.
 """
 
-import functools
 import gc
+import itertools
 import json
+import re
 import sqlite3
 import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+from ..._base.digest import HANDLE
 from ..._base.measure import sendable
 from ..._json.parse import NUMBERS
 from ..._tables.columns import Column
 from ..._tables.named import tables_in
 from ..._tables.reading import Reading, read
 from ..._tables.records import lines_of
+from .query_functions import add_functions
 from .query_notes import notes_on
 from .query_rows import written
 
@@ -27,13 +30,19 @@ MAX_REASON = 200  # characters of SQLite's own error
 INTEGER_BITS = 63
 MAX_TABLES = 30  # the largest ones
 
+NO_SUCH_RESULT = "That handle is unknown in this conversation, is no longer stored, or has no table"
+
+_MISSING_HANDLE = re.compile(f"no such table: {HANDLE}")
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
 
 
-def answers(text: str, sql: str, length: int, lines: int) -> Iterator[dict[str, str]]:
+def answers(
+    text: str, joined: dict[str, str], sql: str, length: int, lines: int
+) -> Iterator[dict[str, str]]:
+    """Answers a statement about a text. `joined` has the other texts that it names, by handle."""
     gc.disable()  # it would go through millions of cells again and again, and find nothing
     database = _Database(text)
-    database.load(named_in=sql.lower())
+    database.load(joined, named_in=sql.lower())
     database.lock_down()
     yield {}
     try:
@@ -47,22 +56,24 @@ class _Database:
         self._text = text
         self._connection = sqlite3.connect(":memory:", isolation_level=None)
         self._tables: dict[str, Reading] = {}  # by name; the largest is there as `rows` too
-        self._largest = ""  # a note on which that is, if there are several
+        self._largest: dict[str, str] = {}  # by its name: a note, if a text has other tables too
         self._read: set[tuple[str, str]] = set()  # tables and columns; "" if it only counts rows
-        self._connection.create_function("regexp", 2, _regexp, deterministic=True)
+        add_functions(self._connection)
         # Or a misspelt "column" would be read as a string, and add up to 0.
         self._connection.setconfig(sqlite3.SQLITE_DBCONFIG_DQS_DML, False)
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         # The first use of these is a write.
         self._connection.execute("SELECT * FROM json_each('1'), json_tree('1')")
 
-    def load(self, named_in: str) -> None:
+    def load(self, joined: dict[str, str], named_in: str) -> None:
         """Creates the tables, and fills those that the statement names. It can read no others."""
         self._connection.execute("CREATE TABLE lines (number INTEGER PRIMARY KEY, text TEXT)")
         if "lines" in named_in:
             lines = (line.removesuffix("\n").removesuffix("\r") for line in lines_of(self._text))
             self._insert("INSERT INTO lines VALUES (?, ?)", enumerate(lines, 1))
         self._find_tables()
+        for handle, text in joined.items():
+            self._join(handle, text)
         for name, reading in self._tables.items():
             columns = _named_columns(reading)
             fields = [f"{_quoted(key)} {_type_of(column)}" for key, column in columns.items()]
@@ -86,7 +97,17 @@ class _Database:
         self._tables = {"rows": readings[0], **dict(zip(names, named, strict=True))}
         if len(found) > 1:
             own = f"{_quoted(names.pop(0))}, " if named is readings else ""
-            self._largest = f"rows is {own}the largest table. The others: {', '.join(names)}."
+            others = ", ".join(names)
+            self._largest["rows"] = f"rows is {own}the largest table. The others: {others}."
+
+    def _join(self, handle: str, text: str) -> None:
+        """Adds the largest table of another text, under that text's handle."""
+        found = tables_in(text)
+        if found:
+            key, table = found[0]
+            self._tables[handle] = read(table)
+        if len(found) > 1:
+            self._largest[handle] = f"{handle} is {_quoted(key)}, the largest table of its result."
 
     def lock_down(self) -> None:
         """Leaves the connection able only to read, within its memory."""
@@ -107,16 +128,17 @@ class _Database:
         if cursor.description is None:
             raise sqlite3.DatabaseError("not authorized")
         notes = []
+        is_a_join = len({table for table, _ in self._read}.intersection(self._tables)) > 1
         for table, reading in self._tables.items():
             names = {name for read_from, name in self._read if read_from == table.lower()}
             if names:
                 used = {
                     name: each for name, each in _named_columns(reading).items() if name in names
                 }
-                whose = f"{table}: " if self._largest else ""
+                whose = f"{table}: " if self._largest or is_a_join else ""
                 notes += [whose + note for note in notes_on(reading, used)]
-            if names and table == "rows" and self._largest:
-                notes.insert(0, self._largest)
+            if names and table in self._largest:
+                notes.insert(0, self._largest[table])
         ending = "".join(f"\n[{note}]" for note in notes)
         return written(cursor, length - len(ending.encode()), lines - len(notes)) + ending
 
@@ -144,19 +166,12 @@ def _reason(error: Exception) -> str:
     if "authoriz" in reason:
         return "only a SELECT statement is allowed"
     if "user-defined function" in reason:
-        return "the pattern for REGEXP is not valid in RE2"
+        return "the pattern for REGEXP is not valid in Python's re"
+    if "user-defined aggregate" in reason:
+        return "median and stddev take only numbers"
+    if _MISSING_HANDLE.fullmatch(reason):
+        return f"{reason}. {NO_SUCH_RESULT}"
     return reason
-
-
-def _regexp(pattern: str, value: object) -> bool | None:
-    return None if value is None else bool(_compiled(pattern).search(str(value)))
-
-
-@functools.lru_cache(32)  # it ends with the child
-def _compiled(pattern: str) -> Any:
-    import re2
-
-    return re2.compile(pattern)
 
 
 def _named_columns(reading: Reading) -> dict[str, Column]:
@@ -165,12 +180,15 @@ def _named_columns(reading: Reading) -> dict[str, Column]:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """Makes the names differ from each other. SQLite ignores their case."""
+    """Numbers the names that repeat an earlier one, from _2 on. SQLite ignores their case."""
+    names = [sendable(name).replace("\0", "") or "column" for name in names]
+    given = set(map(str.lower, names))
     distinct: dict[str, str] = {}
     for name in names:
-        name = sendable(name).replace("\0", "") or "column"
-        while name.lower() in distinct:
-            name += "_2"
+        numbered = (f"{name}_{number}" for number in itertools.count(2))
+        if name.lower() in distinct:
+            name = next(new for new in numbered if new.lower() not in given)
+            given.add(name.lower())
         distinct[name.lower()] = name
     return list(distinct.values())
 
@@ -199,7 +217,7 @@ def _cells(column: Column) -> list[Any]:
     """Gives a column's cells in types that SQLite takes."""
     if column.kinds <= {int, type(None)} and _fits_an_integer(column):
         return column.cells
-    if column.kinds == {str} and all(map(str.isascii, column.cells)):
+    if column.kinds <= {str, type(None)} and all(map(str.isascii, filter(None, column.cells))):
         return column.cells
     if column.kinds == {float} and _fits_an_integer(column):
         return list(map(float, column.cells))

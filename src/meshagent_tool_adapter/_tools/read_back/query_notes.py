@@ -22,6 +22,8 @@ _DIGIT = re.compile(r"\d")
 def notes_on(reading: Reading, used: dict[str, Column]) -> list[str]:
     """Lists the notes for a statement that reads these columns of a table, by their SQL names."""
     texts, flags, percentages, on_odd_cells = [], [], [], []
+    nulls: list[str] = []
+    empty_strings: list[str] = []
     for name, column in used.items():
         shown = f'"{clipped(name)}"'
         example = _digits_in(column)
@@ -32,6 +34,9 @@ def notes_on(reading: Reading, used: dict[str, Column]) -> list[str]:
             flags.append(shown)
         if column.unit == "%":
             percentages.append(shown)
+        if str in column.kinds or column.kinds == {type(None)}:
+            nulls += _with_count(shown, column.cells.count(None))
+            empty_strings += _with_count(shown, column.cells.count(""))
         if column.odd_cells:
             on_odd_cells.append(_on_odd_cells(shown, column, reading))
     return [
@@ -39,8 +44,14 @@ def notes_on(reading: Reading, used: dict[str, Column]) -> list[str]:
         *_naming(texts, "text, which is not added up or sorted as numbers"),
         *_naming(flags, "flags, with 1 for true and 0 for false"),
         *_naming(percentages, "in percent, so 12.5% is 12.5"),
+        *_naming(nulls, "empty cells are NULL; find them with IS NULL, since = and != skip them"),
+        *_naming(empty_strings, "empty cells are '' and not NULL; find them with = ''"),
         *on_odd_cells[:MAX_COLUMNS],
     ]
+
+
+def _with_count(name: str, count: int) -> list[str]:
+    return [f"{name} ({counted(count, 'row')})"] if count else []
 
 
 def _naming(columns: list[str], kind: str) -> list[str]:
