@@ -82,3 +82,20 @@ async def test_if_redact_raises_on_an_event_the_event_holds_nothing_of_the_resul
     ends = [event for event in talk.events if event["type"] == "meshagent.handler.done"]
     assert ends[0]["result"] == "Error: the tool's result could not be converted"
     assert KEY not in f"{output} {talk.events}"
+
+
+@every_way
+async def test_meshagent_logs_a_redacted_exception_with_no_chain(api, transport, adapter, caplog):
+    def fail():
+        try:
+            raise OSError(SECRET)
+        except OSError as error:
+            raise ConnectionError(f"cannot reach {SECRET}") from error
+
+    async with talking(transport, Tools(fail=fail), tool_adapter=adapter) as talk:
+        output = await talk.run(api, Call("fail"))
+    (logged,) = [record.exc_info[1] for record in caplog.records if record.exc_info]
+    assert output == f"Error: {logged}"
+    assert (logged.__cause__, logged.__context__) == (None, None)
+    assert KEY not in caplog.text
+    assert "ConnectionError" in caplog.text

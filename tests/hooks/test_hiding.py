@@ -4,11 +4,12 @@ import json
 import random
 
 import pytest
-from documents import workbook
+from documents import saved_document, workbook
+from docx import Document
 
 from reading import Conversation, handles
 from samples import file
-from support import send
+from support import Redacting, send
 
 KEYS = {"secret_keys": ["password", "token", "secret", "api_key"]}
 SECRET = "Zq7hunter2Zq7"
@@ -284,3 +285,127 @@ def test_a_value_is_hidden_to_its_end(text, value):
 )
 def test_what_only_speaks_of_a_secret_stays(text):
     assert hidden(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "FROM python\nENV DB_PASSWORD §\n",
+        "machine a.test login ann password §\n",
+        "<?php\ndefine('DB_PASSWORD', '§');\n",
+        'import os\nAPI_KEY = (\n    "§"\n)\n',
+        'import os\ndef f():\n    """Log in with the\n    token §.\n    """\n',
+        "import os\n# old token §\n",
+        f"{CODE['py']}ENV DB_PASSWORD §\n",
+        "- **API key**: `§`\n",
+        "X-Token -> Bearer § (expires soon)",
+        "<tr><td>Password</td>\n  <td class='a'>§</td></tr>",
+        "ALTER USER ann WITH PASSWORD '§';",
+        'variable "db_password" {\n  default = "§"\n}',
+        "package main\nconst token = `\n§\n`",
+        "NAME      VALUE\napi_key   §\n",
+        'client.setPassword(b"§")',
+        '{"raw": ["Host", "a", "X-Api-Key", "§"]}',
+    ],
+)
+@pytest.mark.parametrize("value", [SECRET, "AKIAIOSFODNN7EXAMPLE", "dGhp/cyBp+cw0K3=="])
+def test_the_next_word_after_a_key_is_hidden_if_it_looks_random(text, value):
+    assert shown(text.replace("§", value)) == text.replace("§", "[hidden]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the token OAuth2Token and the token K8S_V1_NAME",
+        "a1b2c3d4e5 Rotate the token\n9f8e7d6c5b Fix a typo\n",
+        "the token 2026-03-01T10:00:00Z, the secret /run/secrets/db1a2b3",
+        "import a\ntoken = base64url(a)\nsecret = sha256sum\nf(token, 0x1f2e3d4c, sha256sum)\n",
+        'import a\nb = f"secret={base64.b64encode(c)}"\n',
+        '{"required": ["password", "user"]}',
+    ],
+)
+def test_no_other_word_is(text):
+    assert shown(text) == text
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "conf.yml\nmain.py\n",
+        "main.py\n1:import os\n\n",
+        "--- a/main.py\n+++ b/main.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n",
+        "==> main.py <==\nx = 1\n",
+    ],
+    ids=["ls", "ripgrep", "diff", "head"],
+)
+@pytest.mark.parametrize("text", ["DB_PASSWORD=§\n", "host: db\npassword: §\n"])
+def test_a_files_name_rules_only_its_own_lines(above, text):
+    assert shown(above + text.replace("§", "changeme")) == above + text.replace("§", "[hidden]")
+
+
+def test_ripgreps_heading_names_the_lines_below_it():
+    text = "main.py\n3:token = other\n--\n9-password = other\n"
+    assert shown(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "@@ -1,2 +1,2 @@\n - name: DB_PASSWORD\n-  value: §\n+  value: §\n",
+        "1,2c1,2\n< - name: TOKEN\n<   value: §\n---\n> - name: DB_TOKEN\n>   value: §\n",
+        "***************\n" + "--- 1,2 ----\n  - name: TOKEN\n!   value: §\n" * 2,
+        "--- a/u.csv\n+++ b/u.csv\n@@ -1,3 +1,3 @@\n user,password\n-ann,§\n+ann,§\n bob,§\n",
+        "1a2,3\n> user,password\n> ann,§\n",
+    ],
+)
+def test_each_side_of_a_diff_is_read_whole(text):
+    assert shown(text.replace("§", "changeme")) == text.replace("§", "[hidden]")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<p><b>Password</b>: §<p><i>Token</i> = §<p><code>API_KEY</code>: §",
+        "<dl><dt>Password<dd>§<dt>Port<dd>5432</dl>",
+        "<table><tr><td>Host<td>db<tr><td><b>Password:</b><td>§<tr><td>Port<td>5432</table>",
+        "<table><tr><td>Password<td>§<td>new<tr><td>Port<td>5432<td>old</table>",
+    ],
+)
+def test_a_pages_markdown_hides_nothing_from_the_keys(page):
+    output = shown(file(f"<p><b>Login</b>{page}".replace("§", "changeme").encode(), "a.html"))
+    assert "changeme" not in output
+    assert output.startswith("**Login**")
+
+
+def test_nor_does_a_documents_from_the_keys_or_a_pattern():
+    document = Document()
+    document.add_paragraph().add_run(f"use sk-a_b_{SECRET}_").italic = True
+    table = document.add_table(2, 2)
+    for row, cells in enumerate([["user", "API_KEY"], ["ann", "changeme"]]):
+        for column, words in enumerate(cells):
+            table.cell(row, column).paragraphs[0].add_run(words).bold = row == 0
+    output = send(file(saved_document(document), "a.docx"), Redacting, **KEYS).output
+    assert output.startswith("use [key]\n")
+    assert "| ann | [hidden] |" in output
+
+
+ROWS = [["ann", "§"], ["bob", "§"]]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"rows": ROWS, "columns": ["user", "password"]},
+        {"tags": ["a", "b"], "headers": ["user", "password"], "rows": ROWS},
+        {"rows": ROWS, "fields": [{"name": "user"}, {"name": "password"}]},
+        {"description": [["user", 25, None], ["password", 25, None]], "rows": ROWS},
+        {"values": [["user", "password"], *ROWS, ["short"]]},
+        [["id", "token", "n"], [1, "§", 2]],
+        {"headers": [["Accept", "*/*"], ["X-Api-Key", "§"]], "other": [["a", "b"]]},
+        {"columns": ["id", "name", "value"], "rows": [[1, "DB_PASSWORD", "§"], [2, "host", "db"]]},
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 1])
+def test_rows_that_are_arrays(value, indent):
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    assert shown(text.replace("§", "changeme")) == text.replace("§", "[hidden]")

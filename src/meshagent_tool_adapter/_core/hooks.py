@@ -12,10 +12,13 @@ from typing import Any
 from meshagent.api.messaging import Content
 
 from .._base import workers
+from .._base.model import logger
 from .._json.write import Written, write_soon
 from ..chunks import JsonChunk
 from .call import Call, hosts_call
 from .redact import Redactor
+
+WITHHELD = "Error: the tool's result could not be converted"
 
 
 @dataclass
@@ -79,3 +82,17 @@ async def redact(call: Call, chunk: Content, *, for_model: bool = True) -> Conte
         redacted, placeholders = await workers.by_size(length, work)
     call.guard(placeholders)
     return redacted
+
+
+def redact_value(call: Call, value: Any) -> Any:
+    """Redacts a value that the model does not get. If a hook raises, nothing of it is left."""
+    redactor = Redactor(call.keys, call.adapter.redact)
+    try:
+        with Scope(call):
+            if isinstance(value, str):
+                return redactor.in_text(value)
+            return getattr(redactor.in_chunk(JsonChunk(json=value)), "json", None)
+    except Exception as error:
+        error.__context__ = None  # which may be the exception that was to be redacted
+        logger.exception("redact failed on an event or an exception")
+        return WITHHELD

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from meshagent.api.messaging import Content
 from meshagent.api.mime_types import guess_mime_type
 
-from .._base.model import BYTE_ORDER_MARK, HintedText, Note
+from .._base.model import BYTE_ORDER_MARK, WEB_PAGE, HintedText, Note
 from .._cutters.terminal import without_codes
 from .._json.frames import unused_key
 from .._json.media import find_files, may_hold_files
@@ -22,10 +22,12 @@ from .._json.write import write
 from .._secrets.in_json import hide_in_json
 from .._secrets.in_text import hide_in_text
 from .._secrets.keys import HIDDEN, SecretKeys
+from .._secrets.markdown import through_markup
 from ..chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
 from .replacements import replacements_in
 
 MAX_NESTING = 4  # of JSON in a string in JSON
+MARKDOWN = ("md", WEB_PAGE)  # the hints of such texts
 LIKE_A_SECRET = "x7Qk2mZp9w"
 
 # What may be the inside of a string, in JSON that is cut off or in Python's repr.
@@ -72,7 +74,10 @@ class Redactor:
     def in_text(self, text: str, extension: str = "") -> str:
         """Redacts a text. A byte-order mark would hide its first key, so that is set aside."""
         words = text.removeprefix(BYTE_ORDER_MARK)
-        return text[: len(text) - len(words)] + self._in_text(words, 0, extension)
+        mark = text[: len(text) - len(words)]
+        if extension in MARKDOWN:
+            words = through_markup(words, lambda plain: self._in_text(plain, 0, extension))
+        return mark + self._in_text(words, 0, extension)
 
     def _redact(self, text: str) -> str:
         redacted = self._hook(text=text)

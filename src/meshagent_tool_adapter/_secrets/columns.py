@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from .._tables.from_text import TextTable, find_table
-from .keys import SecretKeys, Span, is_a_reference
+from .._tables.table import MIN_ROWS
+from .keys import SecretKeys, Span, is_a_reference, is_about_a_secret
 
 WORDS_OF_A_CLAUSE = 6
 REMEMBERED = 256  # patterns
@@ -16,7 +17,6 @@ _RUN = re.compile(
     r"^(?:## .*\n)?(?:[^\n,;\t|]*+[,;\t|].*(?:\n|\Z)(?:[-+]*+\r?\n)?){2,}", re.MULTILINE
 )
 _CELL_END = re.compile(r"""["'*`]{0,2} *(?:[,;\t|]|\r?$)""", re.MULTILINE)
-_NAME = re.compile(r"[^\W\d][\w./-]*(?: [\w./-]+){0,2}")  # of at most three words
 _VALUES = re.compile(r"(?:\w+[ _])?(?:value|val|setting|wert|valeur|valor)", re.IGNORECASE)
 _NOTHING = frozenset({"", "null", "none", "true", "false"})
 
@@ -61,10 +61,10 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
         return cell.span(cell.lastindex or 0)
 
     def words_in(cell: Span) -> str:
-        return text[cell[0] : cell[1]].strip(" *`'\r\ufeff")
+        return text[cell[0] : cell[1]].strip(" *`':\r\ufeff")
 
     def names_a_secret(cell: Span) -> bool:
-        return keys.is_secret(words_in(cell)) and bool(_NAME.fullmatch(words_in(cell)))
+        return keys.is_secrets_name(words_in(cell))
 
     width = len(found.table.names) + 1  # a Markdown row may start with its separator
     header = [cell_in(found.header, column) for column in range(width)] if found.header else []
@@ -73,16 +73,24 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
         return  # a sentence: "Send us the user, password, and all the rest of it"
     values = [n for n, cell in enumerate(header) if _VALUES.fullmatch(words_in(cell))]
     secret = [n for n, cell in enumerate(header) if names_a_secret(cell)]
-    if not secret and not found.has_sure_header and len(found.table.names) == 2:
-        values = [1]
+    records = list(zip(found.table.lines, found.last_lines, strict=True))
+    if not values and _may_be_names_and_values(found):
+        has_a_bar_first = found.lines[records[0][0] - 1].lstrip().startswith("|")
+        values = [2 if has_a_bar_first else 1]
+        top = header[values[0]] if header else (0, 0)
+        if is_about_a_secret(words_in(top)):
+            values = []
+        elif values[0] - 1 in secret and found.table.length < MIN_ROWS:
+            yield top[0], top[0] + len(text[slice(*top)].rstrip())  # the header may be a row
+        elif secret:
+            values = []
     if not secret and not values:
         return
 
-    records = list(zip(found.table.lines, found.last_lines, strict=True))
     # A line that is no row, such as one with a cell too many, may hold a secret all the same.
-    top = found.header[1] if found.header else 0
+    header_end = found.header[1] if found.header else 0
     strays = [line for line in found.strays if separator in found.lines[line - 1]]
-    records += [(line, line) for line in strays if line > top]
+    records += [(line, line) for line in strays if line > header_end]
     for record in records:
         hidden = secret
         if values and any(names_a_secret(cell_in(record, n)) for n in range(values[0])):
@@ -92,3 +100,10 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
             words = text[start:end].rstrip()
             if words.lower() not in _NOTHING and not is_a_reference(words):
                 yield start, start + len(words)
+
+
+def _may_be_names_and_values(found: TextTable) -> bool:
+    """Whether a table may lack a header. Markdown puts any first row in a header's place."""
+    if found.table.separator:
+        return not found.has_sure_header and len(found.table.names) == 2
+    return len(found.table.names) > 1

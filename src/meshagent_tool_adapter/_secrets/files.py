@@ -17,17 +17,29 @@ SAMPLED, MAX_SHAPE = 400, 300  # so many lines are judged, each by so many chara
 _SETTINGS_FILES = frozenset(
     "bash cfg cnf conf csv env ini ksh log properties ps1 sh toml tsv yaml yml zsh".split()
 )
-_FILE = rf"[\w./\\@~+-]{{0,200}}\.(?:{'|'.join(CODE_FILES | _SETTINGS_FILES)})"
+_KNOWN_FILES = CODE_FILES | _SETTINGS_FILES
+_FILE = rf"[\w./\\@~+-]{{0,200}}\.(?:{'|'.join(_KNOWN_FILES)})"
 # "src/a.py:12:", "src/a.py-13-", "src/a.py:", "notes.txt:12:", "12:", "    12\t", "12 | "
 _PREFIX = re.compile(
     rf"(?P<file>{_FILE}(?=:|-\d+-)|[\w./-]{{0,200}}[^\W\d](?=:\d+:))(?::\d+(?::\d+)?:|-\d+-|:)"
+    r"|@@ [-+\d, ]+@@ ?|\d+(?:,\d+)?[acd]\d+(?:,\d+)?\r?$"  # where a diff's hunk stands
     r"|(?P<bare>\d{1,9}(?:\t| ?\| ?))| {0,8}\d{1,9}(?:[-:\t→]| ?\| ?)|"
 )
 # What stands above a file's lines: in a diff or a patch, from `head` or ripgrep, and in Markdown.
 _HEADING = re.compile(
-    rf"(?:\+\+\+|\*\*\* \w+ File:) (\S+)|==> (.+) <==|({_FILE})\s*$|```(\w*)|diff -"
+    r"(?P<diff>(?:\+\+\+|\*\*\* \w+ File:) \S+|diff -)|==> (?P<head>.+) <=="
+    rf"|(?P<search>{_FILE})\s*$|(?P<fence>```\w*)"
 )
-_HUNK = re.compile(r"^@@|\A\+", re.MULTILINE)
+_EXTENSION = re.compile(r"[.`](\w+)$")
+# For some kinds of heading, how each line of the file starts. Any other line ends the file.
+_OWN_LINES = {
+    "diff": re.compile(r"[-+ \\]|@@|\s*$"),
+    "search": re.compile(r"\d+[-:]|--\s*$"),
+}
+_HUNK = re.compile(r"^(?:@@|\+\+\+ |\*{15})|\A\+", re.MULTILINE)
+_MARKS_OF_ANY_TEXT = ("< ", "> ", "! ")  # of plain `diff`, and of `diff -c`
+_MARKS_OF_A_HUNK = (*_MARKS_OF_ANY_TEXT, "+", "-", " ")
+_OLD_MARKS, _NEW_MARKS = ("-", "<"), ("+", ">")
 
 # How lines start that nothing but code would write.
 _STATEMENT = re.compile(
@@ -54,44 +66,73 @@ class File(NamedTuple):
     """Some lines of a text that belong together."""
 
     extension: str
+    has_sure_end: bool  # or else another command's output may follow, as after `head`
     prefixes: list[str]  # of each line: a file's name, a number or a diff's mark
-    lines: list[str]  # without those
+    marks: list[str]  # of each line in a diff, and otherwise empty
+    lines: list[str]  # without their prefixes
 
     @property
     def is_named(self) -> bool:
-        """Whether its name says what it is."""
-        return self.extension in CODE_FILES or self.extension in _SETTINGS_FILES
+        """Whether its name says what all of its lines are."""
+        return self.has_sure_end and self.extension in _KNOWN_FILES
 
     @property
     def is_code(self) -> bool:
-        return self.extension in CODE_FILES if self.is_named else _shows_code(self.lines)
+        if self.extension in _SETTINGS_FILES:
+            return False
+        return self.extension in CODE_FILES or _shows_code(self.lines)
+
+    def sides(self) -> list[list[int]]:
+        """Lists the lines of a diff's old side and of its new one, or else all lines once."""
+        marks = set(self.marks)
+        if marks.isdisjoint(_OLD_MARKS) or marks.isdisjoint(_NEW_MARKS):
+            return [list(range(len(self.lines)))]
+        return [
+            [index for index, mark in enumerate(self.marks) if mark not in others]
+            for others in (_NEW_MARKS, _OLD_MARKS)
+        ]
+
+
+class _Heading(NamedTuple):
+    kind: str = ""  # the group of `_HEADING` that it matched
+    name: str = ""
 
 
 def files_in(text: str, extension: str) -> Iterator[File]:
     """Gives a text's lines, file by file. `extension` is that of the whole text, if it has one."""
     lines = text.split("\n")
-    file = File(extension, [], [])
-    marks = ("+", "-", " ") if _HUNK.search(text) else ()
+    marks = _MARKS_OF_A_HUNK if _HUNK.search(text) else _MARKS_OF_ANY_TEXT
     has_numbers = lines[0][:1].isdigit()  # or else a number and a tab start a table's row
-    heading = name = ""
+    file, heading, name = File(extension, True, [], [], []), _Heading(), ""
     for line in lines:
-        prefix = ""
+        prefix = mark = ""
         if line:
             found = _PREFIX.match(line)
             assert found is not None  # it may be empty
             prefix = "" if found["bare"] and not has_numbers else found[0]
-            named = _HEADING.match(line)
-            if named:
-                heading = "." + "".join(filter(None, named.groups()))
-            elif line.startswith(marks, len(prefix)):
-                prefix = line[: len(prefix) + 1]
-            if named or (found["file"] or heading) != name:
+            new = _HEADING.match(line)
+            if new and new.lastgroup:
+                heading = _Heading(new.lastgroup, new[new.lastgroup])
+            elif heading.kind in _OWN_LINES and not _OWN_LINES[heading.kind].match(line):
+                heading = _Heading()
+            if not new and line.startswith(marks, len(prefix)):
+                mark = line[len(prefix)]
+                prefix += mark
+            if new or (found["file"] or heading.name) != name:
                 yield file
-                name = found["file"] or heading
-                file = File(name.rpartition(".")[2].lower() if name else extension, [], [])
+                name = found["file"] or heading.name
+                named = _extension_of(name) if name else extension
+                file = File(named, heading.kind != "head", [], [], [])
         file.prefixes.append(prefix)
+        file.marks.append(mark)
         file.lines.append(line[len(prefix) :])
     yield file
+
+
+def _extension_of(name: str) -> str:
+    """Gives a file's extension, or the language of a block in Markdown."""
+    found = _EXTENSION.search(name)
+    return found[1].lower() if found else ""
 
 
 def _shows_code(lines: list[str]) -> bool:

@@ -4,18 +4,28 @@ import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .._json.parse import STRING, TOKEN, parse_at, string_of
-from .._json.write import write
+from .._json.parse import STRING, parse_at, string_of
 from .keys import HIDDEN, SecretKeys, is_a_reference
+from .next_word import random_word_after
+from .rows import VALUE_KEYS, secret_cells
 
-_ROW_START = re.compile(r"\s*[\[,]\s*(?=\[)")  # before each row of `[[1, 2], [3, 4]]`
+MAX_NAME_LISTS = 20  # of one object that are looked at
+
+_TABLE = re.compile(r"\[\s*+\[\s*+[^\[\]]")  # the start of an array of rows
+# The next brace, string or array of arrays, with the colon after a key. A match skips only so many
+# numbers, because the event loop cannot run during one.
+_TOKEN = re.compile(
+    rf'(?:[^"{{}}\[]{{1,256}}+|(?!{_TABLE.pattern})\[){{0,256}}+(?:([{{}}\[])|({STRING.pattern})(\s*+:\s*+)?)?'
+)
 # The next string of an array, unless it is another option such as "-v".
-_NEXT_STRING = re.compile(rf'\s*,\s*(?!"-)(?={STRING.pattern}\s*[,\]])')
-# The two keys of a pair such as {"name": "DB_PASSWORD", "value": "abc"}, in lower case.
+_NEXT_STRING = re.compile(rf'\s*,\s*(?!"-)(?=({STRING.pattern})\s*[,\]])')
+_LISTS_NAMES = re.compile(r'\[\s*["{]')
+# Under these keys, a data frame or a database's cursor gives each column's name in an array.
+_COLUMN_KEYS = ("columns", "description")
+# The first key of a pair such as {"name": "DB_PASSWORD", "value": "abc"}, in lower case.
 _NAME_KEYS = frozenset({"name", "key", "parameterkey", "parametername"})
-_VALUE_KEYS = frozenset({"value", "parametervalue"})
 
 
 class _Edit(NamedTuple):
@@ -28,8 +38,8 @@ class _Edit(NamedTuple):
 class _OpenObject:
     """What is known so far of an object whose closing brace is still to come."""
 
-    secret_columns: set[int] = field(default_factory=set)
-    value_column: int | None = None  # of a table of names and values
+    tables: list[int] = field(default_factory=list)  # where each array of arrays starts
+    name_lists: list[int] = field(default_factory=list)  # and each array that may name columns
     names_a_secret: bool = False
     value_at: int | None = None  # where its "value" starts
 
@@ -52,47 +62,60 @@ def _edits(text: str, keys: SecretKeys) -> Iterator[_Edit]:
     objects = [_OpenObject()]
     position = 0
     while True:
-        token = TOKEN.match(text, position)
+        token = _TOKEN.match(text, position)
         if token is None or token.end() == position:
+            yield from _in_a_closed_object(text, objects[0], keys)
             return
-        brace, literal, colon = token.groups()
+        bracket, literal, colon = token.groups()
         position = token.end()
         edits: list[_Edit] = []
-        if brace == "{":
+        if bracket == "{":
             objects.append(_OpenObject())
-        elif brace == "}":
-            closed = objects.pop()
-            if closed.names_a_secret and closed.value_at is not None:
-                yield from _hide_value(text, closed.value_at)
+        elif bracket == "}":
+            yield from _in_a_closed_object(text, objects.pop(), keys)
+        elif bracket and _TABLE.match(text, position - 1):
+            objects[-1].tables.append(position - 1)
         elif colon and is_secret(string_of(literal)):
             edits = _hide_value(text, position)
         elif colon:
-            edits = _read_entry(text, string_of(literal), position, objects[-1], keys)
-        elif literal and literal.startswith('"--') and " " not in literal:
-            following = _NEXT_STRING.match(text, position)
-            if following and is_secret(string_of(literal)):
-                edits = _hide_value(text, following.end())
+            _note_entry(text, string_of(literal).lower(), position, objects[-1], keys)
+        elif literal and is_secret(literal[1:-1]):
+            edits = _hide_next_string(text, literal, position)
         if edits:
             yield from edits
             position = edits[-1].end
 
 
-def _read_entry(
-    text: str, key: str, start: int, parent: _OpenObject, keys: SecretKeys
-) -> list[_Edit]:
-    """Takes note of an entry that names secrets, or hides in the rows that an earlier one named."""
-    if key.lower() in _NAME_KEYS and text[start] == '"':
+def _note_entry(text: str, key: str, start: int, parent: _OpenObject, keys: SecretKeys) -> None:
+    """Takes note of an entry that may name a secret elsewhere in its object, or hold one."""
+    if key in _NAME_KEYS and text[start] == '"':
         parent.names_a_secret |= keys.is_secret(parse_at(text, start)[0])
-    elif key.lower() in _VALUE_KEYS:
+    elif key in VALUE_KEYS:
         parent.value_at = start
-    elif key == "columns" and text[start] == "[":
-        names = list(map(_last_level, parse_at(text, start)[0]))
-        values = (n for n, name in enumerate(names) if str(name).lower() in _VALUE_KEYS)
-        parent.value_column = next(values, None)
-        parent.secret_columns = {n for n, name in enumerate(names) if keys.is_secret(name)}
-    elif parent.secret_columns or parent.value_column:
-        return list(_hide_in_rows(text, start, parent, keys))
-    return []
+    elif text[start] == "[" and (key in _COLUMN_KEYS or _LISTS_NAMES.match(text, start)):
+        parent.name_lists.append(start)
+
+
+def _in_a_closed_object(text: str, closed: _OpenObject, keys: SecretKeys) -> Iterator[_Edit]:
+    """Hides what another entry of the same object names, whichever of the two comes first."""
+    if closed.names_a_secret and closed.value_at is not None:
+        yield from _hide_value(text, closed.value_at)
+    tables = [start for start in closed.tables if start not in closed.name_lists]
+    if tables:
+        name_lists = [parse_at(text, start)[0] for start in closed.name_lists[:MAX_NAME_LISTS]]
+        for table in tables:
+            for cell in secret_cells(text, table, name_lists, keys):
+                yield from _hide_value(text, cell)
+
+
+def _hide_next_string(text: str, name: str, end: int) -> list[_Edit]:
+    """Hides the string after a secret's name in an array: an option's value, or a random word."""
+    following = _NEXT_STRING.match(text, end)
+    if following is None:
+        return []
+    is_an_option = name.startswith('"--') and " " not in name
+    is_secret = is_an_option or random_word_after(following[1], 0)
+    return _hide_value(text, following.end()) if is_secret else []
 
 
 def _hide_value(text: str, start: int) -> list[_Edit]:
@@ -101,29 +124,6 @@ def _hide_value(text: str, start: int) -> list[_Edit]:
         return []
     line_breaks = "\n" * text.count("\n", start, end)  # every line keeps its number
     return [_Edit(start, end, f'"{HIDDEN}"{line_breaks}')]
-
-
-def _hide_in_rows(text: str, start: int, table: _OpenObject, keys: SecretKeys) -> Iterator[_Edit]:
-    while True:
-        opening = _ROW_START.match(text, start)
-        if not opening:
-            break
-        row, start = parse_at(text, opening.end())
-        columns = table.secret_columns
-        if table.value_column and any(map(keys.is_secret, row[: table.value_column])):
-            columns = columns | {table.value_column}
-        hidden = [
-            number for number in columns if number < len(row) and not _says_nothing(row[number])
-        ]
-        for number in hidden:
-            row[number] = HIDDEN
-        written = write(row) if hidden else text[opening.end() : start]
-        yield _Edit(opening.end(), start, hide_in_json(written, keys))
-
-
-def _last_level(name: Any) -> Any:
-    """Gives a column's own name. A data frame's may have one on each of several levels."""
-    return name[-1] if isinstance(name, list) and name else name
 
 
 def _says_nothing(value: object) -> bool:

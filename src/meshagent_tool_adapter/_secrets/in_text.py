@@ -13,14 +13,29 @@ def hide_in_text(text: str, keys: SecretKeys, extension: str = "") -> str:
     lines: list[str] = []
     for file in files_in(text, extension):
         if file.lines:
-            lines += map(str.__add__, file.prefixes, _hidden(file, keys).split("\n"))
+            lines += map(str.__add__, file.prefixes, _hidden_lines(file, keys))
     return "\n".join(lines)
 
 
-def _hidden(file: File, keys: SecretKeys) -> str:
-    text = "\n".join(file.lines)
-    if not keys.may_be_in(text):
-        return text
+def _hidden_lines(file: File, keys: SecretKeys) -> list[str]:
+    """Hides in a file's lines. Each side of a diff is read whole, as the file that it was."""
+    if not keys.may_be_in("\n".join(file.lines)):
+        return file.lines
+    hidden = list(file.lines)
+    for side in file.sides():
+        text = "\n".join([file.lines[index] for index in side])
+        for index, line in zip(side, _hidden(text, file, keys).split("\n"), strict=True):
+            # A line that is on both sides takes the reading that shows less of it.
+            if line != file.lines[index]:
+                hidden[index] = min(line, hidden[index], key=_shown_length)
+    return hidden
+
+
+def _shown_length(line: str) -> int:
+    return len(line.replace(HIDDEN, ""))
+
+
+def _hidden(text: str, file: File, keys: SecretKeys) -> str:
     is_code = file.is_code
     spans = list(Values(text, keys, is_code, file.is_named).secrets())
     if not is_code and len(file.lines) > 1:

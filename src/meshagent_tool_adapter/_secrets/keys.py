@@ -22,6 +22,7 @@ _ABOUT = frozenset(
     "scopes seconds settings size source state status store strength time timeout ttl type "
     "updated uri url usage validity var version".split()
 )
+_ABOUT_IN_A_TABLE = ("comment", "definition", "meaning", "note", "notes", "purpose")
 _HUMP = r"(?<=[a-z])(?=[A-Z])"
 # After no letter, after an escape such as \n, or at the hump in "userPin".
 _STARTS_A_WORD = rf"(?:(?<![^\W\d_])|(?<=\\[nrt])|{_HUMP})"
@@ -37,6 +38,7 @@ _CURSOR = re.compile(
 _REFERENCE = re.compile(
     r"\$\{[\w.]+(?::?\?[^{}]*|:?-)?\}|\$?\{\{[^{}]*\}\}|\$\(.*\)|\$(?:\d|[A-Z][A-Z_]+)"
 )
+_NAME = re.compile(r"[^\W\d][\w./-]*(?: [\w./-]+){0,2}")  # of at most three words
 
 
 class SecretKeys:
@@ -54,6 +56,10 @@ class SecretKeys:
             return False
         key = key[-MAX_KEY:].strip()
         return any(mention.end() == len(key) for mention in self.mentions_in(key))
+
+    def is_secrets_name(self, cell: object) -> bool:
+        """Whether a table's cell names a secret. A sentence that ends in such a word does not."""
+        return self.is_secret(cell) and is_a_name(cell)
 
     def may_be_in(self, text: str) -> bool:
         return (self.hides_urls and "@" in text and "://" in text) or bool(self._word.search(text))
@@ -84,6 +90,15 @@ class SecretKeys:
 @functools.lru_cache(REMEMBERED)
 def named(names: tuple[str, ...]) -> SecretKeys:
     return SecretKeys(names)
+
+
+def is_a_name(cell: object) -> bool:
+    return isinstance(cell, str) and bool(_NAME.fullmatch(cell))
+
+
+def is_about_a_secret(words: str) -> bool:
+    """Whether a column's name, such as "type" or "description", shows that it holds no secrets."""
+    return words.lower() in _ABOUT or words.lower() in _ABOUT_IN_A_TABLE
 
 
 def is_a_reference(value: str) -> bool:

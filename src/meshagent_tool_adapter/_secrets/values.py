@@ -1,20 +1,24 @@
 """Finds the value that a secret key names, in one file's text.
 
-In settings, the whole value is the secret. In code, only a string literal can be one.
+In settings, the whole value is the secret. In code, only a string literal can be one. These
+rules know the usual shapes, and `next_word` catches a random value in any other.
 """
 
+import bisect
 import functools
 import re
 from collections import Counter
 from collections.abc import Iterator
 
 from .keys import MAX_KEY, SecretKeys, Span, is_a_reference
+from .next_word import random_word_after
 from .strings import Line, Literal
 
 MAX_EXPRESSION = 200  # characters of code after a sign that are looked at
 
-# The end of a key and its sign: `"]: `, ` = `, ` => `, ` := `; but not `==` or `::`.
-_SIGN = re.compile(r"""(?:\\?["'])?\]?[ \t]*(?:=>|:=|=(?!=)|:(?!:))[ \t]*""")
+# The end of a key and its sign: `"]: `, ` = `, ` => `, ` := `; but not `==` or `::`. In Markdown's
+# list of definitions, the colon starts the next line.
+_SIGN = re.compile(r"""(?:\\?["'])?\]?[ \t]*(?:=>|:=|=(?!=)|:(?!:)|\n:(?= {3}))[ \t]*""")
 _QUOTED = re.compile(
     r"""("{3}|'{3}|\\?["'])((?:(?!\1)(?:\\.|[^\\])|(?<=\w)''(?=.))*+)\1(?!\w)""", re.S
 )
@@ -64,6 +68,8 @@ _PLAINLY_CODE = re.compile(
 # A word without brackets, which ends the line, or which a comment or another word follows.
 _LONE_WORD = re.compile(r"[^\s\"'`()\[\]{}<>,;]++(?=\s*$|\s+#|\s+[\w-])")
 _WORD = re.compile(r"\w+")
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//|/?\*)\s", re.MULTILINE)
+_TRIPLE_QUOTES = re.compile("\"{3}|'{3}")
 _LEADS_TO_A_VALUE = re.compile(r"(?:^|\bor|\|\||\?\?|\?:|(?<![=!<>])=)\s*$")
 # Eight characters or more without a space, among them a digit and a small letter.
 _LOOKS_RANDOM = re.compile(r"(?=\S*\d)(?=\S*[a-z])\S{8,}")
@@ -107,6 +113,33 @@ class Values:
                 spans = self._named_otherwise(*key.span()) if spans is None else spans
                 done = spans[-1][1] if spans else done
                 yield from spans
+                word = random_word_after(self._text, key.end())
+                if word and word[1] > done and not self._is_part_of_the_program(word):
+                    done = word[1]
+                    yield word
+
+    def _is_part_of_the_program(self, word: Span) -> bool:
+        """Whether a word is a name or a number in code, and not in a string or a comment."""
+        start, end = word
+        if not self._is_code:
+            return False
+        if self._text[start - 1] == "{" or self._text.startswith("(", end):  # as in an f-string
+            return True
+        line = self._line_at(start)
+        is_in_a_docstring = bisect.bisect(self._triple_quotes, start) % 2
+        is_in_a_comment = _COMMENT.search(self._text, max(line.start, start - MAX_KEY), start)
+        is_in_backticks = self._text[max(0, start - MAX_KEY) : start].rstrip().endswith("`")
+        if is_in_a_docstring or is_in_backticks or is_in_a_comment or line.literal_around(start):
+            return False
+        # Settings may stand beside code, as after `cat app.py Dockerfile`.
+        is_alone = _LONE_WORD.match(self._text, start, line.end) and self._text[start - 1] == " "
+        name = _WORD.match(self._text, start, end)
+        is_repeated = name and self._word_counts[name[0]] > 1
+        return bool(self._is_named or not is_alone or is_repeated)
+
+    @functools.cached_property
+    def _triple_quotes(self) -> list[int]:
+        return [quotes.start() for quotes in _TRIPLE_QUOTES.finditer(self._text)]
 
     def _line_at(self, position: int) -> Line:
         if not self._line.start <= position < self._line.end:
@@ -118,7 +151,7 @@ class Values:
         sign = _SIGN.match(self._text, key_end)
         if sign is None:
             return None
-        line, start = self._line_at(key), sign.end()
+        line, start = self._line_at(sign.end() - 1), sign.end()
         literal = line.literal_around(start)
         if self._is_code and literal:
             inside = _INSIDE_A_LITERAL.match(self._text, start, literal.end)

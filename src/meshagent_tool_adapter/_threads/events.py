@@ -11,6 +11,7 @@ from typing import Any
 
 from .._base import wire, workers
 from .._base.measure import sendable
+from .._core import hooks
 from .._core.call import Call, new_call
 from .._core.options import is_hiding
 from .._core.turn import Made, Turn
@@ -18,7 +19,7 @@ from .._json.parse import container_in
 from .._json.write import write, written_soon
 from .._recovery.outputs import MEDIA, is_tool_output, parts_of, without_mentions
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
-from .hiding import Event, hidden, live_output
+from .hiding import Event, live_output
 from .marks import CONVERTED_IN, SENT
 
 NOT_STORED = (
@@ -83,7 +84,7 @@ class Events:
         elif wire.type_of(event) == _LIVE:
             self._live.append(event)
         else:
-            redacted = hidden(self._call(), event)
+            redacted = hooks.redact_value(self._call(), event)
             if isinstance(redacted, dict):
                 self.hosts_handler(redacted)
 
@@ -92,7 +93,7 @@ class Events:
         item = event.get("item")
         made = self._turn.made.get(str(self._item.get("call_id")))
         if self._is_hiding and "error" in event:
-            event = event | {"error": hidden(self._call(), event["error"])}
+            event = event | {"error": hooks.redact_value(self._call(), event["error"])}
         sent = {"failed": True} if wire.is_failed_patch(item) else {}
         self._end(event, sent, is_converted=made is not None and made.item is item)
 
@@ -153,7 +154,7 @@ class Events:
                 value = await workers.by_size(length, json.loads, text)
         if not self._is_hiding:
             return value
-        redacted = await workers.by_size(length, hidden, self._call(), value)
+        redacted = await workers.by_size(length, hooks.redact_value, self._call(), value)
         return value if redacted is value else await workers.by_size(length, _plain, redacted)
 
     def _as_sent(self, made: Made) -> str:

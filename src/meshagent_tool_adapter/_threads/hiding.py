@@ -4,29 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._base import wire
-from .._base.model import logger
 from .._core import hooks
 from .._core.call import Call
-from .._core.redact import Redactor
-from .._recovery.replay import WITHHELD
-from ..chunks import JsonChunk
 
 LIVE_LINE = 2048  # characters; MeshAgent sends a longer line in pieces
 
 type Event = dict[str, Any]
-
-
-def hidden(call: Call, value: Any) -> Any:
-    """Gives a value as the hooks redact it, or only an error's words if one of them raises."""
-    redactor = Redactor(call.keys, call.adapter.redact)
-    try:
-        with hooks.Scope(call):
-            if isinstance(value, str):
-                return redactor.in_text(value)
-            return getattr(redactor.in_chunk(JsonChunk(json=value)), "json", None)
-    except Exception:
-        logger.exception("redact failed on an event")
-        return WITHHELD
 
 
 def live_output(call: Call, held: list[Event], ending: Event) -> Event:
@@ -36,7 +19,9 @@ def live_output(call: Call, held: list[Event], ending: Event) -> Event:
     """
     texts = list(_streams_in(ending))
     if not texts:
-        texts = [(source, str(hidden(call, text))) for source, text in _joined(held).items()]
+        texts = [
+            (source, str(hooks.redact_value(call, text))) for source, text in _joined(held).items()
+        ]
     lines = [
         {"source": source, "text": line} for source, text in texts for line in text.splitlines()
     ]

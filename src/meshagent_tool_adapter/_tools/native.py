@@ -14,9 +14,9 @@ from .._core import log
 from .._core.assemble import assemble
 from .._core.budget import Share, shares_of
 from .._core.call import Call, new_call
+from .._core.hooks import WITHHELD
 from .._core.turn import Turn
 from .._json.write import write
-from .._recovery.replay import WITHHELD
 from ..adapter import fit, format_all, report
 from ..chunks import JsonChunk, TextChunk
 from .own import shells
@@ -124,7 +124,7 @@ class NativeRelay(OpenAIResponsesTool):
             return await convert(self.turn, call, item, limit)
 
         async def each(items: AsyncIterable[Any]) -> AsyncIterator[Any]:
-            with self.raised.noting():
+            with self.raised.noting(call):
                 async for item in items:
                     yield await converted(item)
 
@@ -132,7 +132,7 @@ class NativeRelay(OpenAIResponsesTool):
         if refusal is not None:
             return await converted(wire.failed_output(kind, fields, f"Error: {refusal.text}"))
         handler = tool.get_open_ai_output_handlers()[kind]
-        with self.raised.noting():
+        with self.raised.noting(call):
             result = await handler(context, **fields)
         return each(result) if isinstance(result, AsyncIterable) else await converted(result)
 

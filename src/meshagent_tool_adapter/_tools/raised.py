@@ -2,12 +2,17 @@
 
 import contextlib
 import json
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from .._base.wire import FUNCTION_OUTPUT, type_of, with_caller
-from .._core import log
+from meshagent.api import RoomException
+
+from .._base.wire import FUNCTION_OUTPUT, function_call, type_of, with_caller
+from .._core import hooks, log
+from .._core.call import new_call
+from .._core.options import is_hiding
 from .._core.turn import Made, Turn
 from .._recovery.outputs import call_of
 from .._recovery.replay import replay
@@ -35,16 +40,42 @@ class RaisedErrors:
         self._described: dict[str, str] = {}  # by an exception's message
 
     @contextlib.contextmanager
-    def noting(self) -> Iterator[None]:
-        """Runs a tool's code, and notes an exception, of which MeshAgent keeps only the message."""
+    def noting(self, call: dict[str, Any]) -> Iterator[None]:
+        """Runs a tool's code, and notes an exception, of which MeshAgent keeps only the message.
+
+        MeshAgent also logs the exception and puts it on a span, so under hiding it gets another.
+        """
         self._turn.is_in_tool = True
         try:
             yield
         except Exception as error:
-            self._described[str(error)] = _described(error)
-            raise
+            handed = self._redacted(error, call)
+            self._described[str(handed)] = _described(error)
+            if handed is error:
+                raise
+            try:
+                raise handed from None
+            finally:
+                handed.__context__ = None  # `from None` only hides the original from a traceback
         finally:
             self._turn.is_in_tool = False
+
+    def _redacted(self, error: Exception, call: dict[str, Any]) -> Exception:
+        """Gives an exception that holds no secret; the same one if the host hides nothing."""
+        adapter = self._turn.tool_adapter
+        if not isinstance(adapter, Adapter) or not is_hiding(adapter):
+            return error
+        message = hooks.redact_value(
+            new_call(adapter, function_call(call), self._context), str(error)
+        )
+        # MeshAgent logs a RoomException only for debugging.
+        redacted = (
+            RoomException(message) if isinstance(error, RoomException) else Exception(message)
+        )
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [f"  {frame.filename}, line {frame.lineno}, in {frame.name}" for frame in frames]
+        redacted.add_note("\n".join([f"This stands for a {type(error).__name__} from:", *places]))
+        return redacted
 
     async def convert(self) -> None:
         """Replaces the outputs of this turn's exceptions, and leaves those of earlier turns."""

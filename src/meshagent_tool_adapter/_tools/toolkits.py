@@ -98,11 +98,11 @@ class _Watched:
             return refusal
         if self._whole_results:
             toolkit = with_whole_result(toolkit, tool)
-        with self._raised.noting():
+        with self._raised.noting(call):
             result = await toolkit.execute(context=context, name=name, input=input)
-        return self._each(result) if isinstance(result, AsyncIterable) else result
+        return self._each(result, call) if isinstance(result, AsyncIterable) else result
 
-    async def _each(self, items: AsyncIterable[Any]) -> AsyncIterator[Any]:
-        with self._raised.noting():
+    async def _each(self, items: AsyncIterable[Any], call: dict[str, Any]) -> AsyncIterator[Any]:
+        with self._raised.noting(call):
             async for item in items:
                 yield item

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from email.message import EmailMessage, Message
 from typing import Any, NamedTuple, cast
 
-from ..._base.model import Options, Part
-from ...chunks import TextChunk
+from ..._base.model import HintedText, Options, Part
 from .. import decoding
 from ..file import File
 from ..unusable import Unusable
@@ -64,7 +63,7 @@ def read(file: File, options: Options) -> list[Part] | None:
         remarks.append("Attachments are listed, and not opened.")
     if {name.title() for name in message} - set(HEADERS):
         remarks.append("Other headers are left out.")
-    return [TextChunk(text=text), file.converted(None, remarks)]
+    return [HintedText(text=text, hint="md"), file.converted(None, remarks)]
 
 
 def _parsed(data: bytes) -> Message:

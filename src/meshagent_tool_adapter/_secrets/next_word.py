@@ -1,0 +1,53 @@
+"""The net under the rules for shapes: the next word after a secret key, if it looks random."""
+
+import re
+
+from .keys import Span
+
+MIN_LENGTH = 8  # characters
+MIN_SWITCHES = 2  # between letters and digits
+MAX_NUMBERS_IN_A_NAME = 2
+
+# What may stand between a key and its value on one line: a tag, an entity or escape, a literal's
+# prefix, a word such as "Bearer", the start of a here-document, or any sign or space.
+_FILLER = (
+    r"(?:</?[a-zA-Z][^<>\n]{0,200}>|&\w{2,6};|\\[nrt]|[rbuRBUNL@](?=[\"'])"
+    r"|(?i:bearer|basic|by|default|is|value)\b|<<[-~]?[A-Z]+|[^\w\n]){0,200}+"
+)
+_IN_A_WORD = r"[^\s\"'`<>()\[\]{},;|\\=&]"
+# Only a word's start is judged, or a long word with many keys in it would be read again for each.
+_NEXT_WORD = re.compile(
+    rf"(?P<between>{_FILLER})(?:\n\s{{0,200}}+{_FILLER})?(?P<word>\w{_IN_A_WORD}{{0,64}})"
+)
+_WHOLE_WORD = re.compile(rf"{_IN_A_WORD}+(?<![.:*])(?:=++(?!\w))?")  # with base64's padding
+# After one of these, a value may stand on the next line.
+_OPENS_A_VALUE = re.compile(r"(?:[:=(\[{>]|<<\S+)[\s\"'*`|\\-]*\Z")
+_TO_THE_QUOTE = re.compile(r"[^\s\"'`\\]*+(?=\\?[\"'`])")
+_SWITCH = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])")
+_NUMBER = re.compile(r"\d+")
+# "2026-03-01T10:00:00Z", "20260301T100000Z", "run/secrets/db", "https://a.test/v1b"
+_DATE_OR_PATH = re.compile(r"\d{4}-?\d\d-?\d\d[T_-]\d\d|(?:.*/)?[a-z_.-]{3,}/|\w+://")
+# "OAuth2Token", "K8S_V1_TOKEN": words and short numbers, after none of which a word goes on.
+_NAME = re.compile(r"(?=.*(?:[a-z]{3}|_))(?:[A-Za-z_.-]++|\d{1,4}+(?![a-z]))++")
+
+
+def looks_random(word: str) -> bool:
+    """Whether a word is like a generated secret, and is no date, path or name."""
+    if len(word) < MIN_LENGTH or len(_SWITCH.findall(word)) < MIN_SWITCHES:
+        return False
+    is_a_name = len(_NUMBER.findall(word)) <= MAX_NUMBERS_IN_A_NAME and _NAME.fullmatch(word)
+    return not is_a_name and not _DATE_OR_PATH.match(word)
+
+
+def random_word_after(text: str, key_end: int) -> Span | None:
+    """Finds the next word after a key, if it looks random."""
+    found = _NEXT_WORD.match(text, key_end)
+    if found is None or not looks_random(found["word"]):
+        return None
+    is_on_the_next_line = text.startswith("\n", found.end("between"))
+    if is_on_the_next_line and not _OPENS_A_VALUE.search(found["between"]):
+        return None
+    start = found.start("word")
+    quoted = _TO_THE_QUOTE.match(text, start) if text[start - 1] in "\"'`" else None
+    word = quoted or _WHOLE_WORD.match(text, start)
+    return word.span() if word else None

@@ -1,0 +1,91 @@
+"""Finds the secrets in JSON rows that are arrays, as databases and spreadsheets give them."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from .._json.parse import parse_at
+from .._tables.table import MAX_COLUMNS
+from .keys import SecretKeys, is_a_name
+from .next_word import looks_random
+
+VALUE_KEYS = frozenset({"value", "parametervalue"})  # beside a name; in lower case
+PAIR = 2  # cells: a name and its value
+
+_ITEM_START = re.compile(r"\s*[\[,]\s*(?=[^\]\s])")
+
+
+class _Columns(NamedTuple):
+    secret: set[int]
+    value: int | None  # in a table of names and values
+
+
+def secret_cells(
+    text: str, table: int, name_lists: list[list[Any]], keys: SecretKeys
+) -> Iterator[int]:
+    """Gives where each secret cell starts, in the array of rows that starts at `table`.
+
+    The columns get their names from one of the lists beside the table, or else from its first row.
+    """
+    rows: Iterator[tuple[int, list[Any]]]
+    rows = ((start, row) for start, row in _items_of(text, table) if type(row) is list)
+    first_start, first = next(rows)
+    fitting = [names for names in name_lists if len(first) <= len(names) <= MAX_COLUMNS]
+    named = (_columns_of(names, keys) for names in fitting)
+    columns = next((each for each in named if each.secret or each.value), None)
+    if columns is None:
+        columns = _columns_of(first if _is_a_header(first) else [], keys)
+        is_data = len(first) == PAIR and keys.is_secrets_name(first[0])  # it may be either
+        if is_data and isinstance(first[1], str):
+            yield from _starts_of(text, first_start, {1})
+    else:
+        rows = chain([(first_start, first)], rows)
+
+    for start, row in rows:
+        is_pair = len(row) == PAIR and isinstance(row[1], str) and not columns.secret
+        value = columns.value or (1 if is_pair else 0)
+        hidden = columns.secret
+        if any(map(keys.is_secrets_name, row[:value])):
+            hidden = hidden | {value}
+        yield from _starts_of(text, start, hidden)
+
+
+def _items_of(text: str, start: int) -> Iterator[tuple[int, Any]]:
+    """Gives each item of the array that starts here, after the place where the item starts."""
+    opening = _ITEM_START.match(text, start)
+    while opening:
+        item, end = parse_at(text, opening.end())
+        yield opening.end(), item
+        opening = _ITEM_START.match(text, end)
+
+
+def _starts_of(text: str, row: int, columns: set[int]) -> list[int]:
+    cells = islice(_items_of(text, row), max(columns, default=-1) + 1)
+    return [start for number, (start, _) in enumerate(cells) if number in columns]
+
+
+def _is_a_header(row: list[Any]) -> bool:
+    """Whether a first row may name the columns. A name beside a random value does not."""
+    if len(row) == PAIR:
+        return is_a_name(row[1]) and not looks_random(row[1])
+    return all(isinstance(cell, str) for cell in row)
+
+
+def _columns_of(names: list[Any], keys: SecretKeys) -> _Columns:
+    secret, values = set(), []
+    for number, name in enumerate(names):
+        words = _words_of(name)
+        if any(map(keys.is_secret, words)):
+            secret.add(number)
+        if not VALUE_KEYS.isdisjoint(map(str.lower, words)):
+            values.append(number)
+    return _Columns(secret, values[0] if values else None)
+
+
+def _words_of(name: Any) -> list[str]:
+    """Lists the strings that may be a column's name, as in {"name": "id"} or ["id", 23]."""
+    if isinstance(name, dict):
+        name = list(name.values())
+    parts = name if isinstance(name, list) else [name]
+    return [part for part in parts if isinstance(part, str)]
