@@ -46,8 +46,8 @@ class Conversation:
             items = await convert(self.adapter, response, context=self.context, tool_call=tool_call)
         return Sent(items)
 
-    async def read(self, handle, offset=None, find=None):
-        return await self._call("read_tool_output", handle=handle, offset=offset, find=find)
+    async def read(self, handle, offset=None, **arguments):
+        return await self._call("read_tool_output", handle=handle, offset=offset, **arguments)
 
     async def query(self, handle, sql):
         return await self._call("query_tool_output", handle=handle, sql=sql)

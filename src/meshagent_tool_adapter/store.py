@@ -1,12 +1,11 @@
 """Keeps the whole text of truncated results, for the model to read back."""
 
-import sys
 import threading
 from collections import OrderedDict
 
 
 class OutputStore:
-    """Holds up to `max_bytes` of text in memory, and evicts the oldest first.
+    """Holds up to `max_bytes` of UTF-8 in memory, and evicts what was used longest ago.
 
     To keep texts elsewhere, override `put` and `get`.
     """
@@ -15,7 +14,7 @@ class OutputStore:
         if max_bytes <= 0:
             raise ValueError("max_bytes must be greater than 0")
         self.max_bytes = max_bytes
-        self._texts: OrderedDict[tuple[str | None, str], tuple[str, int]] = OrderedDict()
+        self._texts: OrderedDict[tuple[str | None, str], str | bytes] = OrderedDict()
         self._bytes = 0
         self._lock = threading.Lock()  # bots on different event loops may share a store
 
@@ -24,20 +23,24 @@ class OutputStore:
 
         The same text always has the same handle, so one may be put again.
         """
-        text = str.__str__(text)  # a str subclass may hold on to much more than its text
-        size = sys.getsizeof(text)
+        # As a str, a text with one emoji takes four bytes for each character. A str subclass may
+        # hold on to much more than its text.
+        kept = str.__str__(text) if text.isascii() else text.encode(errors="surrogatepass")
+        size = len(kept)
         if size > self.max_bytes:
             raise ValueError(f"a text of {size} bytes does not fit in a store of {self.max_bytes}")
         with self._lock:
-            _, replaced = self._texts.pop((conversation, handle), ("", 0))
-            self._texts[conversation, handle] = text, size
-            self._bytes += size - replaced
+            replaced = self._texts.pop((conversation, handle), "")
+            self._texts[conversation, handle] = kept
+            self._bytes += size - len(replaced)
             while self._bytes > self.max_bytes:
-                _, (_, evicted) = self._texts.popitem(last=False)
-                self._bytes -= evicted
+                _, evicted = self._texts.popitem(last=False)
+                self._bytes -= len(evicted)
 
     async def get(self, *, conversation: str | None, handle: str) -> str | None:
         """Gives the text that was put under this conversation and handle, or None."""
         with self._lock:
-            entry = self._texts.get((conversation, handle))
-        return entry[0] if entry else None
+            kept = self._texts.get((conversation, handle))
+            if kept is not None:
+                self._texts.move_to_end((conversation, handle))
+        return kept.decode(errors="surrogatepass") if isinstance(kept, bytes) else kept

@@ -112,3 +112,13 @@ async def test_without_a_store_a_second_cut_gives_no_line_numbers(api):
         output = await talk.run(api, Call("log"))
     assert "at least" in output
     assert "lines " not in output
+
+
+@pytest.mark.parametrize(("name", "count"), [("read_tool_output", 0), ("query_tool_output", 1)])
+async def test_a_hosts_tool_of_the_same_name_wins(api, transport, name, count):
+    tools = Tools(log=LOG, **{name: "the host's"})
+    tools.name = ""
+    async with talking(transport, tools) as talk:
+        output = await talk.run(api, Call("log"))
+        assert await talk.run(api, Call(name)) == "the host's"
+    assert len(handles(output)) == count

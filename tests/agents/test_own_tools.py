@@ -145,7 +145,6 @@ async def test_a_search_shows_no_more_than_reading_does(api, site, tools, call, 
     [
         ("read_file", "short.txt", {}),
         ("read_file", "short.txt", {"offset": 2}),
-        ("read_file", "short.txt", {"offset": 99}),
         ("read_file", "日本.txt", {}),
         ("read_file", "a.png", {}),
         ("read_file", "absent", {}),
@@ -301,3 +300,10 @@ async def test_a_search_reads_a_files_text_or_says_that_it_cannot(
     (site.folder / name).write_bytes(data)
     async with talking("unstreamed", tools) as talk:
         assert expected in await talk.run(api, call(tool, name, pattern="apples"))
+
+
+@pytest.mark.parametrize("tool", ["read_file", "web_fetch"])
+async def test_an_offset_past_the_end_gives_the_length(api, tools, call, tool):
+    async with talking("unstreamed", tools) as talk:
+        output = await talk.run(api, call(tool, "short.txt", offset=99))
+    assert output == "[There is nothing at offset 99: the text has 4 characters.]"

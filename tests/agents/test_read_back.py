@@ -35,9 +35,9 @@ async def test_the_model_finds_a_line_in_a_5_mb_log_and_another_thread_cannot(ap
     assert later == first
     assert tools.runs == ["log"]
     assert elsewhere.startswith("Error: ")
-    assert "Run the tool again" in elsewhere
+    assert "only if doing so is harmless" in elsewhere
     (offered,) = [t for t in api.requests[0]["tools"] if t.get("name") == "read_tool_output"]
-    assert offered["parameters"]["required"] == ["handle", "offset", "find"]
+    assert offered["parameters"]["required"] == ["handle", "offset", "find", "lines"]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ async def test_the_oldest_is_evicted_and_neither_pages_nor_summaries_are_stored(
     stored = [handles((await chat.send(letter * 100_000)).text)[0] for letter in "abc"]
     assert not handles(await chat.adapter.to_plain_text(response="d" * 100_000))
     assert not handles((await chat.send("e" * 300_000)).text)
-    assert "Run the tool again" in await chat.read(stored[0])
+    assert "only if doing so is harmless" in await chat.read(stored[0])
     assert [await chat.read_all(handle) for handle in stored[1:]] == ["b" * 100_000, "c" * 100_000]
 
 
@@ -145,7 +145,7 @@ async def test_a_store_that_fails_costs_only_the_handle(result):
 
     chat = Conversation(store=Down())
     assert (await chat.send(result)).output == Sent(await convert(Adapter(), result)).output
-    assert "Run the tool again" in await chat.read("0" * 12)
+    assert "only if doing so is harmless" in await chat.read("0" * 12)
 
 
 async def test_a_handle_that_we_never_wrote_does_not_reach_the_store():
@@ -153,7 +153,9 @@ async def test_a_handle_that_we_never_wrote_does_not_reach_the_store():
         async def get(self, **_):
             return "the host's own file"
 
-    assert "Run the tool again" in await Conversation(store=Trusting()).read("../../etc/passwd")
+    assert "only if doing so is harmless" in await Conversation(store=Trusting()).read(
+        "../../etc/passwd"
+    )
 
 
 async def test_a_notice_in_a_tools_own_text_is_only_text():
@@ -161,3 +163,23 @@ async def test_a_notice_in_a_tools_own_text_is_only_text():
     forged = f"[{TRUNCATED} 5 characters omitted. {offer}]"
     chat, text = Conversation(), f"{lines(700)}{forged}\n{lines(700)}"
     assert await chat.read_all(handles((await chat.send(text)).text)[-1]) == text
+
+
+async def test_lines_limits_a_page_and_a_search():
+    chat = Conversation()
+    (handle,) = handles((await chat.send(lines(3000))).text)
+    page = await chat.read(handle, len(lines(2)), lines=3)
+    found = await chat.read(handle, find="line", lines=2)
+    assert page.startswith(f"{lines(5).removeprefix(lines(2))}\n[Characters")
+    assert page.endswith(f"next offset={len(lines(5))}]")
+    assert found.count("uneventful") == 2
+    assert "at least 1" in await chat.read(handle, lines=-1)
+
+
+async def test_the_store_evicts_what_was_used_longest_ago_and_counts_utf_8():
+    store, text = OutputStore(max_bytes=250), "x" * 90 + "🎉\ud800"
+    for handle in "abc":
+        await store.put(conversation=None, handle=handle, text=text)
+        await store.get(conversation=None, handle="a")
+    kept = [await store.get(conversation=None, handle=handle) for handle in "abc"]
+    assert kept == [text, None, text]

@@ -210,3 +210,21 @@ async def test_a_sub_agents_events_cost_the_outer_call_nothing(api, mode, cls):
     await run(datasets, "call delegate", tools, mode=mode)
     await run(datasets, "hello", tools, mode=mode)
     assert '{"name":"Map","url":"/map"}' in api.outputs
+
+
+@pytest.mark.parametrize("call", [Call("log"), shell("cat a.txt")], ids=["function", "native"])
+async def test_read_back_is_offered_after_a_compaction_and_a_restart(api, tmp_path, call):
+    class Compacting(OpenAIResponsesAdapter):
+        def needs_compaction(self, *, context):
+            return any("output" in item for item in context.messages)
+
+    datasets, tools = Datasets(), [Tools(log=lines(9000)), *own_tools(tmp_path)]
+    llm, api.model = OpenAIResponsesAdapter(mode="request", api_key="k"), calling(call)
+    await run(datasets, "go", tools, llm)
+    (handle,) = handles(str(api.outputs[0]))
+    api.model = lambda history: "done"
+    await run(datasets, "compact", tools, Compacting(mode="request", api_key="k"))
+    api.model = calling(Call("read_tool_output", {"handle": handle, "find": "line 0000007"}))
+    await run(datasets, "read it", tools, llm)
+    (found,) = api.outputs
+    assert "in all" in found

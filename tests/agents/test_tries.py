@@ -119,7 +119,7 @@ async def test_short_outputs_that_fill_the_window_shrink_to_a_few_words(api, say
     async with talking("websocket", Tools(note=lines(10))) as talk:
         outputs = [await talk.run(api, Call("note")) for _ in range(9)]
     assert outputs == [lines(10)] * 9
-    assert api.outputs[0] == "[removed to make room]"
+    assert api.outputs[0].startswith("[removed to make room; read_tool_output with handle=")
 
 
 @pytest.mark.parametrize("says_why", [True, False])

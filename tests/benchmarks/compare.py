@@ -4,6 +4,7 @@ uv run --with pydantic-ai-slim tests/benchmarks/compare.py [WORD...]    only row
 """
 
 import asyncio
+import bisect
 import contextlib
 import copy
 import csv
@@ -48,12 +49,14 @@ from test_pdf import at, drawn
 
 from reading import Conversation
 from samples import file, lines, pdf, records, saved, speckle
-from stand_ins import ResponsesServer, serving
+from stand_ins import Call, ResponsesServer, serving
 
 CALL = SimpleNamespace(call_id="c1", name="probe")
 API = SimpleNamespace(client=None)
 SECRET_KEYS = ["password", "secret", "token", "api_key"]
 ENTRY = "2027-01-02 10:00:01,123 INFO request served"
+READ_LINES = 286  # 12 KB
+CACHED_PRICE = 0.1  # of input that repeats the start of the last request
 IMPORT = """
 import time, meshagent.agents.chat, meshagent.openai
 start = time.perf_counter()
@@ -319,6 +322,49 @@ async def hiding_per_megabyte():
     return f"| `secret_keys`, CPU for each MB | {max(costs.values()):.2f} s | {each} | |"
 
 
+async def cost_of_a_job(calls, **options):
+    """Gives the bytes of all requests of a job, and their cost with a prompt cache."""
+    reads = itertools.count(1)
+
+    @tool(name="read")
+    async def read():
+        return f"# module {next(reads)}\n{lines(READ_LINES)}"
+
+    async with serving(ResponsesServer()) as api:
+        api.model = lambda history: [Call("read")] if len(api.outputs) < calls else "done"
+        llm = OpenAIResponsesAdapter(base_url=api.url, api_key="k", mode="request", **options)
+        async with llm.create_session() as context:
+            context.append_user_message("Go.")
+            caller, toolkits = (
+                Participant(id="user", attributes={}),
+                [Toolkit(name="k", tools=[read])],
+            )
+            await llm.create_response(context=context, caller=caller, toolkits=toolkits)
+    texts = [json.dumps([request["tools"], request["input"]]) for request in api.requests]
+    sent = sum(map(len, texts))
+    cached = sum(same_start(*pair) for pair in itertools.pairwise(texts))
+    return sent, sent - cached + CACHED_PRICE * cached
+
+
+def same_start(one, other):
+    """Counts the characters with which two texts both start."""
+    return bisect.bisect(range(1, len(one) + 1), False, key=lambda n: one[:n] != other[:n])
+
+
+async def long_jobs():
+    rows = []
+    for calls in (20, 80, 160):
+        bounded, plain = (
+            await cost_of_a_job(calls, max_tool_text=100_000),
+            await cost_of_a_job(calls),
+        )
+        sent, cost = (mine / theirs for mine, theirs in zip(bounded, plain, strict=True))
+        rows.append(
+            f"| {calls} calls, `max_tool_text` | {sent:.0%} of the bytes | {cost:.0%} of the cost | |"
+        )
+    return "\n".join(rows)
+
+
 def report(name, peer, runs):
     took = statistics.median(mine for mine, _ in runs)
     ratio = statistics.median(mine / theirs for mine, theirs in runs)
@@ -334,6 +380,7 @@ STEPS = {
     "command": shell_beside_stock,
     "query": query_beside_a_plain_load,
     "hiding": hiding_per_megabyte,
+    "jobs": long_jobs,
     "prose": pdf_beside_plain_text,
 }
 

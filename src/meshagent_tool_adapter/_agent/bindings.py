@@ -34,15 +34,17 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
     """The stock LLM adapter, with a choice of tool adapter, recovery and read-back.
 
     Takes all of stock's arguments. `max_tool_call_length` and `max_tool_call_lines` apply wherever
-    the tool adapter has not set its own. With `max_tool_images`, the history keeps no
-    more than that many of the newest images from tools. With `whole_results=False`, MeshAgent's
-    own shell, file and web tools cut their results themselves, as in stock. With
-    `read_back=False`, what a cut leaves out is not kept.
+    the tool adapter has not set its own. With `max_tool_images`, the history keeps no more than
+    that many of the newest images from tools. Past `max_tool_text` bytes of tool text, its oldest
+    outputs become notes with handles. With `whole_results=False`, MeshAgent's own shell, file and
+    web tools cut their results themselves, as in stock. With `read_back=False`, what a cut leaves
+    out is not kept.
     """
 
     # A stock adapter that is made one of ours never runs `__init__`, and so has these.
     _tool_adapter: AnyToolAdapter | None = None
     _max_tool_images: int | None = None
+    _max_tool_text: int | None = None
     _whole_results = True
     _read_back = True
 
@@ -51,6 +53,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         *args: Any,
         tool_adapter: AnyToolAdapter | None = None,
         max_tool_images: int | None = None,
+        max_tool_text: int | None = None,
         whole_results: bool = True,
         read_back: bool = True,
         **kwargs: Any,
@@ -58,11 +61,14 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         _check(tool_adapter)
         if max_tool_images is not None:
             check_limit("max_tool_images", max_tool_images)
+        if max_tool_text is not None:
+            check_limit("max_tool_text", max_tool_text)
         check_switch("whole_results", whole_results)
         check_switch("read_back", read_back)
         super().__init__(*args, **kwargs)
         _private.require(self, _private.ADAPTER_ATTRIBUTES)
         self._max_tool_images = max_tool_images
+        self._max_tool_text = max_tool_text
         self._whole_results = whole_results
         self._read_back = read_back
         if tool_adapter is not None:
@@ -74,6 +80,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         if rebuilt is not self:
             rebuilt._tool_adapter = self._tool_adapter
             rebuilt._max_tool_images = self._max_tool_images
+            rebuilt._max_tool_text = self._max_tool_text
             rebuilt._whole_results = self._whole_results
             rebuilt._read_back = self._read_back
         return rebuilt
@@ -150,7 +157,8 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         # Not a new id, or each restore would put another copy of every text in the store.
         context.id = f"thread:{getattr(messages[0], 'thread_id', '') if messages else ''}"
         turn = self._turn_in(context, Conversation(earlier_ids=(context.id,))).for_replay()
-        return await restore(messages, turn, lambda converted: project(messages=converted))
+        prunes = self._max_tool_text is not None
+        return await restore(messages, turn, lambda converted: project(messages=converted), prunes)
 
     def restore_context_messages(
         self, *, context: AgentSessionContext, messages: list[dict[str, Any]]
@@ -183,6 +191,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
             turn,
             model=f"{self.provider_name()} {model or self.default_model()}",
             max_images=self._max_tool_images,
+            max_text=self._max_tool_text,
             pause=functools.partial(_private.pause_before_retry, self),
         )
 

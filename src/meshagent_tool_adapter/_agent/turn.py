@@ -30,7 +30,9 @@ type Pause = Callable[[Exception, int], Awaitable[bool]]
 
 
 class AgentTurn(WatchedTurn):
-    def __init__(self, turn: Turn, *, model: str, max_images: int | None, pause: Pause) -> None:
+    def __init__(
+        self, turn: Turn, *, model: str, max_images: int | None, max_text: int | None, pause: Pause
+    ) -> None:
         super().__init__(**vars(turn))
         self.limits = self.conversation.limits.get(model, LearnedLimits())
         self.toolkits: TurnToolkits | None = None  # a compaction has none
@@ -39,6 +41,7 @@ class AgentTurn(WatchedTurn):
         self._recovery = Recovery(self, self.emit)
         self._model = model
         self._max_images = max_images
+        self._max_text = max_text
         self._pause = pause
         # The history with the calls that have run in a response which has not ended yet.
         self._finished: list[Any] | None = None
@@ -73,7 +76,7 @@ class AgentTurn(WatchedTurn):
     async def before_request(self) -> None:
         self._finished = None
         await self._after_tool()
-        await self._recovery.keep_limits(self._max_images)
+        await self._recovery.keep_limits(self._max_images, self._max_text)
 
     def steering(self, steer: SteeringCallback | None) -> SteeringCallback:
         """Wraps the host's callback, which MeshAgent calls after each tool.

@@ -56,6 +56,7 @@ class Conversation:
     earlier_ids: tuple[str, ...] = ()  # under which the texts of its restored thread were stored
     limits: dict[str, LearnedLimits] = field(default_factory=dict)  # for each model
     placeholders: set[str] = field(default_factory=set)  # which the check on writes guards
+    notes: set[str] = field(default_factory=set)  # for removed outputs; guarded, but not stored
     # For each text that was sent with a handle, by its digest: the pieces that it was made of.
     sources: dict[str, list[Text]] = field(default_factory=dict)
     has_handle: bool = False  # its history has held one

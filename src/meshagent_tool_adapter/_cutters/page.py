@@ -10,6 +10,8 @@ FOOTER_LINES = 2
 
 def page(text: str, paging: Paging, budget: Budget, markers: Markers) -> str:
     """Gives the page of a result that starts at the offset which the call asked for."""
+    if paging.start and paging.start >= len(text):  # which would look like an empty file
+        return f"[There is nothing at offset {paging.start}: the text has {len(text)} characters.]"
     rest = text[paging.start : paging.start + budget.length + 1]
     if budget.holds(rest):
         return rest
@@ -25,9 +27,11 @@ def page(text: str, paging: Paging, budget: Budget, markers: Markers) -> str:
     return f"{run}\n{markers.write_footer(place, paging.line_offsets[shown])}"
 
 
-def stored_page(text: str, start: int, budget: Budget) -> str:
-    """Gives a page of a stored text, for the read-back tool."""
-    run = _run(text[start : start + budget.length + 1], budget.less(FOOTER_SIZE, FOOTER_LINES))
+def stored_page(text: str, start: int, budget: Budget, lines: int) -> str:
+    """Gives a page of a stored text, of at most so many lines, for the read-back tool."""
+    room = budget.less(FOOTER_SIZE, FOOTER_LINES)
+    room = room._replace(lines=min(room.lines, lines))
+    run = _run(text[start : start + budget.length + 1], room)
     end = start + len(run)
     more = f"next offset={end}" if end < len(text) else "this is the end"
     return f"{run}\n[Characters {start} to {end} of {len(text)}; {more}]"

@@ -16,7 +16,7 @@ from meshagent.openai.tools.responses_adapter import OpenAIResponsesSessionConte
 from .._core.log import MAX_PARTS
 from .._core.turn import LearnedLimits, Turn
 from . import plans, window
-from .limits import over, surplus_images
+from .limits import over, surplus_images, surplus_text
 from .outputs import call_of, is_tool_output, outputs_in, tool_parts
 from .refusals import Refusal, read_refusal, read_unexplained
 from .repair import Change, Repair, reducing
@@ -58,14 +58,16 @@ class Recovery:
         self._rewriter = Rewriter(turn)
         self._episode: _Episode | None = None
 
-    async def keep_limits(self, max_images: int | None) -> None:
-        """Takes out, before a request, what the server is known to refuse."""
+    async def keep_limits(self, max_images: int | None, max_text: int | None) -> None:
+        """Takes out, before a request, what the server would refuse or the host does not allow."""
         messages, limits = self._context.messages, self._turn.limits
         if limits != LearnedLimits():
             await self._replace(over(messages, limits), "the server would refuse the request.")
         if max_images:
             surplus = surplus_images(messages, max_images)
             await self._replace(surplus, "only the newest images are kept.")
+        if max_text:
+            await self._replace(surplus_text(messages, max_text), "only the newest text is kept.")
 
     async def repair(self, error: Exception, fixed_weight: int) -> None:
         """Changes the history for one more attempt, or raises the error that should surface."""

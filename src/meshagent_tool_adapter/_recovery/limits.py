@@ -5,10 +5,22 @@ from typing import Any
 
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
+from .._base.measure import size
 from .._base.wire import MAX_TEXT_LENGTH, attached_bytes, holds_parts, is_pdf
 from .._core.turn import LearnedLimits
-from .outputs import FILES, IMAGES, MEDIA, TEXTS, OutputSlot, last_call, parts_of, tool_parts
-from .repair import Change, reducing
+from .outputs import (
+    FILES,
+    IMAGES,
+    MEDIA,
+    TEXTS,
+    OutputSlot,
+    last_call,
+    last_round,
+    outputs_in,
+    parts_of,
+    tool_parts,
+)
+from .repair import BRIEF_NOTE_SIZE, NOTE_SIZE, Change, How, reducing
 from .tries import with_control_tokens
 
 type Cost = Callable[[dict[str, Any]], int]
@@ -45,6 +57,29 @@ def surplus_images(messages: list[Any], most: int) -> list[Change]:
     half = most - most // 2
     kept = min(most, max(unseen, half))
     return reducing(slots[:-kept])
+
+
+def surplus_text(messages: list[Any], most: int) -> list[Change]:
+    """Makes notes of the oldest outputs, once their texts take more bytes than the host allows."""
+    sizes = dict.fromkeys(outputs_in(messages), 0)
+    for slot, part in tool_parts(messages, TEXTS).items():
+        sizes[slot.item] += size(str(part["text"]))
+    if sum(sizes.values()) <= most:
+        return []
+    # Half goes at once, since each change to an old item loses the provider's prompt cache.
+    excess = sum(sizes.values()) - most // 2
+    newest = last_round(messages)
+    older = [index for index in sizes if index not in newest]
+    # A long job's notes add up too, and then get the brief form.
+    are_many = len(older) * NOTE_SIZE > most // 4
+    how: How = "erased" if are_many else "removed"
+    note = BRIEF_NOTE_SIZE if are_many else NOTE_SIZE
+    changes = []
+    for index in older:
+        if excess > 0 and sizes[index] > note:
+            changes.append(Change(index, how=how, keeps_attachments=True))
+            excess -= sizes[index] - note
+    return changes
 
 
 def total(messages: list[Any], kinds: tuple[str, ...], cost: Cost) -> int:

@@ -6,9 +6,11 @@ from typing import Literal, NamedTuple
 from .._core.turn import LearnedLimits
 from .outputs import OutputSlot
 
+NOTE_SIZE, BRIEF_NOTE_SIZE = 250, 70  # the most bytes of the note for an output, in its two forms
+
 # "reduce": an image goes, a file becomes its text, and a text is cut or goes.
 # The others are for a whole output: it is "removed" with a note that names it, "erased" with a
-# few words, "withheld" with the server's reason, or "respelled" without control tokens.
+# brief one, "withheld" with the server's reason, or "respelled" without control tokens.
 type How = Literal["reduce", "removed", "erased", "withheld", "respelled"]
 
 
@@ -19,6 +21,7 @@ class Change(NamedTuple):
     part: int = 0
     keep: int = 0  # bytes of a text to keep
     how: How = "reduce"
+    keeps_attachments: bool = False  # when the output is "removed" or "erased"
 
 
 class Repair(NamedTuple):

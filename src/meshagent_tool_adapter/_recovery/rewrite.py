@@ -7,8 +7,10 @@ from .._base.digest import handle_for
 from .._base.wire import file_in, noun_for, text_part, with_caller
 from .._core.call import new_call
 from .._core.options import options_for
+from .._core.pieces import Text
+from .._core.placeholders import general_form
 from .._core.turn import ROOM_FOR_NOTES, LearnedLimits, Turn
-from .._cutters.notices import how_to_read
+from .._cutters.notices import OFFERS_A_HANDLE, how_to_read
 from .._json.media import decode
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import FileChunk
@@ -18,7 +20,6 @@ from .repair import Change, Repair
 from .replay import replay
 from .tries import CONTROL_TOKEN
 
-ERASED = "[removed to make room]"
 RESPELLED = "[Spaces were put inside the control tokens above, such as < |end| >.]"
 
 _REMOVED = {"image": "An image", "file": "A file", "text": "Text"}
@@ -47,10 +48,11 @@ class Rewriter:
             parts = parts_of(item)
             if "withheld" in hows:
                 parts = [text_part(f"[This output was withheld, because {why}]")]
-            elif "erased" in hows:
-                parts = [text_part(ERASED)]
-            elif "removed" in hows:
-                parts = [text_part(await self._note_on(parts, call))]
+            elif "erased" in hows or "removed" in hows:
+                stay = MEDIA if all(change.keeps_attachments for change in changes) else ()
+                going = [part for part in parts if part.get("type") not in stay]
+                note = await self._note_on(going, call, is_brief="erased" in hows)
+                parts = [text_part(note), *(part for part in parts if part.get("type") in stay)]
             elif "reduce" in hows:
                 by_part = {change.part: change for change in changes if change.how == "reduce"}
                 parts = await self._reduced(parts, by_part, call, repair.limits, why)
@@ -112,18 +114,21 @@ class Rewriter:
         is_attached_again = any(part.get("type") in FILES for part in parts)  # by an override
         return [] if is_attached_again else parts
 
-    async def _note_on(self, parts: Parts, call: dict[str, Any]) -> str:
-        """Writes the note that stands for a whole output."""
+    async def _note_on(self, parts: Parts, call: dict[str, Any], is_brief: bool) -> str:
+        """Stores an output's text, and writes the note that stands for the output."""
         texts = [str(part["text"]) for part in parts if part.get("text")]
         text, handle = await self._stored(texts)
         attachments = sum(part.get("type") in MEDIA for part in parts)
-        held = []
-        if text:
-            held.append(f"{len(text)} characters")
-        if attachments:
-            held.append(f"{attachments} attached")
-        what = f"The output of {call.get('name', 'the tool')} ({', '.join(held)})"
-        return f"[{what} was removed to make room in the context window.{how_to_read(handle)}]"
+        if is_brief:
+            way_back = f'; {OFFERS_A_HANDLE}"{handle}"' if handle else ""
+            note = f"[removed to make room{way_back}]"
+        else:
+            note = _full_note(call.get("name", "the tool"), text, attachments, handle)
+        conversation = self._turn.conversation
+        conversation.notes.add(general_form(note))
+        if handle:  # so that a later note on this note leads straight to the text
+            conversation.sources[handle_for(note)] = [Text("", handle=handle)]
+        return note
 
     async def _stored(self, texts: list[str]) -> tuple[str, str | None]:
         """Gives an output's fullest text, and the handle by which it can be read back, if any."""
@@ -140,6 +145,16 @@ class Rewriter:
         handle = await workers.by_size(len(text), handle_for, text)
         is_stored = await store.put({handle: text})
         return text, handle if is_stored else None
+
+
+def _full_note(tool: str, text: str, attachments: int, handle: str | None) -> str:
+    held = []
+    if text:
+        held.append(f"{len(text)} characters")
+    if attachments:
+        held.append(f"{attachments} attached")
+    what = f"The output of {tool} ({', '.join(held)})"
+    return f"[{what} was removed to make room in the context window.{how_to_read(handle)}]"
 
 
 def _respelled(parts: Parts) -> Parts:

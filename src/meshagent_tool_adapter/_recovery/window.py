@@ -13,13 +13,13 @@ from .._base.wire import arguments_of, attached_bytes, is_call
 from .._core.turn import LearnedLimits
 from .outputs import FILES, IMAGES, OutputSlot, last_round, outputs_in, parts_of
 from .refusals import Refusal
-from .repair import Change, Repair, reducing
+from .repair import BRIEF_NOTE_SIZE, NOTE_SIZE, Change, Repair, reducing
 
 # What things weigh.
 ITEM = 40  # any item
 IMAGE = 5000
-NOTE = 250  # the note that stands for an output
-ERASED = ITEM + 30  # an output of which only a few words are left
+NOTE = NOTE_SIZE
+ERASED = ITEM + BRIEF_NOTE_SIZE
 LONG = 2 * NOTE  # a longer output is worth a note
 FILE_BYTES_PER_WEIGHT = 10  # a file's text is a small part of its bytes
 

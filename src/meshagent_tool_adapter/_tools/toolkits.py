@@ -6,7 +6,7 @@ from typing import Any
 from meshagent.tools import ToolContext, Toolkit
 
 from .._core.turn import Turn
-from .._cutters.notices import OFFERS_A_HANDLE
+from .._cutters.notices import OFFERS_A_HANDLE, QUERY_TOOL, READ_TOOL
 from .._recovery.outputs import parts_of
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .native import NativeRelay
@@ -30,9 +30,11 @@ class TurnToolkits:
         self._raised = raised
         self._given = toolkits
         self._loaded: list[Toolkit] = []  # by a tool search
-        self._read_back: Toolkit | None = None  # made once, since MeshAgent builds a model for each
+        # By the names that the host has taken. Made once, since MeshAgent builds a model for each.
+        self._read_back: dict[frozenset[str], Toolkit] = {}
         self._is_ours = isinstance(turn.tool_adapter, Adapter)
         self._whole_results = whole_results and self._is_ours
+        self._give_way_to_the_host()
 
     def __iter__(self) -> Iterator[Any]:
         turn = self._turn
@@ -45,9 +47,19 @@ class TurnToolkits:
             yield Toolkit(name="meshagent_tool_adapter", tools=[relay])
         for toolkit in self.of_the_host():
             yield _Watched(toolkit, turn, self._raised, self._whole_results)
+        taken = self._give_way_to_the_host()
         if turn.store and self._offers_read_back():
-            self._read_back = self._read_back or read_back_tools(turn, turn.store)
-            yield self._read_back
+            if taken not in self._read_back:
+                self._read_back[taken] = read_back_tools(turn, turn.store, taken)
+            yield self._read_back[taken]
+
+    def _give_way_to_the_host(self) -> frozenset[str]:
+        """Gives our tools' names that the host has taken, and drops a store that nothing reads."""
+        unnamed = (toolkit for toolkit in self.of_the_host() if not toolkit.name)
+        names = frozenset(tool.name for toolkit in unnamed for tool in toolkit.tools)
+        if READ_TOOL in names:
+            self._turn.store = None
+        return names & {READ_TOOL, QUERY_TOOL}
 
     def _offers_read_back(self) -> bool:
         """With a lent store, the tools come only with the first handle."""

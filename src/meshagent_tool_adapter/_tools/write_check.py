@@ -34,7 +34,7 @@ REFUSAL = (
 )
 PART = "a part that you were not shown"
 READ_THE_REST = "Or first read that part."
-VALUE = "a hidden value or an attachment"
+VALUE = "a hidden value or other content"
 ASK_THE_USER = "If you need the value itself, ask the user."
 
 
@@ -42,7 +42,7 @@ async def refusal_of(
     turn: Turn, tool: Any, call: dict[str, Any], arguments: object
 ) -> ErrorChunk | None:
     """Gives the error that is to answer a call to a tool, or None if the call may run."""
-    known = frozenset(turn.conversation.placeholders)
+    known = turn.conversation.placeholders | turn.conversation.notes
     if not known or not isinstance(turn.tool_adapter, Adapter) or _only_reads(tool):
         return None
     if not options_for(turn.tool_adapter, function_call(call), turn).check_writes:

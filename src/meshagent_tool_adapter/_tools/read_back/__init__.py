@@ -1,5 +1,6 @@
 """The two tools with which the model gets at a stored output."""
 
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from meshagent.api.messaging import Content
@@ -21,14 +22,16 @@ from . import query
 from .find import matches
 
 _UNKNOWN = (
-    "That handle is unknown in this conversation, or its output is no longer stored. "
-    "Run the tool again to get a new one."
+    "That handle is unknown in this conversation, or its output is gone from the store. "
+    "Run the tool that gave it again only if doing so is harmless."
 )
 
 
-def read_back_tools(turn: Turn, store: ConversationStore) -> Toolkit:
+def read_back_tools(turn: Turn, store: ConversationStore, taken: Container[str] = ()) -> Toolkit:
+    """Makes the tools, apart from one whose name a tool of the host's has taken."""
+    tools = [cls(turn, store) for cls in (_Read, _Query) if cls.NAME not in taken]
     # A named toolkit would prefix the tools' names for some providers; the notice gives them bare.
-    return Toolkit(name="", tools=[_Read(turn, store), _Query(turn, store)])
+    return Toolkit(name="", tools=[*tools])
 
 
 class _Argument(NamedTuple):
@@ -89,10 +92,17 @@ class _Read(_StoreTool):
         _Argument(
             "find", ["string", "null"], "Literal text whose lines to list; null to read a page."
         ),
+        _Argument("lines", ["integer", "null"], "The most lines to give; null for a whole page."),
     )
 
     async def execute(  # type: ignore[override]
-        self, context: ToolContext, *, handle: str, offset: int | None, find: str | None
+        self,
+        context: ToolContext,
+        *,
+        handle: str,
+        offset: int | None = None,
+        find: str | None = None,
+        lines: int | None = None,
     ) -> Content:
         text = await self.store.get(handle)
         if text is None:
@@ -100,9 +110,13 @@ class _Read(_StoreTool):
         offset = offset or 0
         if not 0 <= offset <= len(text):
             return ErrorChunk(text=f"The offset must be between 0 and {len(text)}.")
+        if lines is not None and lines < 1:
+            return ErrorChunk(text="lines must be at least 1, or null.")
+        budget = self.budget
+        lines = int(lines or budget.lines)
         if find:
-            return ReadBack(await workers.texts.run(matches, text, offset, find, self.budget))
-        page = stored_page(text, offset, self.budget)
+            return ReadBack(await workers.texts.run(matches, text, offset, find, budget, lines))
+        page = stored_page(text, offset, budget, lines)
         self.turn.conversation.placeholders |= markers_in(page.rpartition("\n")[2])
         return ReadBack(page, page_of=handle, start=offset)
 

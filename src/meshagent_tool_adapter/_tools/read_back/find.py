@@ -18,7 +18,7 @@ class _Match(NamedTuple):
     end: int
 
 
-def matches(text: str, offset: int, find: str, budget: Budget) -> str:
+def matches(text: str, offset: int, find: str, budget: Budget, lines: int) -> str:
     """Lists the matches from an offset on. Only if there is no exact one are loose ones sought."""
     if find not in text:  # in stored JSON, a quote or a tab is an escape
         escaped = json.dumps(find, ensure_ascii=False)[1:-1]
@@ -32,18 +32,20 @@ def matches(text: str, offset: int, find: str, budget: Budget) -> str:
     if not total:
         return "[No matches]"
 
-    entries, next_offset = _listed(text, found, budget)
+    entries, next_offset = _listed(text, found, budget, lines)
     count = f"[{total} {'match' if total == 1 else 'matches'} in all{how}]"
     if next_offset is None:
         return f"{entries}{count}\n[No more matches]"
     return f"{entries}{count}\n[There are more matches; next offset={next_offset}]"
 
 
-def _listed(text: str, found: Iterator[_Match], budget: Budget) -> tuple[str, int | None]:
+def _listed(
+    text: str, found: Iterator[_Match], budget: Budget, lines: int
+) -> tuple[str, int | None]:
     """Writes as many matches as fit, and gives the offset of the first that does not."""
     room = budget.length - FOOTER_BYTES
     longest = min(LONGEST, max(SHORTEST, room // MIN_LISTED))
-    most = min(MAX_LISTED, budget.lines - FOOTER_LINES)
+    most = min(MAX_LISTED, lines, budget.lines - FOOTER_LINES)
     newline = newline_of(text)
     entries: list[str] = []
     line, counted_to, shown_to = 1, 0, 0
