@@ -359,9 +359,7 @@ async def long_jobs():
             await cost_of_a_job(calls),
         )
         sent, cost = (mine / theirs for mine, theirs in zip(bounded, plain, strict=True))
-        rows.append(
-            f"| {calls} calls, `max_tool_text` | {sent:.0%} of the bytes | {cost:.0%} of the cost | |"
-        )
+        rows.append(f"| {calls} calls | {sent:.0%} of the bytes | {cost:.0%} of the cost | |")
     return "\n".join(rows)
 
 
