@@ -5,7 +5,7 @@ after each failure that a pause or a repair may cure. While it runs, it reports 
 the hooks in `_private.py` and `bindings.py`.
 """
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import httpx
@@ -163,15 +163,9 @@ class AgentTurn(WatchedTurn):
             if has_finished_calls:
                 await self.before_request()
         elif isinstance(error, RoomException | APIError):
-            await self._recovery.repair(error, sum(map(len, self._sent_with_every_request())))
+            await self._recovery.repair(error)
         else:
             raise error
-
-    def _sent_with_every_request(self) -> Iterator[str]:
-        yield self.context.instructions or ""
-        for toolkit in self.toolkits or ():
-            for tool in toolkit.tools:
-                yield f"{tool.name} {tool.description} {getattr(tool, 'input_schema', '')}"
 
 
 def running_turn(context: AgentSessionContext | None = None) -> AgentTurn | None:

@@ -23,11 +23,8 @@ ROOM_FOR_NOTES = 1024  # bytes; they come on top of the budget, and a server cou
 class LearnedLimits(NamedTuple):
     """What a conversation's server has refused in general."""
 
-    no_images: bool = False
-    no_files: bool = False
     only_pdf: bool = False
-    only_strings: bool = False
-    images: int | None = None  # the most in one request
+    images: int | None = None  # the most in one request; 0 if it takes none
     files: int | None = None
     image_bytes: int | None = None  # decoded, in one request
     file_bytes: int | None = None
@@ -38,9 +35,9 @@ class LearnedLimits(NamedTuple):
 
     def applied_to(self, options: Options) -> Options:
         """Narrows the options, so that a new result is within these limits from the start."""
-        if self.no_files or self.only_strings:
+        if self.files == 0:
             options = options.without_files("the server would not take the file")
-        if self.no_images or self.only_strings:
+        if self.images == 0:
             options = options._replace(supports_images=False)
         if self.length:
             usable = max(self.length // 2, self.length - ROOM_FOR_NOTES)

@@ -1,23 +1,24 @@
 """Keeps a history sendable: repairs it after a refusal, and undoes repairs that did not help.
 
-`refusals` reads the error, `plans`, `window` and `tries` choose a repair, and `rewrite` applies it.
+`refusals` reads the error, `ladder` lists the repairs for it, and `rewrite` applies one.
 
-While the server repeats a complaint, each repair replaces the last one, so that a wrong guess
-leaves no trace. A new complaint shows that the last repair worked, so the next is made on top of
-it. If none helps, the history is put back as it was, and the first error surfaces.
+An episode is a stack of steps, one for each complaint. While the server repeats a complaint, the
+next rung of that step's ladder replaces the last one, so that a wrong guess leaves no trace. A new
+complaint shows that the last repair worked, so a new step starts on top of it. If nothing helps,
+the history is put back as it was, and the first error surfaces.
 """
 
 import dataclasses
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from meshagent.openai.tools.responses_adapter import OpenAIResponsesSessionContext
 
+from .._core.history import call_of, is_tool_output, tool_parts
 from .._core.log import MAX_PARTS
 from .._core.turn import LearnedLimits, Turn
-from . import plans, window
+from .ladder import ladder
 from .limits import over, surplus_images, surplus_text
-from .outputs import call_of, is_tool_output, outputs_in, tool_parts
 from .refusals import Refusal, read_refusal, read_unexplained
 from .repair import Change, Repair, reducing
 from .rewrite import Rewriter
@@ -25,12 +26,15 @@ from .rewrite import Rewriter
 MAX_ATTEMPTS = 16  # after each request that the server accepts
 
 
-class _State(NamedTuple):
-    """A history, and what had been learnt when it was made."""
+@dataclasses.dataclass
+class _Step:
+    """One complaint, the history that it was made about, and the repairs still to try."""
 
+    refusal: Refusal
     messages: list[Any]
     limits: LearnedLimits
-    logged: tuple[dict[str, Any], ...] = ()  # the repairs that led to it
+    rungs: Iterator[Repair]
+    logged: dict[str, Any] | None = None  # the fields of the repair that is applied now
 
 
 @dataclasses.dataclass
@@ -38,14 +42,9 @@ class _Episode:
     """The repairs made since the API last accepted a request."""
 
     error: Exception  # the first
-    original: _State
-    base: _State  # before the repair that answers `refusal`
-    sent: _State  # in the latest request
-    refusal: Refusal | None = None
-    candidates: Iterator[Repair] = dataclasses.field(default_factory=lambda: iter(()))
+    sent: list[Any]  # the history in the latest request
+    steps: list[_Step] = dataclasses.field(default_factory=list)
     attempts: int = 0
-    shortenings: int = 0  # plans for a full window
-    has_repeated: bool = False  # whether a refused request was sent again as it was
 
 
 class Recovery:
@@ -69,35 +68,28 @@ class Recovery:
         if max_text:
             await self._replace(surplus_text(messages, max_text), "only the newest text is kept.")
 
-    async def repair(self, error: Exception, fixed_weight: int) -> None:
+    async def repair(self, error: Exception) -> None:
         """Changes the history for one more attempt, or raises the error that should surface."""
-        readings = self._read(error)
-        if not readings:
+        refusal = self._read(error)
+        if refusal is None:
             raise error
-        now = _State(list(self._context.messages), self._turn.limits)
-        episode = self._pending() or _Episode(error, original=now, base=now, sent=now)
-        self._episode = episode
+        messages, limits = list(self._context.messages), self._turn.limits
+        episode = self._episode = self._pending() or _Episode(error, messages)
         episode.attempts += 1
         if episode.attempts > MAX_ATTEMPTS:
             raise episode.error
-
-        refusal = readings[0]
-        if len(readings) > 1:
-            pass  # once the request is sent in full, the next error's index has one meaning
-        elif (
-            refusal.complaint == "unknown" and outputs_in(now.messages) and not episode.has_repeated
-        ):
-            # The fault may have passed. Any change would then seem to have cured it, and stay.
-            episode.has_repeated = True
-        else:
-            await self._apply_next(episode, refusal, fixed_weight)
+        if not episode.steps or episode.steps[-1].refusal != refusal:
+            episode.steps.append(
+                _Step(refusal, messages, limits, ladder(messages, limits, refusal))
+            )
+        await self._climb(episode, episode.steps[-1])
         await self.resend_in_full()
 
     def undo(self) -> None:
         """Takes back the repairs that no accepted request has confirmed."""
         episode = self._pending()
-        if episode:
-            self._go_back(episode, episode.original)
+        for step in reversed(episode.steps if episode else []):
+            self._take_back(step)
         self._episode = None
 
     async def resend_in_full(self) -> None:
@@ -107,70 +99,50 @@ class Recovery:
             self._context.clear_websocket_incremental_state()
             await self._context.close_websocket()
 
-    async def _apply_next(self, episode: _Episode, refusal: Refusal, fixed_weight: int) -> None:
-        """Applies the next repair that changes the request, or raises if there is none."""
-        why = f"the API refused the request: {refusal.reason}"
-        for _ in range(MAX_ATTEMPTS):  # a `truncate` override may cut nothing
-            repair = self._next(episode, refusal, fixed_weight)
-            if repair is None:
-                break
-            base = episode.base
-            messages = await self._rewriter.apply(base.messages, repair, why)
-            if messages == episode.sent.messages:
+    async def _climb(self, episode: _Episode, step: _Step) -> None:
+        """Applies a step's next repair, or raises if none is left."""
+        why = f"the API refused the request: {step.refusal.reason}"
+        for repair in step.rungs:
+            if not repair.changes:
+                return
+            if episode.attempts == MAX_ATTEMPTS:  # the last chance: all attachments go too
+                attachments = reducing(tool_parts(step.messages))
+                repair = repair._replace(changes=[*attachments, *repair.changes])
+            messages = await self._rewriter.apply(step.messages, repair, why)
+            if messages == episode.sent:  # a `truncate` override may cut nothing
                 continue
-            self._go_back(episode, base)
-            fields = _described(base.messages, repair, refusal)
-            episode.sent = _State(messages, repair.limits, (*base.logged, fields))
-            self._context.messages[:] = messages
+            self._take_back(step)
+            self._context.messages[:] = episode.sent = messages
             self._turn.limits = repair.limits
-            self._emit("llm.repair", state="applied", **fields)
+            step.logged = _described(step.messages, repair, step.refusal)
+            self._emit("llm.repair", state="applied", **step.logged)
             return
         raise episode.error
 
-    def _next(self, episode: _Episode, refusal: Refusal, fixed_weight: int) -> Repair | None:
-        """Chooses the next repair, and sets the episode's base to the history that it is for."""
-        if refusal != episode.refusal:
-            # A new complaint means that the last repair worked, so it stays.
-            episode.refusal = refusal
-            episode.base = base = episode.sent
-            episode.candidates = plans.candidates(base.messages, base.limits, refusal)
-        repair = next(episode.candidates, None)
-        if repair is None and refusal.complaint in ("window", "bytes"):
-            # Each shortening builds on the one before it.
-            episode.base = base = episode.sent
-            tries = episode.shortenings
-            repair = window.plan(base.messages, refusal, base.limits, fixed_weight, tries)
-            episode.shortenings += 1
-        if repair and episode.attempts == MAX_ATTEMPTS:  # the last chance: all attachments go too
-            attachments = reducing(tool_parts(episode.base.messages))
-            repair = repair._replace(changes=[*attachments, *repair.changes])
-        return repair if repair and repair.changes else None
-
-    def _go_back(self, episode: _Episode, state: _State) -> None:
-        """Restores an earlier state, and logs each repair since then as undone."""
-        for fields in reversed(episode.sent.logged[len(state.logged) :]):
-            self._emit("llm.repair", state="undone", **fields)
-        self._context.messages[:] = state.messages
-        self._turn.limits = state.limits
-        episode.sent = state
+    def _take_back(self, step: _Step) -> None:
+        """Restores the history that a step started from."""
+        if step.logged:
+            self._emit("llm.repair", state="undone", **step.logged)
+        self._context.messages[:] = step.messages
+        self._turn.limits = step.limits
 
     def _pending(self) -> _Episode | None:
         """Gives the episode, unless the history has moved on: then a request was accepted."""
         episode = self._episode
-        return episode if episode and episode.sent.messages == self._context.messages else None
+        return episode if episode and episode.sent == self._context.messages else None
 
-    def _read(self, error: Exception) -> list[Refusal]:
-        """Lists what the error may mean, with the index that it names made one of the history."""
+    def _read(self, error: Exception) -> Refusal | None:
+        """Reads an error, with the index that it names made one of the history."""
         refusal = read_refusal(error) or read_unexplained(error)
-        if refusal is None:
-            return []
-        if refusal.index is None:
-            return [refusal]
+        if refusal is None or refusal.index is None:
+            return refusal
         messages = self._context.messages
-        indices = {refusal.index, self._items_left_out() + refusal.index}
-        named = [i for i in indices if i < len(messages) and is_tool_output(messages[i])]
-        readings = [dataclasses.replace(refusal, index=index) for index in named]
-        return readings or [dataclasses.replace(refusal, index=None)]
+        # If both readings name an output, the new one is meant: the server took the old before.
+        indices = (self._items_left_out() + refusal.index, refusal.index)
+        named = (
+            index for index in indices if index < len(messages) and is_tool_output(messages[index])
+        )
+        return dataclasses.replace(refusal, index=next(named, None))
 
     def _items_left_out(self) -> int:
         """Counts the old items that a websocket request omits. A server may count them, or not."""

@@ -1,5 +1,6 @@
 """Works out what must leave a history for it to be within known limits."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -7,8 +8,7 @@ from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
 from .._base.measure import size
 from .._base.wire import MAX_TEXT_LENGTH, attached_bytes, holds_parts, is_pdf
-from .._core.turn import LearnedLimits
-from .outputs import (
+from .._core.history import (
     FILES,
     IMAGES,
     MEDIA,
@@ -20,8 +20,11 @@ from .outputs import (
     parts_of,
     tool_parts,
 )
+from .._core.turn import LearnedLimits
 from .repair import BRIEF_NOTE_SIZE, NOTE_SIZE, Change, How, reducing
-from .tries import with_control_tokens
+
+# "<|endoftext|>", which some servers refuse in any text.
+CONTROL_TOKEN = re.compile(r"<([|｜])([^\s|｜<>][^|｜<>\n]{0,80})\1>")
 
 type Cost = Callable[[dict[str, Any]], int]
 
@@ -32,7 +35,8 @@ def one(part: dict[str, Any]) -> int:
 
 def over(messages: list[Any], limits: LearnedLimits) -> list[Change]:
     """Lists the changes that bring a history within these limits."""
-    gone = [slot for slot, part in tool_parts(messages).items() if _is_refused(part, limits)]
+    files = tool_parts(messages, FILES)
+    gone = [slot for slot, part in files.items() if limits.only_pdf and not is_pdf(part)]
     for kinds, cost, limit in (
         (IMAGES, one, limits.images),
         (FILES, one, limits.files),
@@ -82,18 +86,17 @@ def surplus_text(messages: list[Any], most: int) -> list[Change]:
     return changes
 
 
+def with_control_tokens(messages: list[Any]) -> list[Change]:
+    """Lists the changes that break up the control tokens in a history's outputs."""
+    texts = tool_parts(messages, TEXTS)
+    items = {slot.item for slot, part in texts.items() if CONTROL_TOKEN.search(str(part["text"]))}
+    return [Change(item, how="respelled") for item in sorted(items)]
+
+
 def total(messages: list[Any], kinds: tuple[str, ...], cost: Cost) -> int:
     """Adds up the cost of all parts of these kinds. A user's attachments count too."""
     parts = (part for item in messages for part in parts_of(item))
     return sum(cost(part) for part in parts if part.get("type") in kinds)
-
-
-def _is_refused(attachment: dict[str, Any], limits: LearnedLimits) -> bool:
-    if limits.only_strings:
-        return True
-    if attachment["type"] in IMAGES:
-        return limits.no_images
-    return limits.no_files or (limits.only_pdf and not is_pdf(attachment))
 
 
 def _oldest(
@@ -114,13 +117,13 @@ def _oldest(
 
 
 def _texts(messages: list[Any], limits: LearnedLimits) -> list[Change]:
-    """Cuts the texts that are too long, and joins a list of texts if only strings are taken."""
+    """Cuts the texts that are too long, and joins a list of them if the server takes no parts."""
     changes = []
     for slot, part in tool_parts(messages, TEXTS).items():
         if limits.length and len(str(part.get("text"))) > limits.length:
             keep = min(limits.length // 2, DEFAULT_MAX_TOOL_CALL_LENGTH)  # notices need room too
             changes.append(Change(*slot, keep=max(1, keep)))
-        elif limits.only_strings and _is_a_list(messages[slot.item]):
+        elif limits.images == limits.files == 0 and _is_a_list(messages[slot.item]):
             changes.append(Change(*slot, keep=MAX_TEXT_LENGTH))  # any rewrite joins them
     return changes
 

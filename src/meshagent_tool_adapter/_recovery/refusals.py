@@ -116,14 +116,14 @@ _PATH = re.compile(
 
 @dataclass(frozen=True)
 class Refusal:
-    """Two are equal if they make the same complaint about the same place."""
+    """Two are equal if they make the same complaint about the same place, with the same count."""
 
     complaint: Complaint
     index: int | None = None  # of the input item that the error names
     part: int | None = None
     is_general: bool = False  # against a kind of part, and not against one image or file
     limit: int | None = field(default=None, compare=False)  # in tokens, parts, bytes or characters
-    sent: int | None = field(default=None, compare=False)  # as the server counted it
+    sent: int | None = None  # as the server counted it
     reason: str = field(default="", compare=False)
 
 

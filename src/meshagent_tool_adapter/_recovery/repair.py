@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from .._core.history import OutputSlot
 from .._core.turn import LearnedLimits
-from .outputs import OutputSlot
 
 NOTE_SIZE, BRIEF_NOTE_SIZE = 250, 70  # the most bytes of the note for an output, in its two forms
 
@@ -19,7 +19,7 @@ class Change(NamedTuple):
 
     item: int
     part: int = 0
-    keep: int = 0  # bytes of a text to keep
+    keep: int = 0  # bytes to keep of a text, or of a file's text
     how: How = "reduce"
     keeps_attachments: bool = False  # when the output is "removed" or "erased"
 

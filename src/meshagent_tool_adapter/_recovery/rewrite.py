@@ -6,19 +6,19 @@ from .._base import workers
 from .._base.digest import handle_for
 from .._base.wire import file_in, noun_for, text_part, with_caller
 from .._core.call import new_call
+from .._core.history import FILES, MEDIA, Parts, call_of, parts_of, with_parts, without_mentions
 from .._core.options import options_for
 from .._core.pieces import Text
 from .._core.placeholders import general_form
+from .._core.replay import replay
 from .._core.turn import ROOM_FOR_NOTES, LearnedLimits, Turn
 from .._cutters.notices import OFFERS_A_HANDLE, how_to_read
 from .._json.media import decode
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import FileChunk
 from . import second_cut
-from .outputs import FILES, MEDIA, Parts, call_of, parts_of, with_parts, without_mentions
+from .limits import CONTROL_TOKEN
 from .repair import Change, Repair
-from .replay import replay
-from .tries import CONTROL_TOKEN
 
 RESPELLED = "[Spaces were put inside the control tokens above, such as < |end| >.]"
 
@@ -81,10 +81,10 @@ class Rewriter:
             is_file = part.get("type") in FILES
             if change is None:
                 reduced.append(part)
-            elif change.keep:
+            elif change.keep and not is_file:
                 reduced.append(text_part(await self._cut(str(part["text"]), change.keep)))
             else:
-                as_text = await self._as_text(part, call, limits) if is_file else []
+                as_text = await self._as_text(part, change, call, limits) if is_file else []
                 note = f"[{_REMOVED[noun_for(part)]} was removed, because {why}]"
                 reduced += as_text or [text_part(note)]
         return reduced
@@ -93,7 +93,7 @@ class Rewriter:
         return await second_cut.cut(new_call(self._adapter, None, self._turn.context), text, keep)
 
     async def _as_text(
-        self, part: dict[str, Any], call: dict[str, Any], limits: LearnedLimits
+        self, part: dict[str, Any], change: Change, call: dict[str, Any], limits: LearnedLimits
     ) -> Parts:
         """Converts an attached file as if the server took no files. Gives nothing if that fails."""
         name, label, payload = file_in(part)
@@ -103,9 +103,13 @@ class Rewriter:
             return []
         if not data:
             return []
-        # Pictures of its pages would add to what must shrink.
-        is_about_size = limits.attached_bytes is not None
-        limits = limits._replace(no_files=True, no_images=limits.no_images or is_about_size)
+        limits = limits._replace(files=0)
+        if change.keep:
+            limits = limits._replace(length=min(change.keep, limits.length or change.keep))
+        if change.keep or limits.attached_bytes is not None:
+            limits = limits._replace(
+                images=0
+            )  # pictures of its pages would add to what must shrink
         turn = self._turn.for_replay()
         turn.tool_adapter, turn.limits = self._adapter, limits
         file = FileChunk(name=name, mime_type=label, data=data)

@@ -13,11 +13,11 @@ from .._base import wire, workers
 from .._base.measure import sendable
 from .._core import hooks
 from .._core.call import Call, new_call
+from .._core.history import MEDIA, is_tool_output, parts_of, without_mentions
 from .._core.options import is_hiding
 from .._core.turn import Made, Turn
 from .._json.parse import container_in
 from .._json.write import write, written_soon
-from .._recovery.outputs import MEDIA, is_tool_output, parts_of, without_mentions
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .hiding import Event, live_output
 from .marks import CONVERTED_IN, SENT

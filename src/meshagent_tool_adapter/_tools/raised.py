@@ -12,10 +12,10 @@ from meshagent.api import RoomException
 from .._base.wire import FUNCTION_OUTPUT, function_call, type_of, with_caller
 from .._core import hooks, log
 from .._core.call import new_call
+from .._core.history import call_of
 from .._core.options import is_hiding
+from .._core.replay import replay
 from .._core.turn import Made, Turn
-from .._recovery.outputs import call_of
-from .._recovery.replay import replay
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import ErrorChunk
 

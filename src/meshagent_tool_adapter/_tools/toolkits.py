@@ -5,9 +5,9 @@ from typing import Any
 
 from meshagent.tools import ToolContext, Toolkit
 
+from .._core.history import parts_of
 from .._core.turn import Turn
 from .._cutters.notices import OFFERS_A_HANDLE, QUERY_TOOL, READ_TOOL
-from .._recovery.outputs import parts_of
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .native import NativeRelay
 from .own import with_whole_result

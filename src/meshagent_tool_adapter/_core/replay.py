@@ -7,8 +7,8 @@ from meshagent.api.messaging import Content
 
 from .._base.model import logger
 from .._base.wire import function_call
-from .._core.hooks import WITHHELD
-from .._core.turn import Turn, during
+from .hooks import WITHHELD
+from .turn import Turn, during
 
 
 async def replay(turn: Turn, call: Mapping[str, Any], result: Content) -> Any:

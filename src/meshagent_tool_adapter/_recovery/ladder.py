@@ -1,17 +1,32 @@
-"""Lists the repairs that might answer a refusal, the least costly first."""
+"""The ladder: all repairs that might answer one refusal, the least harmful first.
+
+Each rung is a whole repair of the refused history, and takes the place of the rung before it.
+"""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
 from .._base.wire import FILE, IMAGE, attached_bytes
+from .._core.history import (
+    FILES,
+    IMAGES,
+    MEDIA,
+    TEXTS,
+    OutputSlot,
+    last_call,
+    last_round,
+    outputs_in,
+    parts_of,
+    tool_parts,
+)
 from .._core.turn import LearnedLimits
-from . import tries
-from .limits import one, over, total
-from .outputs import FILES, IMAGES, MEDIA, TEXTS, OutputSlot, last_call, parts_of, tool_parts
+from .limits import one, over, total, with_control_tokens
 from .refusals import Refusal
 from .repair import Change, Repair, reducing
+from .window import WindowPlanner
 
 NEW_SUSPECTS = 8  # how many attachments of the latest round are tried one by one
 OLD_SUSPECTS = 3  # and how many that the API has accepted before
@@ -21,6 +36,9 @@ LONGEST_GUESS = 2 * DEFAULT_MAX_TOOL_CALL_LENGTH  # a text is cut to half of a l
 BASE64_SHARE = 0.75
 BASE64_SHARE_WITH_MARGIN = 0.72
 MIN_SCALE = 0.5  # of our count of bytes to the server's
+# What is kept of the newest round in each guess, by the number of gentler guesses before them.
+# With the first request, its repeat and the withholding, seven requests are refused at most.
+GUESSED_SHARES = ((0.5, 0.2, 0.07, 0.02), (0.4, 0.125, 0.025), (0.33, 0.05))
 
 # The fields of `LearnedLimits`, by the kinds of part that they limit.
 _COUNT_FIELDS: dict[tuple[str, ...], str] = {IMAGES: "images", FILES: "files"}
@@ -28,29 +46,52 @@ _BYTES_FIELDS = {IMAGES: "image_bytes", FILES: "file_bytes", MEDIA: "attached_by
 _KINDS = {"image": IMAGES, "file": FILES, "pdf only": FILES}
 
 
-def candidates(messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> Iterator[Repair]:
-    """Gives the repairs to try. Each is an alternative to the one before it, and none is empty."""
+def ladder(messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> Iterator[Repair]:
+    """Gives the repairs to try. Only the first may be empty, and then sends the request again."""
+    rungs: Iterator[Repair]
     match refusal.complaint:
+        case "window":
+            rungs = WindowPlanner(messages, limits, refusal).repairs()
         case "count":
-            found = _fewer(messages, refusal, limits)
+            rungs = _fewer(messages, refusal, limits)
         case "bytes":
-            found = _fewer_bytes(messages, refusal, limits)
+            text_too = WindowPlanner(messages, limits, refusal).repairs()
+            rungs = chain(_fewer_bytes(messages, refusal, limits), text_too)
         case "length":
-            found = _shorter(messages, refusal, limits)
-        case "unknown":
-            found = tries.candidates(messages, limits)
+            rungs = _shorter(messages, refusal, limits)
         case "filter":  # trimming an output until it passes would be a way around the filter
-            found = iter([tries.withholding(messages, limits)])
-        case "window":  # `window` plans these, each on top of the last
-            found = iter(())
+            rungs = iter([_withholding(messages, limits)])
+        case "unknown":
+            if outputs_in(messages):
+                # The fault may have passed. Any change would then seem to have cured it, and stay.
+                yield Repair([], limits)
+            rungs = _guesses(messages, refusal, limits)
         case _:
-            found = _without_attachments(messages, refusal, limits)
-    tried: list[set[Change]] = []
-    for repair in found:
-        changes = set(repair.changes)
-        if changes and changes not in tried:
-            tried.append(changes)
+            rungs = _without_attachments(messages, refusal, limits)
+    tried: list[set[Change]] = [set()]
+    for repair in rungs:
+        if set(repair.changes) not in tried:
+            tried.append(set(repair.changes))
             yield repair
+
+
+def _guesses(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
+    """Finds out by trying what a server refused, when its words do not say."""
+    planner = WindowPlanner(messages, limits, refusal)
+    respelled = with_control_tokens(messages)
+    some, everything = planner.without_the_oldest(), planner.without_the_older()
+    first = Repair(respelled, limits._replace(no_control_tokens=True)) if respelled else some
+    gentle = [first] if first == everything else [first, everything]
+    gentle = [repair for repair in gentle if repair.changes]
+    yield from gentle
+    for share in GUESSED_SHARES[len(gentle)]:
+        yield planner.with_the_newest_cut(share * planner.newest_weight)
+    yield _withholding(messages, limits)
+
+
+def _withholding(messages: list[Any], limits: LearnedLimits) -> Repair:
+    """Replaces every output of the newest round with a note that gives the server's reason."""
+    return Repair([Change(index, how="withheld") for index in last_round(messages)], limits)
 
 
 def _within(messages: list[Any], limits: LearnedLimits, **learnt: Any) -> Repair:
@@ -82,8 +123,7 @@ def _fewer(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iter
     field = _COUNT_FIELDS[kinds]
     stated = [] if refusal.limit is None else [refusal.limit]
     for most in _steps_down(total(messages, kinds, one), stated):
-        learnt = {field: most} if most else {f"no_{field}": True}
-        yield _within(messages, limits, **learnt)
+        yield _within(messages, limits, **{field: most})
 
 
 def _fewer_bytes(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
@@ -162,12 +202,12 @@ def _lesson(refusal: Refusal, limits: LearnedLimits, present: set[str]) -> Learn
     if not refusal.is_general:
         return limits
     if refusal.complaint == "strings":
-        return limits._replace(only_strings=True)
+        return limits._replace(images=0, files=0)
     if refusal.complaint == "pdf only":
         return limits._replace(only_pdf=True)
     return limits._replace(
-        no_images=limits.no_images or IMAGE in present,
-        no_files=limits.no_files or FILE in present,
+        images=0 if IMAGE in present else limits.images,
+        files=0 if FILE in present else limits.files,
     )
 
 
