@@ -21,11 +21,11 @@ from ._base.wire import text_of
 from ._core import cutting, embedded, hooks, log, options, storing
 from ._core.assemble import assemble, output_item
 from ._core.budget import NO_ROOM_FOR_IMAGE, Share, allot
-from ._core.call import Call, hosts_call, new_call
+from ._core.conversion import Conversion, conversion_for_host, new_conversion
 from ._core.hooks import Scope
 from ._core.pieces import Media, Piece, Text, piece_of, texts_in, with_mentions
-from ._core.unpack import as_chunk, as_text, file_parts, made_from, raw_outputs, unpack
-from ._json.write import write_soon, written_soon
+from ._core.unpack import as_chunk, as_text, converted_outputs, file_parts, raw_outputs, unpack
+from ._json.write import serialize_async, write_async
 from ._tables.table import counted
 from .chunks import (
     EmptyChunk,
@@ -95,19 +95,19 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
     ) -> list[Any]:
         """Gives one `function_call_output` item; for raw outputs, those outputs."""
         result = as_chunk(response)
-        call = new_call(self, tool_call, context, result)
+        conversion = new_conversion(self, tool_call, context, result)
         with log.start_span() as span:
             if isinstance(result, RawOutputsChunk):
                 messages = raw_outputs(result)
-                said = await hooks.run(Scope(call), self.format_raw_outputs, response=result)
+                said = await hooks.run(Scope(conversion), self.format_raw_outputs, response=result)
                 text = await as_text(said, "format_raw_outputs")
                 span.set_attributes({"kind": "raw", "items": len(messages)})
             else:
-                output = assemble(call, await _convert(call, result))
+                output = assemble(conversion, await _convert(conversion, result))
                 messages = [output_item(tool_call, output)]
                 text = text_of(output)
-                log.describe(span, call, result, output)
-        await report(call, result, messages, text, room)
+                log.describe(span, conversion, result, output)
+        await report(conversion, result, messages, text, room)
         return messages
 
     async def to_plain_text(self, *, response: object, room: RoomClient | None = None) -> str:
@@ -120,11 +120,11 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         scope = hooks.scope_of(self)
         if scope.chunk is not None:
             if chunk is not scope.chunk:  # a hook has brought it, so it is not redacted yet
-                chunk = await hooks.redact(scope.call, chunk)
+                chunk = await hooks.redact(scope.conversion, chunk)
             return await _dispatch(self, response=chunk)
-        call = hosts_call(self)
-        text = text_of(assemble(call, await _convert(call, chunk)))
-        return text if scope.is_summarizing else await _summarize(call, chunk, text)
+        conversion = conversion_for_host(self)
+        text = text_of(assemble(conversion, await _convert(conversion, chunk)))
+        return text if scope.is_summarizing else await _summarize(conversion, chunk, text)
 
     async def format_text(self, *, response: TextChunk) -> str:
         """Gives a text as it is. It also gets a file's text, an MCP block and a note."""
@@ -133,12 +133,12 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
     async def format_json(self, *, response: JsonChunk) -> str:
         """Writes the whole value as compact JSON. Its images and files are base64 at this point."""
         scope = hooks.scope_of(self)
-        scope.written = await written_soon(response.json)
-        return scope.written.text
+        scope.serialized = await serialize_async(response.json)
+        return scope.serialized.text
 
     async def format_link(self, *, response: LinkChunk) -> str:
         """Writes `{"name": ..., "url": ...}`."""
-        return await write_soon({"name": response.name, "url": response.url})
+        return await write_async({"name": response.name, "url": response.url})
 
     async def format_empty(self, *, response: EmptyChunk) -> str:
         """Gives what stands for a tool that returned nothing."""
@@ -156,7 +156,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
     async def format_file(self, *, response: FileChunk) -> Sequence[Part]:
         """Gives what the model gets for a file: TextChunks, image or file parts, and notes."""
         file = await _files.as_the_host_reads_it(self, response)
-        return await _files.convert(file, hooks.scope_of(self).call.options)
+        return await _files.convert(file, hooks.scope_of(self).conversion.options)
 
     def redact(self, *, text: str) -> str:
         """Gets each string as the tool wrote it, before any other hook. May run in a thread."""
@@ -188,8 +188,8 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
     ) -> Awaitable[None] | None:
         """Sends one `llm.message` event to the room, if there is one. An override may be async."""
         if room is not None:
-            call = hooks.scope_of(self).call
-            log.emit_call(room, context, tool_call, response, summary, messages, call)
+            conversion = hooks.scope_of(self).conversion
+            log.emit_call(room, context, tool_call, response, summary, messages, conversion)
         return None
 
 
@@ -211,66 +211,66 @@ async def _dispatch(adapter: OpenAIResponsesToolResponseAdapter, *, response: An
     return str(response.name or _files.UNNAMED)
 
 
-async def _convert(call: Call, result: Content) -> list[Piece]:
+async def _convert(conversion: Conversion, result: Content) -> list[Piece]:
     """Takes a result as far as the pieces of its output."""
-    chunks = await unpack(result, call.options)
-    pieces = await format_all(call, chunks)
-    limit = call.options.limit
+    chunks = await unpack(result, conversion.options)
+    pieces = await format_all(conversion, chunks)
+    limit = conversion.options.limit
     if limit and isinstance(pieces[0], Text) and not pieces[0].is_note:
         pieces[0] = pieces[0]._replace(paging=limit.paging)
-    pieces = await fit(call, allot(pieces, call.options.budget))
+    pieces = await fit(conversion, allot(pieces, conversion.options.budget))
     if any(text.files for text in texts_in(pieces)):  # only those that the cut kept are opened
-        pieces = await _open_files(call, pieces)
-        pieces = await fit(call, allot(pieces, call.options.budget))
+        pieces = await _open_files(conversion, pieces)
+        pieces = await fit(conversion, allot(pieces, conversion.options.budget))
     return pieces
 
 
-async def format_all(call: Call, chunks: Sequence[Content | Media]) -> list[Piece]:
+async def format_all(conversion: Conversion, chunks: Sequence[Content | Media]) -> list[Piece]:
     """Redacts and formats chunks. A file gives several pieces, and any other chunk one."""
     pieces: list[Piece] = []
     for number, chunk in enumerate(chunks, 1):
         if isinstance(chunk, Media):
-            call.count_attachment(chunk.part)
+            conversion.count_attachment(chunk.part)
             pieces.append(chunk)
             continue
-        chunk = await hooks.redact(call, chunk)
+        chunk = await hooks.redact(conversion, chunk)
         if isinstance(chunk, FileChunk):
-            pieces += await _format_file(call, chunk)
+            pieces += await _format_file(conversion, chunk)
         else:
-            pieces.append(await _format_text(call, chunk))
+            pieces.append(await _format_text(conversion, chunk))
         if number % CHUNKS_AT_ONCE == 0:
             await asyncio.sleep(0)
     return pieces
 
 
-async def _format_text(call: Call, chunk: Content) -> Text:
+async def _format_text(conversion: Conversion, chunk: Content) -> Text:
     """Gives one chunk's whole text, through `to_plain_text` and the chunk's formatter."""
     # A host's own call has been through its override of `to_plain_text` already.
-    hook = call.adapter.to_plain_text
-    if not call.for_model:
-        hook = functools.partial(_dispatch, call.adapter)
-    scope = Scope(call, chunk)
+    hook = conversion.adapter.to_plain_text
+    if not conversion.for_model:
+        hook = functools.partial(_dispatch, conversion.adapter)
+    scope = Scope(conversion, chunk)
     text = await as_text(await hooks.run(scope, hook, response=chunk), "to_plain_text")
-    piece = piece_of(chunk, text, scope.written)
+    piece = piece_of(chunk, text, scope.serialized)
     if piece.is_json:
-        piece = await workers.by_size(len(text), embedded.with_tokens, call, piece)
-        call.holds_documents |= any(file.kind != "image" for file in piece.files)
+        piece = await workers.by_size(len(text), embedded.with_tokens, conversion, piece)
+        conversion.holds_documents |= any(file.kind != "image" for file in piece.files)
     return piece
 
 
-async def _format_file(call: Call, file: FileChunk) -> list[Piece]:
-    if not call.for_model:
-        name = await _format_text(call, file)
+async def _format_file(conversion: Conversion, file: FileChunk) -> list[Piece]:
+    if not conversion.for_model:
+        name = await _format_text(conversion, file)
         return [name._replace(is_note=True)]
     is_image = str(file.mime_type).startswith("image/")
-    call.holds_documents |= not is_image
-    if is_image and not call.options.slots:
+    conversion.holds_documents |= not is_image
+    if is_image and not conversion.options.slots:
         return [NO_ROOM_FOR_IMAGE]
-    parts = await hooks.run(Scope(call, file), call.adapter.format_file, response=file)
-    return with_mentions(await format_all(call, file_parts(parts)))
+    parts = await hooks.run(Scope(conversion, file), conversion.adapter.format_file, response=file)
+    return with_mentions(await format_all(conversion, file_parts(parts)))
 
 
-async def _open_files(call: Call, pieces: list[Piece]) -> list[Piece]:
+async def _open_files(conversion: Conversion, pieces: list[Piece]) -> list[Piece]:
     """Formats the files inside JSON, and refers to each in the place of its token."""
     result: list[Piece] = []
     for piece in pieces:
@@ -279,41 +279,49 @@ async def _open_files(call: Call, pieces: list[Piece]) -> list[Piece]:
             continue
         opened = {}
         for number, (token, file) in enumerate(embedded.files_in(piece).items(), 1):
-            opened[token] = await format_all(call, await embedded.chunks_of(call, file, number))
-        result += embedded.with_references(call, piece._replace(is_settled=True), opened)
+            opened[token] = await format_all(
+                conversion, await embedded.chunks_of(conversion, file, number)
+            )
+        result += embedded.with_references(conversion, piece._replace(was_truncated=True), opened)
     return result
 
 
-async def fit(call: Call, shares: list[Share]) -> list[Piece]:
+async def fit(conversion: Conversion, shares: list[Share]) -> list[Piece]:
     """Stores each text that is over its share of the budget, and then cuts it."""
-    return [await cutting.cut(call, share) for share in await storing.store(call, shares)]
+    return [
+        await cutting.cut(conversion, share) for share in await storing.store(conversion, shares)
+    ]
 
 
 async def report(
-    call: Call, result: Content, messages: list[Any], text: str, room: RoomClient | None = None
+    conversion: Conversion,
+    result: Content,
+    messages: list[Any],
+    text: str,
+    room: RoomClient | None = None,
 ) -> None:
     """Summarizes a converted result, and logs it. The tool has run, so nothing here may fail."""
-    turn = call.turn
+    turn = conversion.turn
     if turn:
-        turn.made |= made_from(result, messages, call.holds_documents)
+        turn.converted |= converted_outputs(result, messages, conversion.holds_documents)
         if turn.source == "replayed":
             return
     if isinstance(result, FileChunk):
-        name = await _format_text(call, await hooks.redact(call, result))
+        name = await _format_text(conversion, await hooks.redact(conversion, result))
         text = sendable(name.text)
     try:
-        text = await _summarize(call, result, text)
+        text = await _summarize(conversion, result, text)
     except Exception:
         logger.warning("summarize failed, so the default summary is logged", exc_info=True)
     if turn:
         turn.summary = text
     try:
         await hooks.run(
-            Scope(call),
-            call.adapter.log_call,
-            room=room or (turn and turn.room) or call.adapter.room,
-            context=call.context,
-            tool_call=call.tool_call,
+            Scope(conversion),
+            conversion.adapter.log_call,
+            room=room or (turn and turn.room) or conversion.adapter.room,
+            context=conversion.context,
+            tool_call=conversion.tool_call,
             response=result,
             summary=text,
             messages=messages,
@@ -322,12 +330,12 @@ async def report(
         logger.warning("log_call failed", exc_info=True)
 
 
-async def _summarize(call: Call, result: Content, text: str) -> str:
-    scope = Scope(call, is_summarizing=True)
-    said = await hooks.run(scope, call.adapter.summarize, response=result, text=text)
+async def _summarize(conversion: Conversion, result: Content, text: str) -> str:
+    scope = Scope(conversion, is_summarizing=True)
+    said = await hooks.run(scope, conversion.adapter.summarize, response=result, text=text)
     summary = await as_text(said, "summarize")
     if summary in text:
         return summary
     # It may quote the tool's own result.
-    redacted = await hooks.redact(call, TextChunk(text=summary), for_model=False)
+    redacted = await hooks.redact(conversion, TextChunk(text=summary), for_model=False)
     return await as_text(redacted, "redact")

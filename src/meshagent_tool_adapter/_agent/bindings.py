@@ -213,7 +213,7 @@ class ChatBot(StockChatBot):
 
     def bind_runtime_credentials(self, *, room: RoomClient) -> None:
         super().bind_runtime_credentials(room=room)
-        # That may have rebuilt the LLM adapter, in a host's subclass in any way it likes.
+        # Binding may have rebuilt the LLM adapter, in a host's subclass in any way it likes.
         _private.replace_llm_adapter(self, lambda llm: _adopt(llm, self._chosen_tool_adapter))
 
 

@@ -13,11 +13,11 @@ def with_budget(adapter: AnyToolAdapter, budget: Budget) -> AnyToolAdapter:
 
     The view shares the adapter's attributes, so what it counts or caches reaches the host's object.
     """
-    if isinstance(adapter, Adapter):  # it learns of the budget from the turn
+    if isinstance(adapter, Adapter):  # our adapter learns of the budget from the turn
         return adapter
     try:
         own = of_stocks_defaults(adapter.max_tool_call_length, adapter.max_tool_call_lines)
-    except AttributeError:  # its constructor never called MeshAgent's
+    except AttributeError:  # the adapter's constructor never called MeshAgent's
         return adapter
     wanted = inherited(own, budget)
     if wanted == own:

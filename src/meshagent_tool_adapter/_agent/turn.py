@@ -63,7 +63,7 @@ class AgentTurn(WatchedTurn):
                         return await ask()
                     except Exception as error:
                         await self._after_failure(error)
-                        self.context.turn_count = turn_count  # it is still the same turn
+                        self.context.turn_count = turn_count  # a retry is no new turn
             except BaseException:
                 self._recovery.undo()
                 raise

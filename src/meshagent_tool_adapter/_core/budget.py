@@ -90,7 +90,12 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
         run = list(group)
         if are_plain and len(run) > 1:
             texts = texts_in(run)
-            has_places = all(text.has_places for text in texts)
-            run = [Text("\n".join(text.text for text in texts), has_places=has_places)]
+            has_true_line_numbers = all(text.has_true_line_numbers for text in texts)
+            run = [
+                Text(
+                    "\n".join(text.text for text in texts),
+                    has_true_line_numbers=has_true_line_numbers,
+                )
+            ]
         joined += run
     return joined

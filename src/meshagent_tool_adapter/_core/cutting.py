@@ -15,29 +15,29 @@ from .._json.write import write
 from ..chunks import JsonChunk, TextChunk
 from . import hooks
 from .budget import Share
-from .call import Call
+from .conversion import Conversion
 from .pieces import Piece, Text
 from .placeholders import markers_in
 from .unpack import WrittenJson, as_text
 
 
-async def cut(call: Call, share: Share) -> Piece:
+async def cut(conversion: Conversion, share: Share) -> Piece:
     piece, budget = share
     if not isinstance(piece, Text) or budget is None:
         return piece
-    if piece.is_settled:  # it was cut before the files in it were opened
+    if piece.was_truncated:  # JSON is cut before its embedded files are opened
         if share.is_over and piece.uncut:
-            return await _cut_plainly(call, piece._replace(text=piece.uncut), budget)
+            return await _cut_plainly(conversion, piece._replace(text=piece.uncut), budget)
         return piece
 
     prepared = piece
     content: Content = TextChunk(text=piece.text)
-    is_a_later_page = piece.paging and piece.paging.start and not call.is_read_back
+    is_a_later_page = piece.paging and piece.paging.start and not conversion.is_read_back
     if is_a_later_page:
-        prepared = await _cut_plainly(call, piece, budget)
+        prepared = await _cut_plainly(conversion, piece, budget)
         content = TextChunk(text=prepared.text)
     elif share.is_over:
-        prepared = await _cut_plainly(call, piece, budget)
+        prepared = await _cut_plainly(conversion, piece, budget)
         if piece.is_json and container_in(prepared.text) is not None:
             content = WrittenJson(piece.text)
 
@@ -45,15 +45,17 @@ async def cut(call: Call, share: Share) -> Piece:
         if text in (piece.text, prepared.text):
             return prepared.text
         # The handle is that of the text as it was offered, so offsets would be wrong.
-        changed = piece._replace(text=text, paging=None, has_places=piece.is_json)
-        return text if budget.holds(text) else _cut(call, changed, budget)
+        changed = piece._replace(text=text, paging=None, has_true_line_numbers=piece.is_json)
+        return text if budget.holds(text) else _cut(conversion, changed, budget)
 
-    scope = hooks.Scope(call, content, cut_text)
-    text = await as_text(await hooks.run(scope, call.adapter.truncate, content=content), "truncate")
+    scope = hooks.Scope(conversion, content, cut_text)
+    text = await as_text(
+        await hooks.run(scope, conversion.adapter.truncate, content=content), "truncate"
+    )
     if text == prepared.text:
-        return prepared._replace(is_settled=True) if piece.files else prepared
-    call.was_cut |= text != piece.text
-    return piece._replace(text=text, is_settled=True)
+        return prepared._replace(was_truncated=True) if piece.files else prepared
+    conversion.was_cut |= text != piece.text
+    return piece._replace(text=text, was_truncated=True)
 
 
 def truncate(scope: hooks.Scope, content: Content) -> Content:
@@ -64,26 +66,26 @@ def truncate(scope: hooks.Scope, content: Content) -> Content:
         text = content.text
     else:
         text = getattr(content, "untouched", None) or write(content.json)
-    budget = scope.call.options.budget
+    budget = scope.conversion.options.budget
     if scope.cut:
         new = scope.cut(text)
     else:
-        new = text if budget.holds(text) else _cut(scope.call, Text(text), budget)
+        new = text if budget.holds(text) else _cut(scope.conversion, Text(text), budget)
     if new == text:
         return content
     return TextChunk(text=new) if isinstance(content, TextChunk) else WrittenJson(new)
 
 
-async def _cut_plainly(call: Call, piece: Text, budget: Budget) -> Text:
-    text = await workers.by_size(len(piece.text), _cut, call, piece, budget)
-    call.was_cut = True
+async def _cut_plainly(conversion: Conversion, piece: Text, budget: Budget) -> Text:
+    text = await workers.by_size(len(piece.text), _cut, conversion, piece, budget)
+    conversion.was_cut = True
     return piece._replace(text=text, uncut=piece.text)
 
 
-def _cut(call: Call, piece: Text, budget: Budget) -> str:
+def _cut(conversion: Conversion, piece: Text, budget: Budget) -> str:
     """Cuts a text, and notes its markers for the check on writes."""
     by_the_tool = piece.paging is not None and piece.paging.by_the_tool
-    markers = Markers(piece.handle, piece.inner_handles, by_the_tool, piece.has_places)
+    markers = Markers(piece.handle, piece.inner_handles, by_the_tool, piece.has_true_line_numbers)
     text = _cutters.cut(piece.text, budget, markers, piece.hint, piece.paging, piece.value)
-    call.guard(markers_in("\n".join(markers.written)))
+    conversion.guard(markers_in("\n".join(markers.written)))
     return text

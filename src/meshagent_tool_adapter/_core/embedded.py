@@ -11,19 +11,19 @@ from .._base.wire import noun_for
 from .._json.media import Embedded, Tokens, replace_files, replace_tokens, tokens_in
 from .._json.write import dumps
 from ..chunks import FileChunk
-from .call import Call
+from .conversion import Conversion
 from .pieces import Media, Piece, Text, texts_in
 from .placeholders import general_form
 
 
-def with_tokens(call: Call, piece: Text) -> Text:
+def with_tokens(conversion: Conversion, piece: Text) -> Text:
     """Gives the piece with a token in the place of each file's base64."""
     tokens = Tokens()
     text = replace_files(piece.text, tokens.add)
     if not tokens:
         return piece
     piece = piece._replace(text=text, files=tokens)
-    call.guard(_kinds_of(piece).values())  # the model sees these when it reads the text back
+    conversion.guard(_kinds_of(piece).values())  # the model sees these when it reads the text back
     return piece
 
 
@@ -44,19 +44,21 @@ def _kinds_of(piece: Text) -> dict[int, str]:
     return {number: f"[{file.kind} omitted]" for number, file in enumerate(piece.files)}
 
 
-async def chunks_of(call: Call, file: Embedded, number: int) -> list[Content]:
+async def chunks_of(conversion: Conversion, file: Embedded, number: int) -> list[Content]:
     """Gives the chunks for a file. It is decoded only if the model can get it."""
     name = file.name or f"{file.kind} {number}"
-    if not call.for_model:
+    if not conversion.for_model:
         return [Note(text=name)]
-    if not call.options.slots:
+    if not conversion.options.slots:
         return [Note(text=f"{name} was not sent: this output holds no more attachments.")]
     data = await workers.files.run(file.read)
     chunk = FileChunk(name=name, mime_type=file.mime_type, data=data)
     return [Note(text=f"({name})"), chunk] if file.name else [chunk]
 
 
-def with_references(call: Call, piece: Text, opened: Mapping[int, Sequence[Piece]]) -> list[Piece]:
+def with_references(
+    conversion: Conversion, piece: Text, opened: Mapping[int, Sequence[Piece]]
+) -> list[Piece]:
     """Gives the JSON, then its files' attachments, then its files' texts.
 
     `opened` has the pieces for each token. A file's notes take its token's place, inside the same
@@ -80,7 +82,7 @@ def with_references(call: Call, piece: Text, opened: Mapping[int, Sequence[Piece
         reference = f"[{' '.join(words)}]"
         # Recovery, or a restart, may later say that the attachment was removed.
         later = MENTION.sub(lambda said: mention(said["noun"], said["number"], 0), reference)
-        call.guard(map(general_form, [reference, later]))
+        conversion.guard(map(general_form, [reference, later]))
         references[token] = dumps(reference).decode()[1:-1]  # escaped, without the quotes
     # The references are longer than the tokens, so the JSON may have to be cut anew.
     uncut = piece.uncut and replace_tokens(piece.uncut, _kinds_of(piece) | references)

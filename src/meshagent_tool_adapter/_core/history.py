@@ -12,7 +12,7 @@ from .._base.mentions import mention, mentions_in
 
 TEXTS, IMAGES, FILES = (wire.TEXT,), (wire.IMAGE,), (wire.FILE,)
 MEDIA = IMAGES + FILES
-PLACEHOLDER_SIDE = 32  # pixels; some servers refuse a smaller picture
+SQUARE_SIDE = 32  # pixels; some servers refuse a smaller picture
 
 type Parts = list[dict[str, Any]]
 
@@ -67,7 +67,7 @@ def parts_of(item: Any) -> Parts:
         return [wire.text_part(text) for text in wire.streams_of(item)]
     screenshot = wire.screenshot_in(item)
     if screenshot is not None:
-        return [] if screenshot == _placeholder() else [screenshot]
+        return [] if screenshot == _grey_square() else [screenshot]
     content = item.get("output", item.get("content")) if isinstance(item, dict) else None
     if isinstance(content, list):
         return [part if isinstance(part, dict) else {"text": part} for part in content]
@@ -79,7 +79,7 @@ def with_parts(item: wire.Item, parts: Parts) -> wire.Item:
     if _has_streams(item):
         return wire.with_streams(item, [str(part["text"]) for part in parts])
     if wire.screenshot_in(item) is not None:
-        return item if parts == parts_of(item) else wire.with_screenshot(item, _placeholder())
+        return item if parts == parts_of(item) else wire.with_screenshot(item, _grey_square())
     parts = [part for part in parts if part.get("text") != ""]
     if all(part.get("type") in TEXTS for part in parts):
         return {**item, "output": "\n".join(str(part.get("text")) for part in parts)}
@@ -124,8 +124,8 @@ def without_mentions(parts: Parts, gone: set[int]) -> Parts:
 
 
 @functools.cache
-def _placeholder() -> Any:
+def _grey_square() -> Any:
     """Makes the grey square that stands for a screenshot which was removed."""
     buffer = io.BytesIO()
-    Image.new("L", (PLACEHOLDER_SIDE, PLACEHOLDER_SIDE), "grey").save(buffer, "PNG")
+    Image.new("L", (SQUARE_SIDE, SQUARE_SIDE), "grey").save(buffer, "PNG")
     return wire.image_part("image/png", buffer.getvalue())

@@ -13,9 +13,9 @@ from meshagent.api.messaging import Content
 
 from .._base import workers
 from .._base.model import logger
-from .._json.write import Written, write_soon
+from .._json.write import Serialized, write_async
 from ..chunks import JsonChunk
-from .call import Call, hosts_call
+from .conversion import Conversion, conversion_for_host
 from .redact import Redactor
 
 WITHHELD = "Error: the tool's result could not be converted"
@@ -25,10 +25,10 @@ WITHHELD = "Error: the tool's result could not be converted"
 class Scope:
     """What a hook's default needs to know while the hook runs."""
 
-    call: Call
-    chunk: Content | None = None  # that is being formatted; the cut comes afterwards
+    conversion: Conversion
+    chunk: Content | None = None  # the chunk that is being formatted; the cut comes later
     cut: Callable[[str], str] | None = None  # what `truncate` does to a text
-    written: Written | None = None  # by the default `format_json`
+    serialized: Serialized | None = None  # by the default `format_json`
     is_summarizing: bool = False
     is_open: bool = False  # the hook is running
 
@@ -47,15 +47,15 @@ _scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
 def current_tool_call() -> Any:
     """Inside a hook, gives the tool call whose result is being converted; None elsewhere."""
     scope = _scope.get()
-    return scope.call.tool_call if scope and scope.is_open else None
+    return scope.conversion.tool_call if scope and scope.is_open else None
 
 
 def scope_of(adapter: object) -> Scope:
     """Gives the scope of this adapter's running hook, or a new one if the host has called it."""
     scope = _scope.get()
-    if scope and scope.is_open and scope.call.adapter is adapter:
+    if scope and scope.is_open and scope.conversion.adapter is adapter:
         return scope
-    return Scope(hosts_call(adapter))
+    return Scope(conversion_for_host(adapter))
 
 
 async def run(scope: Scope, hook: Callable[..., Any], **arguments: Any) -> Any:
@@ -65,30 +65,30 @@ async def run(scope: Scope, hook: Callable[..., Any], **arguments: Any) -> Any:
         return await value if hasattr(value, "__await__") else value
 
 
-async def redact(call: Call, chunk: Content, *, for_model: bool = True) -> Content:
+async def redact(conversion: Conversion, chunk: Content, *, for_model: bool = True) -> Content:
     """Passes a chunk through `secret_keys` and `redact`, and notes the placeholders."""
     # What is read back was redacted when new, and a second pass could corrupt a part of it.
-    if not call.options.is_hiding or call.is_read_back:
+    if not conversion.options.is_hiding or conversion.is_read_back:
         return chunk
-    redactor = Redactor(call.keys, call.adapter.redact)
-    text = await write_soon(chunk.json) if isinstance(chunk, JsonChunk) else None
+    redactor = Redactor(conversion.keys, conversion.adapter.redact)
+    text = await write_async(chunk.json) if isinstance(chunk, JsonChunk) else None
 
     def work() -> tuple[Content, set[str]]:
         redacted = redactor.in_chunk(chunk, text)
-        return redacted, redactor.placeholders() if call.turn and for_model else set()
+        return redacted, redactor.placeholders() if conversion.turn and for_model else set()
 
     length = len(text or str(getattr(chunk, "text", None) or getattr(chunk, "url", "")))
-    with Scope(call):
+    with Scope(conversion):
         redacted, placeholders = await workers.by_size(length, work)
-    call.guard(placeholders)
+    conversion.guard(placeholders)
     return redacted
 
 
-def redact_value(call: Call, value: Any) -> Any:
+def redact_value(conversion: Conversion, value: Any) -> Any:
     """Redacts a value that the model does not get. If a hook raises, nothing of it is left."""
-    redactor = Redactor(call.keys, call.adapter.redact)
+    redactor = Redactor(conversion.keys, conversion.adapter.redact)
     try:
-        with Scope(call):
+        with Scope(conversion):
             if isinstance(value, str):
                 return redactor.in_text(value)
             return getattr(redactor.in_chunk(JsonChunk(json=value)), "json", None)

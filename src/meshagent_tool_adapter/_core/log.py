@@ -26,7 +26,7 @@ from .._base.wire import (
     text_part,
     with_streams,
 )
-from .call import Call
+from .conversion import Conversion
 from .unpack import kind_of
 
 MAX_TEXT = 1000  # characters
@@ -67,10 +67,11 @@ def emit_call(
     result: Content,
     summary: str,
     messages: list[Any],
-    call: Call,
+    conversion: Conversion,
 ) -> None:
     """Sends the `llm.message` event for one converted result."""
-    if call.turn and call.turn.source == "raised":  # that is logged as `llm.error`
+    if conversion.turn and conversion.turn.source == "raised":
+        # An exception has an event of its own, `llm.error`.
         return
     kind = kind_of(result)
     emit(
@@ -81,10 +82,10 @@ def emit_call(
         tool=field_of(tool_call, "name"),
         kind=kind,
         summary=shorten(summary),
-        cut=call.was_cut,
-        handles=call.handles[:MAX_HANDLES],
-        original_bytes=call.original_bytes,
-        sent_bytes=call.sent_bytes,
+        cut=conversion.was_cut,
+        handles=conversion.handles[:MAX_HANDLES],
+        original_bytes=conversion.original_bytes,
+        sent_bytes=conversion.sent_bytes,
     )
 
 
@@ -132,12 +133,12 @@ def start_span() -> trace.Span:
     return tracer.start_span("llm.tool_adapter.create_messages")
 
 
-def describe(span: trace.Span, call: Call, result: Content, output: Output) -> None:
+def describe(span: trace.Span, conversion: Conversion, result: Content, output: Output) -> None:
     """Puts an output's kind and sizes on a span, and none of its content."""
     if span.is_recording():
         parts = [text_part(output)] if isinstance(output, str) else output
         span.set_attribute("kind", kind_of(result))
-        span.set_attribute("cut", call.was_cut)
+        span.set_attribute("cut", conversion.was_cut)
         span.set_attribute("text_length", sum(len(part.get("text", "")) for part in parts))
         span.set_attribute("attachments", sum("text" not in part for part in parts))
         span.set_attribute("attached_bytes", sum(map(attached_bytes, parts)))

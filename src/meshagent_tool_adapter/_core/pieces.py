@@ -10,7 +10,7 @@ from .._base.mentions import mentions_in
 from .._base.model import HintedText, Note, Paging, ReadBack
 from .._base.wire import Attachment
 from .._json.media import Embedded
-from .._json.write import Written
+from .._json.write import Serialized
 from ..chunks import JsonChunk, LinkChunk
 
 
@@ -20,27 +20,29 @@ class Text(NamedTuple):
     text: str
     is_json: bool = False
     is_note: bool = False
-    hint: str = ""  # its extension as a file
+    hint: str = ""  # the extension that the text has as a file
     paging: Paging | None = None
     handle: str | None = None  # under which the whole text is stored
     inner_handles: Mapping[str, str] = MappingProxyType({})  # of long strings in JSON
     files: Sequence[Embedded] = ()  # for which `text` has tokens
-    has_places: bool = True  # it holds no earlier cut, so its lines are the tool's own
+    has_true_line_numbers: bool = True  # false if the text holds the gaps of an earlier cut
     uncut: str | None = None  # what `text` was cut from
-    is_settled: bool = False  # it has been through `truncate`
-    written: Written | None = None
+    was_truncated: bool = False  # the text has been through `truncate`
+    serialized: Serialized | None = None
 
     @property
     def value(self) -> Any:
         """The plain value that the text was written from, or None if that is not at hand."""
-        return self.written.value if self.written and self.written.text is self.text else None
+        return (
+            self.serialized.value if self.serialized and self.serialized.text is self.text else None
+        )
 
 
 class Media(NamedTuple):
     """An image or a file, ready to send."""
 
     part: Attachment
-    mention: str = ""  # it is sent only if these words survive the cut
+    mention: str = ""  # the attachment is sent only if these words survive the cut
 
 
 type Piece = Text | Media
@@ -50,10 +52,10 @@ def texts_in(pieces: Sequence[Piece]) -> list[Text]:
     return [piece for piece in pieces if isinstance(piece, Text)]
 
 
-def piece_of(chunk: Content, text: str, written: Written | None) -> Text:
+def piece_of(chunk: Content, text: str, serialized: Serialized | None) -> Text:
     """Puts what is known of a chunk beside its formatted text."""
-    if written and written.text is text:
-        return Text(text, is_json=True, written=written)
+    if serialized and serialized.text is text:
+        return Text(text, is_json=True, serialized=serialized)
     if isinstance(chunk, HintedText):
         return Text(text, is_json=chunk.may_be_json, hint=chunk.hint)
     if isinstance(chunk, ReadBack) and chunk.page_of:  # so that it can be made a shorter page

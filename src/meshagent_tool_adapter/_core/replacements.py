@@ -13,7 +13,7 @@ from itertools import takewhile, zip_longest
 from .placeholders import MIN_LENGTH, general_form
 
 MAX_COMPARED = 100  # lines of one result
-MAX_TOKENS = 400  # that are compared of one line, from its first change on
+MAX_TOKENS = 400  # of one line are compared, from its first change on
 
 _TOKEN = re.compile(r"\w+(?:[.@-]\w+)*|.", re.ASCII)  # a word, an address, or any one character
 _INSIDE_A_PHRASE = frozenset(" .@-")  # a secret and its replacement may share these by chance

@@ -9,7 +9,7 @@ from .._json.media import tokens_in
 from .._json.parse import CONTAINERS, container_in, resembles_json
 from . import embedded
 from .budget import Share
-from .call import Call
+from .conversion import Conversion
 from .pieces import Text
 
 # A function shell returns `{"results": [{"stdout": "...", ...}]}`. Stored as JSON, what it printed
@@ -17,12 +17,12 @@ from .pieces import Text
 # by itself too.
 MAX_INNER_TEXTS = 6
 MAX_ENTRIES, MAX_DEPTH = 16, 4  # of the containers in which they are sought
-MAX_VALUES = 200  # that are looked at
+MAX_VALUES = 200  # on one level are looked at
 
 
-async def store(call: Call, shares: list[Share]) -> list[Share]:
+async def store(conversion: Conversion, shares: list[Share]) -> list[Share]:
     """Gives the shares back with a handle on each text that is over its own, and was stored."""
-    if call.store is None:
+    if conversion.store is None:
         return shares
     over = {
         index: share.piece
@@ -31,13 +31,13 @@ async def store(call: Call, shares: list[Share]) -> list[Share]:
     }
     if not over:
         return shares
-    shortest = call.options.budget.length // (MAX_INNER_TEXTS + 1)
+    shortest = conversion.options.budget.length // (MAX_INNER_TEXTS + 1)
 
     def work() -> dict[int, dict[str, str]]:
         return {index: _texts_of(piece, shortest) for index, piece in over.items()}
 
     offers = await workers.by_size(sum(len(piece.text) for piece in over.values()), work)
-    stored = await call.store.put(
+    stored = await conversion.store.put(
         {h: text for offer in offers.values() for h, text in offer.items()}
     )
     shares = list(shares)

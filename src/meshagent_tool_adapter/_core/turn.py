@@ -56,14 +56,14 @@ class Conversation:
     notes: set[str] = field(default_factory=set)  # for removed outputs; guarded, but not stored
     # For each text that was sent with a handle, by its digest: the pieces that it was made of.
     sources: dict[str, list[Text]] = field(default_factory=dict)
-    has_handle: bool = False  # its history has held one
+    has_handle: bool = False  # some output in the history has offered a handle
 
 
 # An entry goes when the host lets go of the context.
 conversations: WeakKeyDictionary[AgentSessionContext, Conversation] = WeakKeyDictionary()
 
 
-class Made(NamedTuple):
+class ConvertedOutput(NamedTuple):
     """An output that the adapter made, and whether thread storage should keep the raw result."""
 
     item: Item
@@ -89,7 +89,7 @@ class Turn:
     limits: LearnedLimits = field(default_factory=LearnedLimits)
     source: ResultSource = "tool"
     is_in_tool: bool = False  # a tool is running, so any event is that tool's own
-    made: dict[str, Made] = field(default_factory=dict)  # by the call's id
+    converted: dict[str, ConvertedOutput] = field(default_factory=dict)  # by the call's id
     summary: str | None = None  # of the newest result
     marks: dict[str, object] = field(default_factory=dict)  # for the message that is being stored
 

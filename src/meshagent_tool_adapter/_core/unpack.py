@@ -10,7 +10,7 @@ from meshagent.api.messaging import BinaryContent, Content
 from .._base import workers
 from .._base.model import Note, Options, ReadBack, Whole, WholeText
 from .._json.parse import parse
-from .._json.write import write_soon
+from .._json.write import write_async
 from ..chunks import (
     EmptyChunk,
     ErrorChunk,
@@ -22,7 +22,7 @@ from ..chunks import (
 )
 from . import mcp
 from .pieces import Media
-from .turn import Made
+from .turn import ConvertedOutput
 
 KINDS: dict[type[Content], str] = {
     TextChunk: "text",
@@ -85,14 +85,16 @@ async def unpack(chunk: Content, options: Options) -> Sequence[Content]:
     return [chunk]
 
 
-def made_from(result: Content, messages: list[Any], holds_documents: bool) -> dict[str, Made]:
+def converted_outputs(
+    result: Content, messages: list[Any], holds_documents: bool
+) -> dict[str, ConvertedOutput]:
     """Notes, for each item that answers a call, what thread storage would make of its result."""
     is_kept_as_sent = isinstance(result, Whole | ReadBack)
     is_an_object = isinstance(result, JsonChunk) and isinstance(result.json, dict)
     survives = is_an_object or isinstance(result, TextChunk)
     items = [item for item in messages if isinstance(item, dict)]
     return {
-        str(item.get("call_id")): Made(item, is_kept_as_sent, holds_documents, survives)
+        str(item.get("call_id")): ConvertedOutput(item, is_kept_as_sent, holds_documents, survives)
         for item in items
     }
 
@@ -135,4 +137,4 @@ async def as_text(value: object, hook: str) -> str:
         raise TypeError(f"{hook} returned a coroutine; is an `await` missing?")
     if isinstance(value, WrittenJson) and value.untouched:
         return value.untouched
-    return await write_soon(value.json if isinstance(value, JsonChunk) else value)
+    return await write_async(value.json if isinstance(value, JsonChunk) else value)

@@ -8,7 +8,7 @@ from typing import Any
 from .._base.measure import Budget
 from .._base.model import CODE_FILES, WEB_PAGE, Paging
 from .._json.parse import container_in, label_of
-from .._json.write import written
+from .._json.write import serialize
 from . import log, plain, table
 from .lines import Excerpt, ranking_of
 from .notices import Markers
@@ -42,17 +42,17 @@ def cut(
         return label + shrink(value, room.less(room.cost(label)), markers)
 
     rows = Rows(text, hint, room)
-    ranking = _of_a_file(rows) if paging else _of_a_result(rows, markers.has_places)
+    ranking = _of_a_file(rows) if paging else _of_a_result(rows, markers.has_true_line_numbers)
     if ranking is None:
         return page(text, paging or Paging(), budget, markers)
     has_offsets = bool(markers.handle or paging)
-    return Excerpt(rows, ranking, markers.has_places, has_offsets).write(markers)
+    return Excerpt(rows, ranking, markers.has_true_line_numbers, has_offsets).write(markers)
 
 
 def _json_in(text: str, label: str) -> Any:
     """Gives the plain value that follows a text's label, or None."""
     value = container_in(text[len(label) :])
-    return None if value is None else written(value).value
+    return None if value is None else serialize(value).value
 
 
 def _of_a_result(rows: Rows, is_whole: bool) -> Ranking:

@@ -33,15 +33,17 @@ def _is_roomy(budget: Budget) -> bool:
 class Excerpt:
     """The rows of a text that fit the budget, which does not count the opening sentence."""
 
-    def __init__(self, rows: Rows, ranking: Ranking, has_places: bool, has_offsets: bool) -> None:
+    def __init__(
+        self, rows: Rows, ranking: Ranking, has_true_line_numbers: bool, has_offsets: bool
+    ) -> None:
         self._rows = rows
-        self._has_places = has_places
-        self._has_offsets = has_offsets and has_places
+        self._has_true_line_numbers = has_true_line_numbers
+        self._has_offsets = has_offsets and has_true_line_numbers
         self.remarks = within(ranking.description, rows.budget.length)
         self._is_cleaned = rows.shown is not rows.raw and rows.shown != rows.raw
         if self._is_cleaned:
             self.remarks.append(f"{CLEANED}.")
-        if has_places and len(rows.unended) < len(rows) - 1 and _is_roomy(rows.budget):
+        if has_true_line_numbers and len(rows.unended) < len(rows) - 1 and _is_roomy(rows.budget):
             self.remarks.append(OWN_LINES)
 
         aside = sum(rows.budget.cost(remark) + 1 for remark in self.remarks)
@@ -80,7 +82,7 @@ class Excerpt:
     def _marker_size(self) -> int:
         """Gives the most bytes that the marker for a gap of whole lines can take."""
         count, length = len(self._rows), len(self._rows.text)
-        if not self._has_places:
+        if not self._has_true_line_numbers:
             return len(f"[at least {length} characters omitted]\n")
         offset = f" from offset {length}" if self._has_offsets else ""
         return len(f"[lines {count}-{count} omitted{offset}]\n")
@@ -96,7 +98,7 @@ class Excerpt:
 
     def _words(self, gap: range, offset: int, characters: int) -> str:
         """Says what a gap holds. It counts characters only if it is not made of whole lines."""
-        if not self._has_places:
+        if not self._has_true_line_numbers:
             return f"{characters} characters omitted"
         first = self._rows.line_of(gap.start) + 1
         last = self._rows.line_of(gap.stop - 1) + 1

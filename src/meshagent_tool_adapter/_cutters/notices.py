@@ -29,7 +29,9 @@ class Markers:
     handle: str | None = None  # under which the whole text is stored
     inner_handles: Mapping[str, str] = field(default_factory=dict)  # by the string in JSON
     by_the_tool: bool = False  # the tool itself takes an offset
-    has_places: bool = True  # the text is as the tool gave it, so its lines can be counted
+    has_true_line_numbers: bool = (
+        True  # the text is as the tool gave it, so its lines can be counted
+    )
     written: list[str] = field(default_factory=list)
 
     @property
@@ -42,7 +44,7 @@ class Markers:
     def write(self, omitted: str, remarks: Sequence[str] = (), handle: str | None = None) -> str:
         """Writes one marker, such as "[lines 4-899 omitted]". Each handle is given once."""
         opening = "" if self.written else f"{TRUNCATED} "
-        if not self.has_places:  # what is left out may hold earlier gaps
+        if not self.has_true_line_numbers:  # what is left out may hold earlier gaps
             omitted = f"at least {omitted}"
         more = "".join(f" {remark}" for remark in remarks)
         if self.by_the_tool and not self.written:

@@ -18,7 +18,7 @@ import orjson
 from .._base.measure import Budget, sendable
 from .._base.ordering import from_both_ends, notable_first
 from .._json.parse import CONTAINERS, container_in
-from .._json.write import ANY_KEYS, dumps, spell_number, written
+from .._json.write import ANY_KEYS, dumps, serialize, spell_number
 from .._tables.describe import describe
 from .._tables.from_json import column_names, read_table
 from .._tables.reading import read
@@ -102,7 +102,9 @@ class _Shrinker:
     ) -> tuple[Iterator[int], list[str]]:
         """Orders the entries, and gives their description if they are a table's rows."""
         is_worth_describing = len(items) >= MIN_ROWS and room >= MIN_DESCRIBED
-        is_whole = self._markers.has_places  # or else its figures would be those of an excerpt
+        is_whole = (
+            self._markers.has_true_line_numbers
+        )  # or else its figures would be those of an excerpt
         table = read_table(value, names) if is_whole and is_worth_describing else None
         if table:
             sentences, notable = describe(read(table))
@@ -150,7 +152,7 @@ class _Shrinker:
         """Cuts a string until it fits with its escapes. One that holds JSON stays parseable."""
         inner = container_in(text)
         if inner is not None:
-            inner = written(inner).value
+            inner = serialize(inner).value
         start = sendable(text[: max(MARKER, room)])
         attempt = room * self._budget.cost(start) // self._cost(start)  # what escapes may leave
         while True:
@@ -167,7 +169,7 @@ class _Shrinker:
         handle = self._markers.inner_handles.get(text)
         # Its line breaks are escapes, so only its length counts.
         rows = Rows(text, "", self._budget._replace(length=max(1, room), lines=room + 1))
-        is_whole = self._markers.has_places
+        is_whole = self._markers.has_true_line_numbers
         excerpt = Excerpt(rows, ranking_of(rows, is_whole), is_whole, handle is not None)
         return functools.partial(excerpt.write, handle=handle)
 

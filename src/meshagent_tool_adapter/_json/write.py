@@ -30,33 +30,33 @@ _STRICT = (
 ANY_KEYS = _STRICT | orjson.OPT_NON_STR_KEYS
 
 
-class Written(NamedTuple):
+class Serialized(NamedTuple):
     """JSON with the plain value that it spells, which spares a cut from parsing it again."""
 
     text: str
     value: Any
 
 
-def written(value: object) -> Written:
+def serialize(value: object) -> Serialized:
     """Writes the whole value, with its files as data URLs."""
     found = _as_it_is(value, MAX_SIZE)
     if found is None:
         value = plain(value)
-        found = Written(dumps(value).decode(), value)
+        found = Serialized(dumps(value).decode(), value)
     return found
 
 
-async def written_soon(value: object) -> Written:
+async def serialize_async(value: object) -> Serialized:
     """Writes a value: at once if it is small and plain, and otherwise in a worker."""
-    return _as_it_is(value, SMALL) or await workers.texts.run(written, value)
+    return _as_it_is(value, SMALL) or await workers.texts.run(serialize, value)
 
 
 def write(value: object) -> str:
-    return written(value).text
+    return serialize(value).text
 
 
-async def write_soon(value: object) -> str:
-    return (await written_soon(value)).text
+async def write_async(value: object) -> str:
+    return (await serialize_async(value)).text
 
 
 def dumps(value: object, option: int = ANY_KEYS) -> bytes:
@@ -65,7 +65,7 @@ def dumps(value: object, option: int = ANY_KEYS) -> bytes:
 
 
 def indented(value: object) -> str:
-    return dumps(written(value).value, ANY_KEYS | orjson.OPT_INDENT_2).decode()
+    return dumps(serialize(value).value, ANY_KEYS | orjson.OPT_INDENT_2).decode()
 
 
 def spell_number(value: Any) -> object:
@@ -77,7 +77,7 @@ def spell_number(value: Any) -> object:
     raise TypeError
 
 
-def _as_it_is(value: object, most: int) -> Written | None:
+def _as_it_is(value: object, most: int) -> Serialized | None:
     """Writes a value without copying it; None if it is too large, or is not plain."""
     sample = _sample_of(value, most)
     if sample is None:
@@ -87,7 +87,7 @@ def _as_it_is(value: object, most: int) -> Written | None:
         data = _dumped(value, ANY_KEYS)
     if data is None or (b"null" in data and _holds_infinity(value)):  # which orjson writes as null
         return None
-    return Written(data.decode(), value)
+    return Serialized(data.decode(), value)
 
 
 def _dumped(value: object, option: int) -> bytes | None:

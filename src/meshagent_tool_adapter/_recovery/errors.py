@@ -36,7 +36,7 @@ class BrokenStream(RoomException):
 
 class ServerError(NamedTuple):
     status: int | None  # an error inside a stream may have none
-    codes: str  # its codes and types, in lower case
+    codes: str  # the error's codes and types, in lower case
     param: str
     message: str
     fields: dict[str, Any]  # all of them, from any depth
@@ -67,7 +67,7 @@ class ServerError(NamedTuple):
             return False
         if self.status:
             return True
-        code = " ".join(set(self.codes.split()) - {"error"})  # that is an event's own type
+        code = " ".join(set(self.codes.split()) - {"error"})  # an event's own type
         if code:
             return not _PASSING_IN_A_STREAM.search(code)
         return bool(_ABOUT_THE_REQUEST.search(self.message.lower()))
@@ -81,7 +81,7 @@ def failure(body: Any) -> APIError:
 
 def is_from_the_stream(error: httpx.TransportError) -> bool:
     """Whether the error is from the API's response, and not from a native tool's own request."""
-    with contextlib.suppress(RuntimeError):  # it has no request
+    with contextlib.suppress(RuntimeError):  # the error has no request
         return error.request.url.path.endswith("/responses")
     return False
 
@@ -108,7 +108,7 @@ def _read(body: Any, status: int | None) -> ServerError:
     codes: list[str] = []
     fields: dict[str, Any] = {}
     pending = [body]
-    for value in pending:  # it grows as inner errors are found
+    for value in pending:  # the list grows as inner errors are found
         if isinstance(value, list):
             pending += value[:MAX_LISTED]
         elif isinstance(value, str):

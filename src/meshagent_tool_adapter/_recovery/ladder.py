@@ -172,7 +172,8 @@ def _without_attachments(
             yield Repair(reducing(large), limits)
     if refusal.index is not None:
         if refusal.is_general and refusal.index < accepted:
-            yield general  # it took that very part before, so this is another server or model
+            # That very part was accepted before, so this is another server or model.
+            yield general
         for changes in _in_the_named_output(messages, refusal, refusal.index, accepted):
             yield Repair(changes, limits)
     for slots in _suspects(list(parts), accepted):

@@ -5,7 +5,7 @@ from typing import Any
 from .._base import workers
 from .._base.digest import handle_for
 from .._base.wire import file_in, noun_for, text_part, with_caller
-from .._core.call import new_call
+from .._core.conversion import new_conversion
 from .._core.history import FILES, MEDIA, Parts, call_of, parts_of, with_parts, without_mentions
 from .._core.options import options_for
 from .._core.pieces import Text
@@ -29,11 +29,11 @@ class Rewriter:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
         adapter = turn.tool_adapter
-        if not isinstance(adapter, Adapter):  # it would attach the same file again
+        if not isinstance(adapter, Adapter):  # another adapter would attach the same file again
             try:
                 length, lines = adapter.max_tool_call_length, adapter.max_tool_call_lines
                 adapter = Adapter(max_tool_call_length=length, max_tool_call_lines=lines)
-            except (AttributeError, TypeError):  # its constructor never called MeshAgent's
+            except (AttributeError, TypeError):  # that adapter never called MeshAgent's constructor
                 adapter = Adapter()
         self._adapter = adapter
 
@@ -71,7 +71,7 @@ class Rewriter:
     ) -> Parts:
         """Cuts a text, turns a file into its text, or leaves a note in a part's place."""
         files = sum(parts[number].get("type") in FILES for number in changes)
-        if files > 1:  # they share one output's budget
+        if files > 1:  # the files share one output's budget
             budget = options_for(self._adapter, None, self._turn).max_tool_call_length
             share = budget // files + ROOM_FOR_NOTES
             limits = limits._replace(length=min(share, limits.length or share))
@@ -90,7 +90,9 @@ class Rewriter:
         return reduced
 
     async def _cut(self, text: str, keep: int) -> str:
-        return await second_cut.cut(new_call(self._adapter, None, self._turn.context), text, keep)
+        return await second_cut.cut(
+            new_conversion(self._adapter, None, self._turn.context), text, keep
+        )
 
     async def _as_text(
         self, part: dict[str, Any], change: Change, call: dict[str, Any], limits: LearnedLimits

@@ -6,19 +6,19 @@ from .._base.measure import Budget
 from .._base.wire import text_of
 from .._core.assemble import assemble
 from .._core.budget import allot
-from .._core.call import Call
+from .._core.conversion import Conversion
 from .._core.pieces import Text
 from .._core.turn import Turn
 from .._cutters.notices import MARKER
 from ..adapter import fit
 
 
-async def cut(call: Call, text: str, keep: int) -> str:
+async def cut(conversion: Conversion, text: str, keep: int) -> str:
     """Cuts a text to so many bytes. One that was cut before starts again from the stored text."""
-    assert call.turn is not None
-    lines = max(call.options.budget.lines, text.count("\n", 0, keep) + 1)
-    pieces = await pieces_of(call.turn, text)
-    return text_of(assemble(call, await fit(call, allot(pieces, Budget(keep, lines)))))
+    assert conversion.turn is not None
+    lines = max(conversion.options.budget.lines, text.count("\n", 0, keep) + 1)
+    pieces = await pieces_of(conversion.turn, text)
+    return text_of(assemble(conversion, await fit(conversion, allot(pieces, Budget(keep, lines)))))
 
 
 async def pieces_of(turn: Turn, text: str) -> list[Text]:
@@ -38,4 +38,4 @@ async def pieces_of(turn: Turn, text: str) -> list[Text]:
 
 def _as_it_stands(piece: Text) -> Text:
     """A text that holds markers has lost lines, so a cut of it must give no line numbers."""
-    return piece._replace(has_places=not MARKER.search(piece.text))
+    return piece._replace(has_true_line_numbers=not MARKER.search(piece.text))

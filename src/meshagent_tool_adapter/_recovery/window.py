@@ -55,7 +55,7 @@ class WindowPlanner:
         if refusal.complaint == "window" and refusal.limit and refusal.sent:
             self._window = self._total * refusal.limit / refusal.sent
             self._is_counted = True
-        elif limits.window and limits.window < self._total:  # it has not been proved wrong
+        elif limits.window and limits.window < self._total:  # the learnt size may still be true
             self._window = limits.window
 
     def repairs(self) -> Iterator[Repair]:

@@ -108,7 +108,7 @@ def files_in(text: str, extension: str) -> Iterator[File]:
         prefix = mark = ""
         if line:
             found = _PREFIX.match(line)
-            assert found is not None  # it may be empty
+            assert found is not None  # the pattern also matches an empty prefix
             prefix = "" if found["bare"] and not has_numbers else found[0]
             new = _HEADING.match(line)
             if new and new.lastgroup:

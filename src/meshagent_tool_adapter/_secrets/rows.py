@@ -36,7 +36,8 @@ def secret_cells(
     columns = next((each for each in named if each.secret or each.value), None)
     if columns is None:
         columns = _columns_of(first if _is_a_header(first) else [], keys)
-        is_data = len(first) == PAIR and keys.is_secrets_name(first[0])  # it may be either
+        # A first row of two names may be a header, or a secret's name and its value.
+        is_data = len(first) == PAIR and keys.is_secrets_name(first[0])
         if is_data and isinstance(first[1], str):
             yield from _starts_of(text, first_start, {1})
     else:

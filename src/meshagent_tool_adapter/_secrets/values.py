@@ -85,7 +85,7 @@ class Values:
         self._text = text
         self._keys = keys
         self._is_code = is_code
-        self._is_named = is_named  # its kind is known by its file's name
+        self._is_named = is_named  # a file's name told the text's kind
         self._line = Line("", 0)  # the last that was asked about
 
     def secrets(self) -> Iterator[Span]:
@@ -201,7 +201,7 @@ class Values:
         if quoted and (starts_line or quoted.end() <= line.end):
             return [quoted.span(2)]
         if sign[0].startswith("= ") and _ENTRY.match(text, start):
-            return []  # it is empty, as in "PIN= USER=ann"
+            return []  # the value is empty, as in "PIN= USER=ann"
 
         is_tight = sign[0] == "="
         if starts_line and not is_tight:

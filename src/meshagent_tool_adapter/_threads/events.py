@@ -12,12 +12,12 @@ from typing import Any
 from .._base import wire, workers
 from .._base.measure import sendable
 from .._core import hooks
-from .._core.call import Call, new_call
+from .._core.conversion import Conversion, new_conversion
 from .._core.history import MEDIA, is_tool_output, parts_of, without_mentions
 from .._core.options import is_hiding
-from .._core.turn import Made, Turn
+from .._core.turn import ConvertedOutput, Turn
 from .._json.parse import container_in
-from .._json.write import write, written_soon
+from .._json.write import serialize_async, write
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .hiding import Event, live_output
 from .marks import CONVERTED_IN, SENT
@@ -84,24 +84,26 @@ class Events:
         elif wire.type_of(event) == _LIVE:
             self._live.append(event)
         else:
-            redacted = hooks.redact_value(self._call(), event)
+            redacted = hooks.redact_value(self._conversion(), event)
             if isinstance(redacted, dict):
                 self.hosts_handler(redacted)
 
     def _end_native(self, event: Event) -> None:
         """Ends a native call, whose output has been converted before MeshAgent reports it."""
         item = event.get("item")
-        made = self._turn.made.get(str(self._item.get("call_id")))
+        converted = self._turn.converted.get(str(self._item.get("call_id")))
         if self._is_hiding and "error" in event:
-            event = event | {"error": hooks.redact_value(self._call(), event["error"])}
+            event = event | {"error": hooks.redact_value(self._conversion(), event["error"])}
         sent = {"failed": True} if wire.is_failed_patch(item) else {}
-        self._end(event, sent, is_converted=made is not None and made.item is item)
+        self._end(event, sent, is_converted=converted is not None and converted.item is item)
 
     async def _end_function(self, event: Event) -> None:
-        made = self._turn.made.get(str(self._item.get("call_id")))
+        converted = self._turn.converted.get(str(self._item.get("call_id")))
         # A document's bytes cannot be redacted, so then its text is kept in their place.
-        if made and (made.is_kept_as_sent or (made.holds_documents and self._is_hiding)):
-            text = self._as_sent(made)
+        if converted and (
+            converted.is_kept_as_sent or (converted.holds_documents and self._is_hiding)
+        ):
+            text = self._as_sent(converted)
             value = container_in(text) if isinstance(event.get("result"), dict) else None
             result = json.loads(text) if isinstance(value, dict) else text
             self._end(event | {"result": result}, {}, is_converted=True)
@@ -109,8 +111,8 @@ class Events:
         for key in ("result", "error"):
             if event.get(key) is not None:
                 event = event | {key: await self._storable(event[key])}
-        if made and not made.survives_storage:
-            self._end(event, {"text": self._as_sent(made)}, is_converted=True)
+        if converted and not converted.survives_storage:
+            self._end(event, {"text": self._as_sent(converted)}, is_converted=True)
         else:
             self._end(event, {}, is_converted=False)
 
@@ -135,12 +137,12 @@ class Events:
     def _send_live_output(self, ending: Event) -> None:
         if self._live:
             held, self._live = self._live, []
-            self.hosts_handler(live_output(self._call(), held, ending))
+            self.hosts_handler(live_output(self._conversion(), held, ending))
 
-    def _call(self) -> Call:
+    def _conversion(self) -> Conversion:
         name = self._item.get("name") or wire.type_of(self._item).removesuffix("_call")
         tool_call = wire.function_call(self._item | {"name": name})
-        return new_call(self._turn.tool_adapter, tool_call, self._turn.context)
+        return new_conversion(self._turn.tool_adapter, tool_call, self._turn.context)
 
     async def _storable(self, value: object) -> object:
         """Gives a value without secrets, and without what would kill the thread's writer."""
@@ -148,21 +150,21 @@ class Events:
             value = sendable(value)
             length = len(value)
         else:
-            text, plain = await written_soon(value)
+            text, plain = await serialize_async(value)
             length = len(text)
-            if plain is not value:  # it holds bytes or a data frame, say
+            if plain is not value:  # the value holds bytes or a data frame, say
                 value = await workers.by_size(length, json.loads, text)
         if not self._is_hiding:
             return value
-        redacted = await workers.by_size(length, hooks.redact_value, self._call(), value)
+        redacted = await workers.by_size(length, hooks.redact_value, self._conversion(), value)
         return value if redacted is value else await workers.by_size(length, _plain, redacted)
 
-    def _as_sent(self, made: Made) -> str:
+    def _as_sent(self, converted: ConvertedOutput) -> str:
         """Gives the text that the model got. A host's `create_messages` may have changed ours."""
         outputs = filter(is_tool_output, reversed(self._turn.context.messages))
-        call_id = made.item.get("call_id")
+        call_id = converted.item.get("call_id")
         parts = parts_of(
-            next((item for item in outputs if item.get("call_id") == call_id), made.item)
+            next((item for item in outputs if item.get("call_id") == call_id), converted.item)
         )
         attached = {number for number, part in enumerate(parts) if part.get("type") in MEDIA}
         texts = [str(part["text"]) for part in without_mentions(parts, attached) if "text" in part]

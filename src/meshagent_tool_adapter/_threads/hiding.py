@@ -5,14 +5,14 @@ from typing import Any
 
 from .._base import wire
 from .._core import hooks
-from .._core.call import Call
+from .._core.conversion import Conversion
 
 LIVE_LINE = 2048  # characters; MeshAgent sends a longer line in pieces
 
 type Event = dict[str, Any]
 
 
-def live_output(call: Call, held: list[Event], ending: Event) -> Event:
+def live_output(conversion: Conversion, held: list[Event], ending: Event) -> Event:
     """Makes one redacted event of all of a call's live output.
 
     A shell's live output stops at its limit, maybe inside a secret. So its result stands for it.
@@ -20,7 +20,8 @@ def live_output(call: Call, held: list[Event], ending: Event) -> Event:
     texts = list(_streams_in(ending))
     if not texts:
         texts = [
-            (source, str(hooks.redact_value(call, text))) for source, text in _joined(held).items()
+            (source, str(hooks.redact_value(conversion, text)))
+            for source, text in _joined(held).items()
         ]
     lines = [
         {"source": source, "text": line} for source, text in texts for line in text.splitlines()

@@ -13,7 +13,7 @@ from .._base.model import UNLIMITED, logger
 from .._core import log
 from .._core.assemble import assemble
 from .._core.budget import Share, shares_of
-from .._core.call import Call, new_call
+from .._core.conversion import Conversion, new_conversion
 from .._core.hooks import WITHHELD
 from .._core.turn import Turn
 from .._json.write import write
@@ -35,16 +35,16 @@ async def convert(
     # Stock sends all that a shell's limit lets through, so our default budget must not cut it.
     default = UNLIMITED if shell_limit else None
     try:
-        call = new_call(
+        conversion = new_conversion(
             turn.tool_adapter, wire.function_call(tool_call), turn.context, None, default
         )
-        return await _converted(call, item, shell_limit or UNLIMITED.length)
+        return await _converted(conversion, item, shell_limit or UNLIMITED.length)
     except Exception:  # a hook raised, so nothing of the output is known to be safe to send
         logger.exception("the tool adapter failed on an output of %s", tool_call["name"])
         return wire.with_streams(item, [text and WITHHELD for text in wire.streams_of(item)])
 
 
-async def _converted(call: Call, item: wire.Item, limit: int) -> wire.Item:
+async def _converted(conversion: Conversion, item: wire.Item, limit: int) -> wire.Item:
     """Takes an item's streams through the adapter's steps. The item keeps its shape."""
     streams, output = wire.streams_of(item), item["output"]
     # The form in which a function tool would have returned it.
@@ -52,15 +52,17 @@ async def _converted(call: Call, item: wire.Item, limit: int) -> wire.Item:
         TextChunk(text=output) if isinstance(output, str) else JsonChunk(json={"results": output})
     )
     with log.start_span() as span:
-        pieces = await format_all(call, [TextChunk(text=text) for text in streams if text])
-        shares = shares_of(pieces, call.options.budget)
+        pieces = await format_all(conversion, [TextChunk(text=text) for text in streams if text])
+        shares = shares_of(pieces, conversion.options.budget)
         shares = [Share(piece, budget and budget.narrowed(limit)) for piece, budget in shares]
-        texts = [wire.text_of(assemble(call, [piece])) for piece in await fit(call, shares)]
-        log.describe(span, call, result, "\n".join(texts))
+        texts = [
+            wire.text_of(assemble(conversion, [piece])) for piece in await fit(conversion, shares)
+        ]
+        log.describe(span, conversion, result, "\n".join(texts))
     summary = "\n".join([*texts, *wire.failed_outcomes(item)])
     converted = iter(texts)
     item = wire.with_streams(item, [next(converted) if stream else "" for stream in streams])
-    await report(call, result, [item], summary)
+    await report(conversion, result, [item], summary)
     return item
 
 

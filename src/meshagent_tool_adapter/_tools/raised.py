@@ -11,11 +11,11 @@ from meshagent.api import RoomException
 
 from .._base.wire import FUNCTION_OUTPUT, function_call, type_of, with_caller
 from .._core import hooks, log
-from .._core.call import new_call
+from .._core.conversion import new_conversion
 from .._core.history import call_of
 from .._core.options import is_hiding
 from .._core.replay import replay
-from .._core.turn import Made, Turn
+from .._core.turn import ConvertedOutput, Turn
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import ErrorChunk
 
@@ -66,7 +66,7 @@ class RaisedErrors:
         if not isinstance(adapter, Adapter) or not is_hiding(adapter):
             return error
         message = hooks.redact_value(
-            new_call(adapter, function_call(call), self._context), str(error)
+            new_conversion(adapter, function_call(call), self._context), str(error)
         )
         # MeshAgent logs a RoomException only for debugging.
         redacted = (
@@ -91,7 +91,7 @@ class RaisedErrors:
                 self._converted[raised] = await self._output_for(call, raised)
             item = {**messages[index], "output": self._converted[raised]}
             messages[index] = with_caller(item, call)
-            self._turn.made[raised.call_id] = Made(messages[index])
+            self._turn.converted[raised.call_id] = ConvertedOutput(messages[index])
 
     async def _output_for(self, call: dict[str, Any], raised: _Raised) -> Any:
         try:
@@ -119,8 +119,8 @@ class RaisedErrors:
 
     def _was_returned(self, item: dict[str, Any]) -> bool:
         """Whether the adapter made this output, from a tool that returned the same words."""
-        made = self._turn.made.get(item.get("call_id", ""))
-        return made is not None and made.item == item
+        converted = self._turn.converted.get(item.get("call_id", ""))
+        return converted is not None and converted.item == item
 
 
 def _described(error: Exception) -> str:

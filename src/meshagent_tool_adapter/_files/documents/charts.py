@@ -13,7 +13,7 @@ _NEWER_PART = re.compile(r"(word|ppt)/charts/chartEx\d*\.xml")
 _NUMBER = re.compile(r"-?\d[\d.]*([eE][-+]?\d+)?")
 _DAMAGED = "[A chart is left out: it is damaged.]"
 # The reader writes a chart's title in the chart's place.
-_STAND_IN = (
+_EMPTY_CHART = (
     '<c:chartSpace xmlns:c="http://schemas.openxmlformats.org/drawingml/2006/chart" '
     'xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main"><c:chart><c:title><c:tx>'
     "<c:rich><a:p><a:r><a:t>{}</a:t></a:r></a:p></c:rich></c:tx></c:title></c:chart></c:chartSpace>"
@@ -27,7 +27,7 @@ def take_out(parts: Parts) -> list[str]:
     texts: list[str] = []
     for name in filter(_PART.fullmatch, parts.contents):
         chart = parts.parsed(name)
-        parts.contents[name] = _STAND_IN.format(f"{CHART}{len(texts)}{CHART}").encode()
+        parts.contents[name] = _EMPTY_CHART.format(f"{CHART}{len(texts)}{CHART}").encode()
         try:
             texts.append(_DAMAGED if chart is None else _written(chart))
         except ValueError:

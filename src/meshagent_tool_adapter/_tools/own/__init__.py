@@ -1,6 +1,6 @@
 """Has MeshAgent's own tools hand over their whole result, so that we choose what fills their limit.
 
-A host's toolkits and tools may be shared, so a call gets a stand-in and none of them is changed.
+A host's toolkits and tools may be shared, so a call gets a substitute and none of them is changed.
 """
 
 import copy
@@ -19,7 +19,7 @@ from .support import CHANGED, Execute, warn_once
 
 class _KnownTool(NamedTuple):
     cls: type
-    arguments: set[str]  # that it is known to take
+    arguments: set[str]  # the tool is known to take these
     make_execute: Callable[[Any], Execute]
 
 
@@ -35,28 +35,28 @@ _TOOLS = (
 
 
 def with_whole_result(toolkit: Toolkit, tool: Any) -> Toolkit:
-    """Gives the toolkit through which to call one tool: itself, or a view with a stand-in."""
+    """Gives the toolkit through which to call one tool: itself, or a view with a substitute."""
     # One that runs its tools in its own way may check or change what they return.
     for method in ("execute", "get_tool"):
         if getattr(getattr(toolkit, method, None), "__func__", None) is not vars(Toolkit)[method]:
             return toolkit
-    stand_in = _stand_in(tool)
-    return toolkit if stand_in is None else _View(toolkit, stand_in)
+    substitute = _substitute_for(tool)
+    return toolkit if substitute is None else _View(toolkit, substitute)
 
 
 class _View(Toolkit):
-    def __init__(self, toolkit: Toolkit, stand_in: Any) -> None:
+    def __init__(self, toolkit: Toolkit, substitute: Any) -> None:
         self.viewed = toolkit
-        self.stand_in = stand_in
+        self.substitute = substitute
 
     def __getattr__(self, name: str) -> Any:
         return getattr(vars(self).get("viewed"), name)
 
     def get_tool(self, name: str) -> Any:
-        return self.stand_in
+        return self.substitute
 
 
-def _stand_in(tool: Any) -> Any:
+def _substitute_for(tool: Any) -> Any:
     """Copies a tool, with an `execute` that gives the whole result. None if it must run as is."""
     known = next((known for known in _TOOLS if isinstance(tool, known.cls)), None)
     if known is None or not is_meshagents(tool):
@@ -68,6 +68,6 @@ def _stand_in(tool: Any) -> Any:
     except CHANGED as error:
         warn_once(type(tool), error)
         return None
-    stand_in = copy.copy(tool)
-    stand_in.execute = execute
-    return stand_in
+    substitute = copy.copy(tool)
+    substitute.execute = execute
+    return substitute

@@ -1,4 +1,4 @@
-"""Tells whether a tool is still the one that MeshAgent wrote, and so may be stood in for."""
+"""Tells whether a tool is still the one that MeshAgent wrote, and so may be replaced."""
 
 import inspect
 from collections.abc import Iterator

@@ -10,7 +10,7 @@ from ..._base import workers
 from ..._base.model import HintedText, Note, Paging, ToolLimit, WholeText
 from ..._base.wire import function_call
 from ..._core import hooks
-from ..._core.call import Call, new_call
+from ..._core.conversion import Conversion, new_conversion
 from ..._core.turn import current_turn
 from ..._core.unpack import as_text, file_parts
 from ..._files.file import describe
@@ -42,12 +42,12 @@ class Search(NamedTuple):
 
     async def run(self, reader: str, result: WholeText | FileChunk) -> WholeText:
         """Searches the result of the tool that reads, redacted, so that it shows no more."""
-        call = _call_to(reader, result)
-        chunks, notes = await _texts_and_notes(call, result)
+        conversion = _conversion_for(reader, result)
+        chunks, notes = await _texts_and_notes(conversion, result)
         is_readable = bool(chunks)
         if not is_readable and isinstance(result, FileChunk):  # stock searches a binary file too
             chunks = [TextChunk(text=await workers.files.run(_words_in_binary, result))]
-        texts = [await as_text(await hooks.redact(call, chunk), "redact") for chunk in chunks]
+        texts = [await as_text(await hooks.redact(conversion, chunk), "redact") for chunk in chunks]
         text = "\n".join(texts)
         matches, offsets = await workers.by_size(len(text), self._matches_in, text)
         if not is_readable and _NUMBERED.match(matches):
@@ -75,23 +75,27 @@ class Search(NamedTuple):
         return matches, offsets
 
 
-def _call_to(tool: str, result: WholeText | FileChunk) -> Call:
+def _conversion_for(tool: str, result: WholeText | FileChunk) -> Conversion:
     """Prepares a conversion of a tool's result in the running turn, in which a file is text."""
     turn = current_turn.get()
     assert turn is not None  # only a turn puts our `execute` in the place of MeshAgent's
-    call = new_call(turn.tool_adapter, function_call({"name": tool}), turn.context, result)
-    call.options = call.options.without_files("only text can be searched")
-    return call
+    conversion = new_conversion(
+        turn.tool_adapter, function_call({"name": tool}), turn.context, result
+    )
+    conversion.options = conversion.options.without_files("only text can be searched")
+    return conversion
 
 
 async def _texts_and_notes(
-    call: Call, result: WholeText | FileChunk
+    conversion: Conversion, result: WholeText | FileChunk
 ) -> tuple[list[TextChunk], list[str]]:
     """Gives the texts that the model would get for a result, and the notes on them."""
     if isinstance(result, WholeText):
         return [result], list(result.notes)
-    file = await hooks.redact(call, result)
-    parts = await hooks.run(hooks.Scope(call, file), call.adapter.format_file, response=file)
+    file = await hooks.redact(conversion, result)
+    parts = await hooks.run(
+        hooks.Scope(conversion, file), conversion.adapter.format_file, response=file
+    )
     texts = [part for part in file_parts(parts) if isinstance(part, TextChunk)]
     notes = [text.text for text in texts if isinstance(text, Note)]
     return [text for text in texts if not isinstance(text, Note)], notes

@@ -1,4 +1,4 @@
-"""What the stand-ins for MeshAgent's tools have in common."""
+"""What the substitutes for MeshAgent's tools have in common."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any

@@ -50,7 +50,7 @@ def _listed(
     entries: list[str] = []
     line, counted_to, shown_to = 1, 0, 0
     for match in found:
-        if match.end <= shown_to:  # it is in the last entry
+        if match.end <= shown_to:  # the last entry shows this match too
             continue
         line += text.count(newline, counted_to, match.start)
         counted_to = match.start

@@ -17,7 +17,7 @@ from ...chunks import ErrorChunk
 SECONDS = 5  # for the model's statement alone
 LOAD_SECONDS = 180  # for reading the text into tables, which takes under a minute at the most
 MAX_LENGTH = 50_000_000  # characters
-BYTES_PER_CHARACTER = 60  # that reading a table of short cells may take
+BYTES_PER_CHARACTER = 60  # of memory, to read a table of short cells
 MIN_ERROR = 300  # bytes that an error gets, however small the budget is
 
 STOPPED = "The query was stopped: it must end within 5 seconds and 1 GB of memory. Ask for less."

@@ -40,7 +40,7 @@ def answers(
     text: str, joined: dict[str, str], sql: str, length: int, lines: int
 ) -> Iterator[dict[str, str]]:
     """Answers a statement about a text. `joined` has the other texts that it names, by handle."""
-    gc.disable()  # it would go through millions of cells again and again, and find nothing
+    gc.disable()  # the collector would go through millions of cells again and again, in vain
     database = _Database(text)
     database.load(joined, named_in=sql.lower())
     database.lock_down()
@@ -201,7 +201,7 @@ def _type_of(column: Column) -> str:
     """With a type, SQLite compares `n = '10'` as numbers, and `code = 10` as text."""
     kinds = column.kinds - {type(None)}
     if column.figures and not _fits_an_integer(column) and kinds == {int}:
-        return ""  # they go as text, which keeps every digit
+        return ""  # long integers go as text, which keeps every digit
     if kinds <= {int, bool}:
         return "INTEGER"
     if kinds <= NUMBERS:

@@ -13,7 +13,7 @@ from ..._tables.table import counted, sample_of
 
 DIGIT_SHARE = 0.2  # of a column's cells have a digit
 SAMPLED = 100  # cells
-MAX_COLUMNS = 4  # that a note names
+MAX_COLUMNS = 4  # are named in one note
 
 _SORTS_AS_TEXT = re.compile(r"\d{4}-\d\d(?:-\d\d|$)|\d\d:\d\d")  # dates and times
 _DIGIT = re.compile(r"\d")

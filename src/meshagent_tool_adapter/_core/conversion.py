@@ -17,7 +17,7 @@ from .turn import Turn, turn_of
 
 
 @dataclass
-class Call:
+class Conversion:
     adapter: Any  # whose hooks it calls
     options: Options
     tool_call: Any = None
@@ -47,42 +47,46 @@ class Call:
         self.options = self.options._replace(slots=slots, space=space)
 
 
-def new_call(
+def new_conversion(
     adapter: Any,
     tool_call: Any,
     context: AgentSessionContext | None,
     result: Content | None = None,
     default: Budget | None = None,
-) -> Call:
+) -> Conversion:
     """Prepares a conversion for the model. `default` holds where the host has set no limit."""
     turn = turn_of(adapter, context)
-    call = _call_in(turn, adapter, tool_call, default)
-    call.context = context
+    conversion = _conversion_in(turn, adapter, tool_call, default)
+    conversion.context = context
     if turn:
-        call.store = turn.store
+        conversion.store = turn.store
     elif adapter.store is not None:
-        call.store = ConversationStore(adapter.store, context.id if context else None)
+        conversion.store = ConversationStore(adapter.store, context.id if context else None)
 
     if isinstance(result, Whole):  # a file's or a page's text, whatever it looks like
-        call.options = call.options._replace(limit=result.limit, unwrap_mcp=False)
-    elif isinstance(result, ReadBack):  # it was made to fit; after a hook, a cut would skip text
-        call.is_read_back = True
-        call.options = call.options._replace(
+        conversion.options = conversion.options._replace(limit=result.limit, unwrap_mcp=False)
+    elif isinstance(result, ReadBack):
+        # A stored page already fits. If a hook lengthens the page, a second cut would skip text
+        # between this page and the next offset.
+        conversion.is_read_back = True
+        conversion.options = conversion.options._replace(
             max_tool_call_length=UNLIMITED.length,
             max_tool_call_lines=UNLIMITED.lines,
             unwrap_mcp=False,
         )
-    return call
+    return conversion
 
 
-def hosts_call(adapter: Any) -> Call:
+def conversion_for_host(adapter: Any) -> Conversion:
     """Prepares a conversion that the host asked for, which stores nothing."""
-    call = _call_in(turn_of(adapter, None), adapter, None, None)
-    call.turn = None
-    call.for_model = False
-    return call
+    conversion = _conversion_in(turn_of(adapter, None), adapter, None, None)
+    conversion.turn = None
+    conversion.for_model = False
+    return conversion
 
 
-def _call_in(turn: Turn | None, adapter: Any, tool_call: Any, default: Budget | None) -> Call:
+def _conversion_in(
+    turn: Turn | None, adapter: Any, tool_call: Any, default: Budget | None
+) -> Conversion:
     found = options.options_for(adapter, tool_call, turn, default)
-    return Call(adapter, found, tool_call, turn=turn, keys=options.secret_keys_of(adapter))
+    return Conversion(adapter, found, tool_call, turn=turn, keys=options.secret_keys_of(adapter))
