@@ -7,10 +7,10 @@ from .._base.wire import text_of
 from .._core.assemble import assemble
 from .._core.budget import allot
 from .._core.conversion import Conversion
+from .._core.fitting import fit
 from .._core.pieces import Text
 from .._core.turn import Turn
 from .._cutters.notices import MARKER
-from ..adapter import fit
 
 
 async def cut(conversion: Conversion, text: str, keep: int) -> str:

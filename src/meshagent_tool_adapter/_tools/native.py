@@ -14,10 +14,12 @@ from .._core import log
 from .._core.assemble import assemble
 from .._core.budget import Share, shares_of
 from .._core.conversion import Conversion, new_conversion
+from .._core.fitting import fit
+from .._core.formatting import redact_and_format
 from .._core.hooks import WITHHELD
+from .._core.reporting import summarize_and_log
 from .._core.turn import Turn
 from .._json.write import write
-from ..adapter import fit, format_all, report
 from ..chunks import JsonChunk, TextChunk
 from .own import shells
 from .raised import RaisedErrors
@@ -52,7 +54,9 @@ async def _converted(conversion: Conversion, item: wire.Item, limit: int) -> wir
         TextChunk(text=output) if isinstance(output, str) else JsonChunk(json={"results": output})
     )
     with log.start_span() as span:
-        pieces = await format_all(conversion, [TextChunk(text=text) for text in streams if text])
+        pieces = await redact_and_format(
+            conversion, [TextChunk(text=text) for text in streams if text]
+        )
         shares = shares_of(pieces, conversion.options.budget)
         shares = [Share(piece, budget and budget.narrowed(limit)) for piece, budget in shares]
         texts = [
@@ -62,7 +66,7 @@ async def _converted(conversion: Conversion, item: wire.Item, limit: int) -> wir
     summary = "\n".join([*texts, *wire.failed_outcomes(item)])
     converted = iter(texts)
     item = wire.with_streams(item, [next(converted) if stream else "" for stream in streams])
-    await report(conversion, result, [item], summary)
+    await summarize_and_log(conversion, result, [item], summary)
     return item
 
 

@@ -1,0 +1,65 @@
+"""Takes chunks through `redact` and the format hooks. Their texts are still whole afterwards."""
+
+import asyncio
+from collections.abc import Sequence
+
+from meshagent.api.messaging import Content
+
+from .._base import workers
+from ..chunks import FileChunk
+from . import embedded, hooks
+from .budget import NO_ROOM_FOR_IMAGE
+from .conversion import Conversion
+from .hooks import Scope
+from .pieces import Media, Piece, Text, piece_of, with_mentions
+from .unpack import as_text, file_parts
+
+CHUNKS_AT_ONCE = 200  # between pauses, so that thousands of blocks do not hold up the event loop
+
+
+async def redact_and_format(
+    conversion: Conversion, chunks: Sequence[Content | Media]
+) -> list[Piece]:
+    """Redacts and formats chunks. A file gives several pieces, and any other chunk one."""
+    pieces: list[Piece] = []
+    for number, chunk in enumerate(chunks, 1):
+        if isinstance(chunk, Media):
+            conversion.count_attachment(chunk.part)
+            pieces.append(chunk)
+            continue
+        chunk = await hooks.redact(conversion, chunk)
+        if isinstance(chunk, FileChunk):
+            pieces += await _format_file(conversion, chunk)
+        else:
+            pieces.append(await format_chunk(conversion, chunk))
+        if number % CHUNKS_AT_ONCE == 0:
+            await asyncio.sleep(0)
+    return pieces
+
+
+async def format_chunk(conversion: Conversion, chunk: Content) -> Text:
+    """Gives one chunk's whole text, through `to_plain_text` and the chunk's formatter."""
+    # A host's own call has been through its override of `to_plain_text` already.
+    hook = conversion.adapter.to_plain_text
+    if not conversion.for_model:
+        hook = conversion.adapter._format_by_type
+    scope = Scope(conversion, chunk)
+    text = await as_text(await hooks.run(scope, hook, response=chunk), "to_plain_text")
+    piece = piece_of(chunk, text, scope.serialized)
+    if piece.is_json:
+        piece = await workers.by_size(len(text), embedded.with_tokens, conversion, piece)
+        conversion.holds_documents |= any(file.kind != "image" for file in piece.files)
+    return piece
+
+
+async def _format_file(conversion: Conversion, file: FileChunk) -> list[Piece]:
+    """Gives a file's texts, notes and attachments; for the host, only its name."""
+    if not conversion.for_model:
+        name = await format_chunk(conversion, file)
+        return [name._replace(is_note=True)]
+    is_image = str(file.mime_type).startswith("image/")
+    conversion.holds_documents |= not is_image
+    if is_image and not conversion.options.slots:
+        return [NO_ROOM_FOR_IMAGE]
+    parts = await hooks.run(Scope(conversion, file), conversion.adapter.format_file, response=file)
+    return with_mentions(await redact_and_format(conversion, file_parts(parts)))

@@ -1,0 +1,64 @@
+"""Tells the host of a converted result, through `summarize` and `log_call`."""
+
+from typing import Any
+
+from meshagent.api import RoomClient
+from meshagent.api.messaging import Content
+
+from .._base.measure import sendable
+from .._base.model import logger
+from ..chunks import FileChunk, TextChunk
+from . import hooks
+from .conversion import Conversion
+from .formatting import format_chunk
+from .hooks import Scope
+from .unpack import as_text, converted_outputs
+
+
+async def summarize_and_log(
+    conversion: Conversion,
+    result: Content,
+    messages: list[Any],
+    text: str,
+    room: RoomClient | None = None,
+) -> None:
+    """Summarizes a converted result, and logs it. The tool has run, so nothing here may fail."""
+    turn = conversion.turn
+    if turn:
+        turn.converted |= converted_outputs(result, messages, conversion.holds_documents)
+        if turn.source == "replayed":
+            return
+    if isinstance(result, FileChunk):
+        name = await format_chunk(conversion, await hooks.redact(conversion, result))
+        text = sendable(name.text)
+    try:
+        text = await summarize(conversion, result, text)
+    except Exception:
+        logger.warning("summarize failed, so the default summary is logged", exc_info=True)
+    if turn:
+        turn.summary = text
+    try:
+        await hooks.run(
+            Scope(conversion),
+            conversion.adapter.log_call,
+            room=room or (turn and turn.room) or conversion.adapter.room,
+            context=conversion.context,
+            tool_call=conversion.tool_call,
+            response=result,
+            summary=text,
+            messages=messages,
+        )
+    except Exception:
+        logger.warning("log_call failed", exc_info=True)
+
+
+async def summarize(conversion: Conversion, result: Content, text: str) -> str:
+    """Gives the host's summary of a result, redacted. `text` is the default one."""
+    scope = Scope(conversion, is_summarizing=True)
+    said = await hooks.run(scope, conversion.adapter.summarize, response=result, text=text)
+    summary = await as_text(said, "summarize")
+    if summary in text:
+        return summary
+    # The host's summary may quote the tool's own result.
+    redacted = await hooks.redact(conversion, TextChunk(text=summary), for_model=False)
+    return await as_text(redacted, "redact")
