@@ -52,3 +52,19 @@ def test_no_modules_import_each_other_in_a_circle():
 def test_one_module_spells_the_apis_dicts(word):
     spelling = [name for name, path in MODULES.items() if f'"{word}"' in path.read_text("utf-8")]
     assert spelling == ["_base/wire.py"]
+
+
+def test_other_packages_use_only_the_face_of_files():
+    outside = (name for name in MODULES if not name.startswith("_files/"))
+    used = {module_of(imported) for name in outside for imported in imports_of(name)}
+    assert {module for module in used if module.startswith("_files/")} == {"_files/__init__.py"}
+
+
+def test_tools_and_threads_do_not_import_recovery():
+    users = {
+        name.split("/")[0]
+        for name in MODULES
+        for i in imports_of(name)
+        if i.startswith("_recovery")
+    }
+    assert users == {"_recovery", "_agent"}

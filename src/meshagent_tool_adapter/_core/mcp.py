@@ -13,7 +13,7 @@ from meshagent.api.messaging import Content
 
 from .._base.measure import Budget
 from .._base.model import HintedText, Note
-from .._files.kinds import text_chunk
+from .._files import text_chunk
 from .._json.media import decode
 from .._json.parse import parse
 from .._json.write import write

@@ -6,11 +6,10 @@ from typing import Any
 from meshagent.tools import ToolContext
 from meshagent.tools.storage import GrepFileTool, ReadFileTool
 
-from ... import _files, _private
+from ... import _private
 from ..._base import workers
 from ..._base.model import BYTE_ORDER_MARK, HintedText, Paging, ToolLimit, WholeText
-from ..._files.file import describe
-from ..._files.kinds import hint_for
+from ..._files import describe, hint_for, is_source
 from ...chunks import FileChunk, TextChunk
 from .search import Search
 from .support import Execute, count_in
@@ -55,7 +54,7 @@ def grep_whole(tool: GrepFileTool) -> Execute:
 def _as_written(chunk: FileChunk, path: object, limit: ToolLimit) -> WholeText | FileChunk:
     """Gives a file's text if the model may edit it, and otherwise the file."""
     file = describe(chunk)
-    if file.data and not _files.is_source(file):
+    if file.data and not is_source(file):
         return chunk
     text = HintedText(text=file.text or "", hint=hint_for(str(path)))
     return WholeText(text, limit, file.notes)

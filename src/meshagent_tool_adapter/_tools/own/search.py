@@ -13,7 +13,7 @@ from ..._core import hooks
 from ..._core.conversion import Conversion, new_conversion
 from ..._core.turn import current_turn
 from ..._core.unpack import as_text, file_parts
-from ..._files.file import describe
+from ..._files import describe
 from ...chunks import FileChunk, TextChunk
 from .support import count_in
 

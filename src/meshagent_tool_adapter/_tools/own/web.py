@@ -13,8 +13,7 @@ from meshagent.tools.web_toolkit import WebFetchTool, WebGrepTool
 from ... import _private
 from ..._base import workers
 from ..._base.model import HintedText, Paging, ToolLimit, WholeFile, WholeText
-from ..._files.file import File, describe
-from ..._files.kinds import hint_for, text_chunk
+from ..._files import File, describe, hint_for, text_chunk
 from ..._json.parse import container_in
 from ..._json.write import indented
 from ...chunks import FileChunk, TextChunk
