@@ -4,14 +4,13 @@ A release that removes a name of the LLM adapter or of `ChatBot` makes their con
 One that removes a name of a tool makes that tool run as in stock, with a warning.
 """
 
-import abc
 import asyncio
 import copy
 import json
 from collections.abc import Awaitable, Callable, Iterable
 from importlib.metadata import version
 from types import FunctionType, MethodType, SimpleNamespace
-from typing import Any
+from typing import Any, Protocol
 
 import meshagent.tools
 from meshagent.api import RoomException
@@ -23,7 +22,7 @@ from ._base import wire
 from ._base.measure import Budget
 from ._base.typed_base import AnyToolAdapter
 from ._core.options import of_stocks_defaults
-from ._core.turn import Turn, current_turn
+from ._core.turn import current_turn
 
 ADAPTER_METHODS = (
     "_client_tool_search_output",
@@ -56,34 +55,28 @@ def require(owner: object, names: Iterable[str]) -> None:
             )
 
 
-class WatchedTurn(Turn, abc.ABC):
-    """A turn that is told what stock's loop of requests is doing."""
+class Runner(Protocol):
+    """What runs a turn, and is told what stock's loop of requests is doing."""
 
-    @abc.abstractmethod
     def starting_request(self) -> None: ...
 
-    @abc.abstractmethod
     def answered(self) -> None: ...
 
-    @abc.abstractmethod
     def error_for(self, body: Any) -> Exception:
         """Makes the error that an event or a failed response reports."""
 
-    @abc.abstractmethod
     def check_event(self, event: dict[str, Any]) -> None:
         """Raises if a websocket's event must end the turn, even though stock may pass over it."""
 
-    @abc.abstractmethod
     def may_stock_retry(self, error: Exception) -> bool: ...
 
-    @abc.abstractmethod
     async def search_tools(self, search: Callable[[list[Any]], Awaitable[Any]]) -> dict[str, Any]:
         """Runs a search among the host's toolkits, and gives its output."""
 
 
-def _watched_turn() -> WatchedTurn | None:
+def _runner() -> Runner | None:
     turn = current_turn.get()
-    return turn if isinstance(turn, WatchedTurn) else None
+    return turn.runner if turn else None
 
 
 class HookedAdapter(StockAdapter):
@@ -97,9 +90,9 @@ class HookedAdapter(StockAdapter):
 
     def _set_function_tool_name_resolver(self, *, event_handler: Any, resolver: Any) -> None:
         # Stock sets a resolver before each request, and clears it when the turn is over.
-        turn = _watched_turn()
-        if turn and resolver is not None:
-            turn.starting_request()
+        runner = _runner()
+        if runner and resolver is not None:
+            runner.starting_request()
         handler = getattr(event_handler, "hosts_handler", event_handler)
         super()._set_function_tool_name_resolver(event_handler=handler, resolver=resolver)
 
@@ -112,25 +105,25 @@ class HookedAdapter(StockAdapter):
         return items
 
     def _should_publish_stream_event(self, *, event: Any) -> bool:
-        turn = _watched_turn()
+        runner = _runner()
         # Stock passes over these two, and sends the same request again without limit.
-        if turn and event.type in ("response.failed", "error"):
+        if runner and event.type in ("response.failed", "error"):
             fields = event.model_dump(warnings=False)
             response = fields.get("response") or {}
-            raise turn.error_for(response.get("error") or fields)
-        if turn and event.type in ("response.completed", "response.incomplete"):
-            turn.answered()
+            raise runner.error_for(response.get("error") or fields)
+        if runner and event.type in ("response.completed", "response.incomplete"):
+            runner.answered()
         return super()._should_publish_stream_event(event=event)
 
     async def _create_response_with_retries(self, *, openai: Any, create_kwargs: Any) -> Any:
-        turn = _watched_turn()
+        runner = _runner()
 
         async def create(**arguments: Any) -> Any:
             response = await openai.responses.create(**arguments)
-            if turn and getattr(response, "status", None) == "failed":
-                raise turn.error_for(response.model_dump(warnings=False).get("error"))
-            if turn:
-                turn.answered()
+            if runner and getattr(response, "status", None) == "failed":
+                raise runner.error_for(response.model_dump(warnings=False).get("error"))
+            if runner:
+                runner.answered()
             return response
 
         # Raised inside stock's loop, a passing fault gets its bounded retries.
@@ -140,27 +133,27 @@ class HookedAdapter(StockAdapter):
         )
 
     async def _receive_websocket_payload(self, *, websocket: Any, **options: Any) -> dict[str, Any]:
-        turn = _watched_turn()
+        runner = _runner()
         tap: Any = _Tap(websocket)
         try:
             payload = await super()._receive_websocket_payload(websocket=tap, **options)
         except RoomException as error:
-            if turn and str(error).startswith("Error from OpenAI websocket"):
-                raise error from turn.error_for(json.loads(tap.last.data))
+            if runner and str(error).startswith("Error from OpenAI websocket"):
+                raise error from runner.error_for(json.loads(tap.last.data))
             raise
-        if turn:
-            turn.check_event(payload)
+        if runner:
+            runner.check_event(payload)
         return payload
 
     async def _client_tool_search_output(
         self, *, toolkits: Any, **options: Any
     ) -> tuple[dict[str, Any], list[Any]]:
         search = super()._client_tool_search_output
-        turn = _watched_turn()
-        if turn is None:
+        runner = _runner()
+        if runner is None:
             return await search(toolkits=toolkits, **options)
-        # The turn keeps what is found, since stock would forget it when it is asked again.
-        return await turn.search_tools(lambda among: search(toolkits=among, **options)), []
+        # The runner keeps what is found, since stock would forget it when it is asked again.
+        return await runner.search_tools(lambda among: search(toolkits=among, **options)), []
 
     def _is_retryable_room_error(self, *, error: RoomException) -> bool:
         return super()._is_retryable_room_error(error=error) and _may_stock_retry(error)
@@ -184,8 +177,8 @@ class _Tap:
 
 
 def _may_stock_retry(error: Exception) -> bool:
-    turn = _watched_turn()
-    return turn is None or turn.may_stock_retry(error)
+    runner = _runner()
+    return runner is None or runner.may_stock_retry(error)
 
 
 def tool_adapter_of(llm: StockAdapter) -> AnyToolAdapter:

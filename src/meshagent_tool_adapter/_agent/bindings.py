@@ -24,7 +24,7 @@ from .._tools.toolkits import TurnToolkits
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..store import OutputStore
 from .other_adapters import with_budget
-from .turn import AgentTurn, running_turn
+from .runner import TurnRunner, current_runner
 
 # For every tool adapter in the process that has no store of its own.
 LENT_STORE = OutputStore(max_bytes=64 * 1024 * 1024)
@@ -94,44 +94,47 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         **options: Any,
     ) -> Any:
         """Runs one turn as stock does, and asks again if a refusal can be repaired."""
-        turn = self._new_turn(context, getattr(caller, "room", None), options.get("model"))
+        runner = self._new_runner(context, getattr(caller, "room", None), options.get("model"))
+        turn = runner.turn
         if not toolkits and options.get("output_schema") is not None:
             turn.store = None  # such a request, to name a thread say, has nothing to read
-        turn.toolkits = TurnToolkits(turn, turn.raised, toolkits, whole_results=self._whole_results)
+        runner.toolkits = TurnToolkits(
+            turn, runner.raised, toolkits, whole_results=self._whole_results
+        )
         handler = options.get("event_handler")
         if handler is not None:
-            turn.events = Events(handler, turn)
-            options["event_handler"] = turn.events
-        options["steering_callback"] = turn.steering(options.get("steering_callback"))
-        options["toolkits"] = turn.toolkits
+            runner.events = Events(handler, turn)
+            options["event_handler"] = runner.events
+        options["steering_callback"] = runner.steering(options.get("steering_callback"))
+        options["toolkits"] = runner.toolkits
         ask = functools.partial(super().create_response, context=context, caller=caller, **options)
-        return await turn.run(ask)
+        return await runner.run(ask)
 
     async def compact(self, *, context: AgentSessionContext, model: str | None = None) -> None:
         compact = functools.partial(super().compact, context=context, model=model)
-        running = running_turn(context)
-        turn = running or self._new_turn(context, None, model)
+        running = current_runner(context)
+        runner = running or self._new_runner(context, None, model)
 
         async def ask() -> None:
-            turn.needs_client = bool(context.messages)  # stock sends no empty history
+            runner.needs_client = bool(context.messages)  # stock sends no empty history
             await compact()
 
         # A running turn repairs the history itself, and compacts again.
-        await (ask() if running else turn.run(ask))
+        await (ask() if running else runner.run(ask))
 
     def get_openai_client(self, *, session: Any = None) -> Any:
         client = super().get_openai_client(session=session)
-        turn = running_turn()
-        if turn is None or not turn.needs_client:  # a host's tool may keep the one that it gets
+        runner = current_runner()
+        if runner is None or not runner.needs_client:  # a host's tool may keep its client
             return client
-        turn.needs_client = False
+        runner.needs_client = False
         if type(self).get_openai_client is not OpenAIResponsesAdapter.get_openai_client:
             return client  # which the override may keep
         # Stock leaves a client for each request to the garbage collector. asyncio then stops
         # watching a descriptor that a shell's pipe may have taken since, and the shell hangs.
         if not (session or _private.has_hosts_client(self)):
-            turn.close_afterwards(client)
-        return watching_for_stops(client) if turn.is_steerable else client
+            runner.close_afterwards(client)
+        return watching_for_stops(client) if runner.is_steerable else client
 
     def make_agent_event_publisher(
         self, turn_id: str, thread_id: str, callback: Any, custom_event_callback: Any = None
@@ -143,10 +146,10 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
 
     async def check_for_termination(self, *, context: AgentSessionContext) -> bool:
         # Stock asks this after each round of tool calls.
-        turn = running_turn(context)
-        if turn:
-            turn.answered()
-            await turn.before_request()
+        runner = current_runner(context)
+        if runner:
+            runner.answered()
+            await runner.before_request()
         return await super().check_for_termination(context=context)
 
     async def project_agent_messages(
@@ -184,10 +187,10 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
             store = ConversationStore(texts, context.id, conversation.earlier_ids)
         return Turn(adapter, context, conversation, _private.budget_of(self), store)
 
-    def _new_turn(self, context: AgentSessionContext, room: Any, model: str | None) -> AgentTurn:
+    def _new_runner(self, context: AgentSessionContext, room: Any, model: str | None) -> TurnRunner:
         turn = self._turn_in(context, conversations.setdefault(context, Conversation()))
         turn.room = room
-        return AgentTurn(
+        return TurnRunner(
             turn,
             model=f"{self.provider_name()} {model or self.default_model()}",
             max_images=self._max_tool_images,

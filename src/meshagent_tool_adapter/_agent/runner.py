@@ -1,8 +1,8 @@
 """Runs one turn of the LLM adapter, and readies the history before each of its requests.
 
 MeshAgent's `create_response` holds the loop of requests and tool calls. We call it once, and again
-after each failure that a pause or a repair may cure. While it runs, it reports to the turn through
-the hooks in `_private.py` and `bindings.py`.
+after each failure that a pause or a repair may cure. While it runs, it reports to the runner
+through the hooks in `_private.py` and `bindings.py`.
 """
 
 from collections.abc import Awaitable, Callable
@@ -16,7 +16,6 @@ from openai import APIError, AsyncOpenAI
 
 from .._core import log
 from .._core.turn import LearnedLimits, Turn, current_turn, during
-from .._private import WatchedTurn
 from .._recovery.episode import Recovery
 from .._recovery.errors import BrokenStream, failure, is_from_the_stream
 from .._recovery.refusals import will_recur
@@ -29,16 +28,19 @@ from .._tools.toolkits import TurnToolkits
 type Pause = Callable[[Exception, int], Awaitable[bool]]
 
 
-class AgentTurn(WatchedTurn):
+class TurnRunner:
+    """Runs a `Turn`, which holds what conversions need to know. This holds the requests' state."""
+
     def __init__(
         self, turn: Turn, *, model: str, max_images: int | None, max_text: int | None, pause: Pause
     ) -> None:
-        super().__init__(**vars(turn))
-        self.limits = self.conversation.limits.get(model, LearnedLimits())
+        self.turn = turn
+        turn.runner = self
+        turn.limits = turn.conversation.limits.get(model, LearnedLimits())
         self.toolkits: TurnToolkits | None = None  # a compaction has none
         self.events: Events | None = None
-        self.raised = RaisedErrors(self, self.emit)
-        self._recovery = Recovery(self, self.emit)
+        self.raised = RaisedErrors(turn, self.emit)
+        self._recovery = Recovery(turn, self.emit)
         self._model = model
         self._max_images = max_images
         self._max_text = max_text
@@ -54,8 +56,8 @@ class AgentTurn(WatchedTurn):
 
     async def run(self, ask: Callable[[], Awaitable[Any]]) -> Any:
         """Calls `ask` until it succeeds, or fails in a way that nothing here can cure."""
-        turn_count = self.context.turn_count
-        with during(self):
+        turn_count = self.turn.context.turn_count
+        with during(self.turn):
             try:
                 await self.before_request()
                 while True:
@@ -63,12 +65,12 @@ class AgentTurn(WatchedTurn):
                         return await ask()
                     except Exception as error:
                         await self._after_failure(error)
-                        self.context.turn_count = turn_count  # a retry is no new turn
+                        self.turn.context.turn_count = turn_count  # a retry is no new turn
             except BaseException:
                 self._recovery.undo()
                 raise
             finally:
-                self.conversation.limits[self._model] = self.limits
+                self.turn.conversation.limits[self._model] = self.turn.limits
                 await self._after_tool()
                 while self._clients:
                     await self._clients.pop().close()
@@ -88,11 +90,11 @@ class AgentTurn(WatchedTurn):
 
         async def callback() -> bool:
             await self._after_tool()
-            self._finished = list(self.context.messages)
+            self._finished = list(self.turn.context.messages)
             if steer is None or not await steer():
                 return False
             await self.before_request()
-            self._finished = list(self.context.messages)
+            self._finished = list(self.turn.context.messages)
             return True
 
         return callback
@@ -133,8 +135,8 @@ class AgentTurn(WatchedTurn):
 
     def emit(self, type: str, **fields: object) -> None:
         """Sends a developer log event, if there is a room."""
-        room = self.room or getattr(self.tool_adapter, "room", None)
-        log.emit(room, type, self.context, **fields)
+        room = self.turn.room or getattr(self.turn.tool_adapter, "room", None)
+        log.emit(room, type, self.turn.context, **fields)
 
     async def _after_tool(self) -> None:
         await self.raised.convert()
@@ -145,7 +147,7 @@ class AgentTurn(WatchedTurn):
         """Readies the history for the request to be sent again, or raises."""
         has_finished_calls = self._finished is not None
         if self._finished is not None:
-            self.context.messages[:] = self._finished
+            self.turn.context.messages[:] = self._finished
             await self._recovery.resend_in_full()
         if isinstance(error, httpx.TransportError) and is_from_the_stream(error):
             error = BrokenStream(f"the stream broke off ({error!r})")
@@ -168,9 +170,8 @@ class AgentTurn(WatchedTurn):
             raise error
 
 
-def running_turn(context: AgentSessionContext | None = None) -> AgentTurn | None:
-    """Gives the turn that this task is part of; with a context, only if it is that context's."""
+def current_runner(context: AgentSessionContext | None = None) -> TurnRunner | None:
+    """Gives the runner of this task's turn; with a context, only if the turn is that context's."""
     turn = current_turn.get()
-    if isinstance(turn, AgentTurn) and context in (None, turn.context):
-        return turn
-    return None
+    runner: TurnRunner | None = turn.runner if turn and context in (None, turn.context) else None
+    return runner

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from meshagent.agents.context import AgentSessionContext
@@ -88,6 +88,7 @@ class Turn:
     room: RoomClient | None = None
     limits: LearnedLimits = field(default_factory=LearnedLimits)
     source: ResultSource = "tool"
+    runner: Any = None  # the `TurnRunner` that sends the turn's requests; a replay has none
     is_in_tool: bool = False  # a tool is running, so any event is that tool's own
     converted: dict[str, ConvertedOutput] = field(default_factory=dict)  # by the call's id
     summary: str | None = None  # of the newest result

@@ -31,7 +31,8 @@ def watching_for_stops(client: Any) -> Any:
         return _watched(response) if arguments.get("stream") else response
 
     watching = copy.copy(client)
-    vars(watching)["responses"] = SimpleNamespace(create=create, compact=client.responses.compact)
+    compact = getattr(client.responses, "compact", None)  # a host's own client may lack it
+    vars(watching)["responses"] = SimpleNamespace(create=create, compact=compact)
     return watching
 
 
