@@ -41,12 +41,12 @@ from meshagent_tool_adapter._base.measure import Budget
 from meshagent_tool_adapter._tools.own.shells import whole_native_shell
 from meshagent_tool_adapter._tools.read_back import query
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "helpers"))
 sys.path.insert(0, str(Path(__file__).parents[1] / "files"))
 sys.path.insert(0, str(Path(__file__).parents[2] / "examples"))
-from documents import docx, edited, workbook
 from test_pdf import at, drawn
 
+from documents import docx, edited, workbook
 from reading import Conversation
 from samples import file, lines, pdf, records, saved, speckle
 from stand_ins import Call, ResponsesServer, serving

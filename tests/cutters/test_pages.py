@@ -5,12 +5,12 @@ import re
 import pytest
 from aiohttp import web
 from meshagent.tools.web_toolkit import WebToolkit
-from talk import talking
 
 from reading import Conversation, handles
 from samples import file
 from stand_ins import Call, serving
 from support import TRUNCATED, send
+from talk import talking
 
 MENU = "<nav>" + "".join(f"<li><a href='/menu/{n}'>Menu {n}</a>" for n in range(300)) + "</nav>"
 ENTRIES = "".join(f"<li><a href='/api/{n}'>item_{n}</a> does a thing" for n in range(2000))

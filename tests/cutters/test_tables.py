@@ -7,8 +7,8 @@ import re
 
 import pandas
 import pytest
-from documents import workbook
 
+from documents import workbook
 from reading import Conversation, handles
 from samples import file
 from support import send

@@ -13,6 +13,7 @@ import zipfile
 
 import pytest
 import xlrd
+
 from documents import (
     OUTPUTS,
     RTF,
@@ -31,7 +32,6 @@ from documents import (
     xls_with_a_ring,
     xlsb,
 )
-
 from reading import Conversation, handles
 from samples import file, flag, saved, zipped
 from support import KEY, Adapter, Redacting, convert, send

@@ -2,10 +2,10 @@ import io
 import struct
 
 import pytest
-from documents import saved_document, workbook, xls
 from docx import Document
 from pptx import Presentation
 
+from documents import saved_document, workbook, xls
 from samples import file, pdf, png, zipped
 from support import send
 

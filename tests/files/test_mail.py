@@ -3,8 +3,8 @@ import quopri
 from email.message import EmailMessage
 
 import pytest
-from documents import mail, text_of
 
+from documents import mail, text_of
 from samples import file, png
 from support import send
 

@@ -1,6 +1,6 @@
 import pytest
-from documents import OUTPUTS, notebook, text_of
 
+from documents import OUTPUTS, notebook, text_of
 from samples import b64, file, lines, png
 from support import send
 

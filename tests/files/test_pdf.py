@@ -5,11 +5,11 @@ import io
 import subprocess
 
 import pytest
-from documents import text_of
 from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, TextStringObject
 from pypdfium2 import PdfDocument
 
+from documents import text_of
 from meshagent_tool_adapter._files import pdf as reader
 from samples import file, flag, pdf, saved
 from support import Adapter, convert, send, until

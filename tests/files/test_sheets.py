@@ -5,6 +5,7 @@ import io
 import pytest
 import xlsxwriter
 import xlwt
+
 from documents import edited, saved_document, text_of, xls
 
 

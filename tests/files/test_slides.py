@@ -3,13 +3,13 @@ import io
 import zipfile
 
 import pytest
-from documents import docx, pptx, saved_document, text_of
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
 
+from documents import docx, pptx, saved_document, text_of
 from samples import file
 from support import send
 

@@ -5,10 +5,11 @@ import re
 import zipfile
 
 import pytest
-from documents import edited, open_document, saved_document, text_of
 from docx import Document
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+
+from documents import edited, open_document, saved_document, text_of
 
 
 def run(text, properties=""):
@@ -104,8 +105,10 @@ def test_so_is_text_that_a_paragraphs_style_or_its_ancestor_hides():
 def test_an_entity_is_not_fetched(tmp_path):
     (tmp_path / "private").write_text("not for the model")
     doctype = f'?><!DOCTYPE a [<!ENTITY e SYSTEM "{(tmp_path / "private").as_uri()}">]>'
-    data = edited(word(run("a HERE")), "word/document.xml", b"?>", doctype.encode())
-    assert "not for the model" not in text_of(edited(data, "word/document.xml", b"HERE", b"&e;"))
+    data = edited(word(run("a few words HERE")), "word/document.xml", b"?>", doctype.encode())
+    text = text_of(edited(data, "word/document.xml", b"HERE", b"&e;"))
+    assert text.startswith("a few words")
+    assert "not for the model" not in text
 
 
 def test_a_part_that_cannot_be_marked_is_named():

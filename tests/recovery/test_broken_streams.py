@@ -4,10 +4,10 @@ import pytest
 from meshagent.api import RoomException
 from meshagent.openai.tools.responses_adapter import ShellTool
 from meshagent.tools import Toolkit
-from talk import talking
 
 from stand_ins import Call, Native, Refused, shell
 from support import KEY, Redacting, Tools
+from talk import talking
 
 PASSING = Refused("Oops.", code="server_error", event="response.failed")
 FULL = Refused("Too long.", code="context_length_exceeded", event="response.failed")

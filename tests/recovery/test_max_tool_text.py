@@ -6,15 +6,15 @@ from itertools import pairwise
 import pytest
 from meshagent.openai.tools.responses_adapter import ShellTool
 from meshagent.tools import Toolkit
-from talk import images, talking
-from threads import Datasets, calling, run
 
 from meshagent_tool_adapter import OpenAIResponsesAdapter
 from reading import handles
 from samples import lines, png
 from stand_ins import Call, shell
 from stand_ins.rules import parts_of
+from stored_threads import Datasets, calling, run
 from support import KEY, Redacting, Tools
+from talk import images, talking
 
 TEXT = "é" * 1000  # 2,000 bytes
 

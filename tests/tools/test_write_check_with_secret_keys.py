@@ -4,10 +4,10 @@ import pytest
 from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
 from meshagent.tools import Toolkit
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
-from talk import talking
 
 from stand_ins import Call, Native, shell
 from support import Adapter
+from talk import talking
 
 ENV = "DB_PASSWORD=real\nDEBUG=0\n"
 REFUSED = "Error: The call was not run, because its arguments hold "

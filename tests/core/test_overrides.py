@@ -150,7 +150,10 @@ def test_every_hook_has_a_docstring():
 
 def test_a_cut_cannot_split_a_secret():
     text = f"{'.' * 40}{KEY}{'.' * 500}{KEY}{'.' * 30}"
-    assert "A1b2" not in send(text, Rewriting, max_tool_call_length=100).text
+    output = send(text, Rewriting, max_tool_call_length=400).text
+    assert output.startswith(f"{'.' * 40}[redacted]")
+    assert output.endswith(f"[redacted]{'.' * 30}")
+    assert "A1b2" not in output + send(text, Rewriting, max_tool_call_length=100).text
 
 
 def test_overridden_json_is_still_shrunk_by_structure():

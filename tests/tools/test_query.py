@@ -4,7 +4,6 @@ import asyncio
 import re
 
 import pytest
-from talk import talking
 
 from meshagent_tool_adapter import OutputStore
 from meshagent_tool_adapter._core import storage
@@ -13,6 +12,7 @@ from reading import Conversation, handles
 from samples import lines, mcp, records
 from stand_ins import Call
 from support import Adapter, Tools
+from talk import talking
 
 
 async def stored(result, **options):

@@ -5,12 +5,12 @@ import random
 from typing import NamedTuple
 
 import pytest
-from talk import talking
 
 from samples import b64, file, lines, png
 from stand_ins import Call, Refused
 from stand_ins.rules import BAD_IMAGE, check_window, parts_of, tokens
 from support import Tools
+from talk import talking
 
 ROUNDS = 8
 BAD = png(666)

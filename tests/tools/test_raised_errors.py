@@ -2,12 +2,12 @@ import asyncio
 import json
 
 import pytest
-from talk import talking
 
 from meshagent_tool_adapter import OpenAIResponsesAdapter
 from samples import lines
 from stand_ins import Call
 from support import KEY, TRUNCATED, Redacting, Tools
+from talk import talking
 
 
 class Counting(Redacting):

@@ -9,7 +9,7 @@ import jwt
 
 from stand_ins import RoomServer, serving
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 
 def settings_for(room, directory):

@@ -7,7 +7,6 @@ from meshagent.openai import OpenAIResponsesAdapter as Stock
 from meshagent.openai.tools.responses_adapter import ApplyPatchTool, OpenAIResponsesTool, ShellTool
 from meshagent.tools import Toolkit
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
-from talk import images, talking
 
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter, OutputStore
 from reading import handles
@@ -15,6 +14,7 @@ from samples import b64, flag, lines, png, saved
 from stand_ins import Call, Native, Refused, running, shell
 from stand_ins.rules import parts_of
 from support import KEY, TRUNCATED, Adapter, Redacting
+from talk import images, talking
 
 LOG = f"{lines(9000)}FAILED test_sum\n{lines(9000)}"
 

@@ -10,8 +10,6 @@ from meshagent.tools import ToolContext, Toolkit, tool
 from meshagent.tools.container_shell import ProcessShellTool
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 from PIL import Image
-from talk import talking
-from threads import Datasets, calling, run
 
 from meshagent_tool_adapter import (
     ErrorChunk,
@@ -24,7 +22,9 @@ from meshagent_tool_adapter._agent import bindings
 from reading import handles
 from samples import file, lines, mcp, png, records
 from stand_ins import Call, Native, shell
+from stored_threads import Datasets, calling, run
 from support import KEY, Adapter, Redacting, Tagging, Tools
+from talk import talking
 
 RESULTS = {
     "text": f"key {KEY}",

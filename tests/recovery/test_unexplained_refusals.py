@@ -5,12 +5,12 @@ import json
 
 import pytest
 from meshagent.api import RoomException
-from talk import talking
 
 from samples import lines
 from stand_ins import Call, Refused
 from stand_ins.rules import tokens
 from support import TRUNCATED, Tools
+from talk import talking
 
 LOG = lines(600)  # 8,400 of the stand-in's tokens
 FULL = [

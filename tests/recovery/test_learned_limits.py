@@ -1,15 +1,15 @@
 import json
 
 import pytest
-from documents import docx, workbook
 from meshagent.api import RoomException
-from talk import images, talking
 
+from documents import docx, workbook
 from meshagent_tool_adapter import OpenAIResponsesAdapter
 from samples import file, lines, pdf, png
 from stand_ins import Refused
 from stand_ins.rules import BAD_IMAGE, parts_of, split_data_url
 from support import Tools
+from talk import images, talking
 
 
 def refuse(kinds, message, **details):

@@ -4,7 +4,6 @@ import random
 
 import pytest
 from meshagent.api import RoomException
-from talk import talking
 
 from meshagent_tool_adapter import OutputStore
 from meshagent_tool_adapter._recovery.episode import MAX_ATTEMPTS
@@ -13,6 +12,7 @@ from samples import b64, file, lines, pdf, png, records
 from stand_ins import Call, Refused
 from stand_ins.rules import parts_of, tokens
 from support import TRUNCATED, Adapter, Tools
+from talk import talking
 
 LOG = lines(1150)  # 50 KB, and 16,500 of the stand-in's tokens
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import sys
 import warnings
 import zlib
 
@@ -13,16 +12,14 @@ from meshagent.agents.adapter import ToolResponseAdapter
 from meshagent.openai.tools.responses_adapter import OpenAIResponsesTool, ShellTool
 from meshagent.tools import Toolkit
 from meshagent.tools.web_toolkit import WebToolkit
-from talk import talking
 
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter, OutputStore, current_tool_call
-from meshagent_tool_adapter._base import child, workers
-from meshagent_tool_adapter._base.child_main import Limits
 from meshagent_tool_adapter._tools.own import web as own_web
 from reading import Conversation, handles
-from samples import file, lines, pdf, png
+from samples import file, lines, png
 from stand_ins import Call, Native, Refused, running, serving, shell
 from support import KEY, TRUNCATED, Adapter, Redacting, Tools, send
+from talk import talking
 
 LOG = lines(1000)
 CALLER = {"type": "program", "caller_id": "p1"}
@@ -213,30 +210,6 @@ def test_the_warning_filters_are_left_alone():
         assert all(hasattr(pattern, "pattern") for _, pattern, *_ in before if pattern)
 
 
-@pytest.mark.parametrize("executable", ["/bin/false", "/no/such/python"])
-async def test_a_child_that_cannot_start_is_not_blamed_on_the_input(
-    monkeypatch, caplog, executable
-):
-    chat = Conversation(supports_files=False)
-    (handle,) = handles((await chat.send(LOG * 3)).text)
-    monkeypatch.setattr(sys, "executable", executable)
-    assert "could not be started" in await chat.query(handle, "SELECT 1")
-    assert "could not be started" in (await chat.send(file(pdf("a")))).text
-    assert [record.levelname for record in caplog.records] == ["WARNING"] * 2
-
-
-def test_a_childs_failed_import_is_logged(monkeypatch, caplog):
-    send(file(pdf("a")))
-    monkeypatch.setattr(sys, "path", [entry for entry in sys.path if "-packages" not in entry])
-    assert "could not be started" in send(file(pdf("a")), supports_files=False).text
-    assert "No module named 'pypdfium2'" in caplog.text
-
-
-def test_a_pdf_that_no_child_can_check_is_attached_as_in_stock(monkeypatch):
-    monkeypatch.setattr(sys, "executable", "/bin/false")
-    assert send(file(pdf("a").replace(b"startxref", b"startxref x"))).files
-
-
 async def test_a_client_that_a_tool_fetched_stays_open(api, transport):
     clients = []
     tools = Tools(fetch=lambda: clients.append(talk.llm.get_openai_client()))
@@ -281,31 +254,3 @@ async def test_an_adapter_that_never_calls_meshagents_constructor_works(api):
 def test_a_wrong_option_is_named_at_construction(cls, option, value):
     with pytest.raises((TypeError, ValueError), match=option):
         cls(**{option: value})
-
-
-def python_that(script, folder):
-    """Makes a shell script that stands for the interpreter."""
-    path = folder / "python"
-    path.write_text(f"#!/bin/sh\n{script}\n")
-    path.chmod(0o755)
-    return str(path)
-
-
-def test_a_child_may_end_its_lines_as_windows_does(monkeypatch, tmp_path):
-    script = f'"{sys.executable}" "$@" | sed "s/$/\\r/"'
-    monkeypatch.setattr(sys, "executable", python_that(script, tmp_path))
-    assert send(file(pdf("Total 12")), supports_files=False).text.startswith("Total 12\n")
-
-
-def test_a_frozen_program_is_not_started_again(monkeypatch, tmp_path):
-    monkeypatch.setattr(sys, "executable", python_that(f"touch {tmp_path}/ran", tmp_path))
-    monkeypatch.setattr(sys, "frozen", True, raising=False)
-    assert "could not be started" in send(file(pdf("a")), supports_files=False).text
-    assert not (tmp_path / "ran").exists()
-
-
-async def test_a_child_that_never_ends_is_ended(monkeypatch, tmp_path):
-    monkeypatch.setattr(sys, "executable", python_that("exec sleep 600", tmp_path))
-    monkeypatch.setattr(child, "GRACE_SECONDS", 0)
-    outcome = await child.run(workers.queries, "any", {}, Limits(0.1, 0.1, 0.1))
-    assert outcome.fault == child.COULD_NOT_START

@@ -6,7 +6,6 @@ import pytest
 from meshagent import openai as stock
 from meshagent.agents.chat import ChatBot as StockChatBot
 from meshagent.api import Participant, RoomException
-from talk import images
 
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter
 from meshagent_tool_adapter._recovery.episode import MAX_ATTEMPTS
@@ -15,6 +14,7 @@ from samples import b64, file, mcp, pdf, png
 from stand_ins import Call, Refused, running
 from stand_ins.rules import BAD_FILE, BAD_IMAGE, parts_of, split_data_url
 from support import TRUNCATED, Rewriting, Tools, until
+from talk import images
 
 BAD = png(666)
 

@@ -20,13 +20,13 @@ from meshagent.tools import Toolkit, web_toolkit
 from meshagent.tools.container_shell import ProcessShellTool
 from meshagent.tools.storage import ReadFileTool, StorageToolkit, StorageToolLocalMount
 from meshagent.tools.web_toolkit import WebFetchTool, WebToolkit
-from talk import talking
 
 from meshagent_tool_adapter import OpenAIResponsesAdapter
 from processes import ROOT
 from samples import file, lines, pdf, png
 from stand_ins import Call, Native, Refused, ResponsesServer, serving, shell
 from support import Tools
+from talk import talking
 
 LISTED = re.findall(r"(?m)^\| (.+?) \|", (ROOT / "docs" / "stock.md").read_text("utf-8"))
 READ_BACK = ("read_tool_output", "query_tool_output")

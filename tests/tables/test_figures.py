@@ -8,8 +8,8 @@ import random
 import re
 
 import pytest
-from documents import workbook
 
+from documents import workbook
 from meshagent_tool_adapter._tables.named import tables_in
 from meshagent_tool_adapter._tables.reading import read
 from meshagent_tool_adapter._tools.read_back import query

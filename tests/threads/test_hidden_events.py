@@ -7,13 +7,13 @@ from meshagent.openai import OpenAIResponsesAdapter as Stock
 from meshagent.openai.tools.responses_adapter import ShellTool
 from meshagent.tools import Toolkit
 from meshagent.tools.container_shell import ProcessShellTool
-from talk import talking
-from threads import Datasets, calling, run
 
 from meshagent_tool_adapter import ErrorChunk, LinkChunk, OpenAIResponsesAdapter
 from samples import file, mcp, pdf
 from stand_ins import Call, shell
+from stored_threads import Datasets, calling, run
 from support import KEY, Adapter, Redacting, Tools
+from talk import talking
 
 SECRET = f"token={KEY}"
 RESULTS = {

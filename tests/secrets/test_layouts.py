@@ -4,9 +4,9 @@ import json
 import random
 
 import pytest
-from documents import saved_document, workbook
 from docx import Document
 
+from documents import saved_document, workbook
 from reading import Conversation, handles
 from samples import file
 from support import Redacting, send

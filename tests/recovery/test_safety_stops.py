@@ -4,11 +4,11 @@ import json
 
 import pytest
 from meshagent.api import RoomException
-from talk import talking
 
 from samples import file, lines, png
 from stand_ins import Call, Refused
 from support import Tools
+from talk import talking
 
 LOG = lines(600)
 STOPS = ["misalignment_policy_violation", "bio_policy", "cyber_policy", "chem_policy"]

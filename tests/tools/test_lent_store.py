@@ -8,13 +8,13 @@ from meshagent.agents.messages import ToolChoice
 from meshagent.openai import OpenAIResponsesAdapter as Stock
 from meshagent.openai.tools import responses_adapter
 from meshagent.tools import Toolkit
-from talk import talking
 
 from meshagent_tool_adapter import ChatBot, OutputStore
 from reading import filled_in, handles
 from samples import lines
 from stand_ins import Call, running, shell
 from support import TRUNCATED, Adapter, Tools, send
+from talk import talking
 
 LOG = f"{lines(2000)}the needle is 4711\n{lines(2000)}"
 

@@ -7,15 +7,15 @@ import pytest
 from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
 from meshagent.tools import Toolkit, tool
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
-from talk import talking
-from threads import Datasets, calling, run
 
 from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter
 from meshagent_tool_adapter._core.turn import conversations
 from reading import handles
 from samples import png, records
 from stand_ins import Call, Native, shell
+from stored_threads import Datasets, calling, run
 from support import KEY, Adapter, Redacting, Tools
+from talk import talking
 
 REFUSED = "Error: The call was not run"
 MODULE = "".join(f"def work{n}(a):\n    return a + {n}\n" for n in range(1500))

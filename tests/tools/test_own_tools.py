@@ -7,19 +7,19 @@ import re
 import pandas
 import pytest
 from aiohttp import web
-from documents import docx, workbook
 from meshagent.openai import OpenAIResponsesAdapter as Stock
 from meshagent.tools import Toolkit
 from meshagent.tools.container_shell import ProcessShellTool
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 from meshagent.tools.web_toolkit import WebFetchTool, WebToolkit
-from talk import talking
 
+from documents import docx, workbook
 from meshagent_tool_adapter import OpenAIResponsesAdapter
 from meshagent_tool_adapter._tools.own import shells, support
 from samples import lines, png, records
 from stand_ins import Call, serving
 from support import KEY, TRUNCATED, Adapter, Redacting, Tools
+from talk import talking
 
 LOG = f"{KEY}\n{lines(1000)}FAILED test_sum\n{lines(1000)}"
 MENU = "".join(f"<li><a href='/{n}'>Section {n} of the site</a>" for n in range(2000))
