@@ -124,14 +124,14 @@ def _rare_lines(rows: Rows) -> list[Failure]:
         return []
     words: Counter[bytes] = Counter()
     for shape, copies in rows.shapes.items():
-        words.update(shape.split() * min(copies, COMMON))
+        words.update(shape.split() * min(len(copies), COMMON))
     patterns = {
         shape: tuple([word if words[word] >= COMMON else b"*" for word in shape.split()])
         for shape in rows.shapes
     }
     totals: Counter[tuple[bytes, ...]] = Counter()
     for shape, pattern in patterns.items():
-        totals[pattern] += rows.shapes[shape]
+        totals[pattern] += len(rows.shapes[shape])
     rare = {shape for shape, pattern in patterns.items() if pattern and totals[pattern] <= RARE}
     if not rare or len(rare) > MAX_RARE_SHARE * len(rows):
         return []

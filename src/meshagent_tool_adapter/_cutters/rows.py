@@ -6,10 +6,9 @@ to keep its first row.
 
 import bisect
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 from .._base.measure import Budget, newline_of
@@ -113,23 +112,19 @@ class Rows:
         return [*range(half), *range(len(self) - half, len(self))]
 
     @cached_property
-    def _shapes(self) -> list[bytes]:
+    def shapes(self) -> dict[bytes, list[int]]:
+        """The rows, by their text without digits. A log repeats itself, so it has few shapes."""
         is_all = len(self._scanned) == len(self)
         lines = self.shown if is_all else [self.shown[row] for row in self._scanned]
-        data = "\n".join(lines).encode(errors="replace")
-        return data.translate(None, b"0123456789").split(b"\n")
-
-    @cached_property
-    def shapes(self) -> Counter[bytes]:
-        """The rows without their digits. A log repeats itself, so there are few to look at."""
-        return Counter(self._shapes)
+        data = "\n".join(lines).encode(errors="replace").translate(None, b"0123456789")
+        shapes = defaultdict(list)
+        for row, shape in zip(self._scanned, data.split(b"\n"), strict=False):
+            shapes[shape].append(row)
+        return shapes
 
     def with_shape(self, shapes: set[bytes]) -> list[tuple[int, bytes]]:
         """Finds the rows that have one of these shapes, and gives each with its own."""
-        if not shapes:
-            return []
-        places = compress(range(len(self._scanned)), map(shapes.__contains__, self._shapes))
-        return [(self._scanned[place], self._shapes[place]) for place in places]
+        return sorted((row, shape) for shape in shapes for row in self.shapes.get(shape, ()))
 
     def shaped_like(self, pattern: re.Pattern[bytes]) -> list[int]:
         """Finds the lines whose shape begins with a pattern."""
