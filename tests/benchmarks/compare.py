@@ -173,6 +173,7 @@ WORK = {
     "12 MP JPEG": photo,
     "5,000-paragraph docx": word_file,
     "5,000-paragraph docx, as text": word_file,
+    "50-row workbook": lambda n: file(workbook(Sales=[[1, "tea", 2.5]] * 50 * n), "a.xlsx"),
     "10,000-row workbook": sheet,
     "10,000-row workbook, as text": sheet,
 }

@@ -1,12 +1,15 @@
 """Workbooks say nothing false, and name what they leave out."""
 
 import io
+import sys
 
 import pytest
 import xlsxwriter
 import xlwt
 
 from documents import edited, saved_document, text_of, xls
+from samples import file
+from support import send
 
 
 def written(fill):
@@ -95,3 +98,15 @@ def test_the_note_names_only_what_the_workbook_has(add, named):
 @pytest.mark.parametrize(("value", "shown"), [(0, "| 0 |"), (False, "| FALSE |")])
 def test_zero_and_false_are_values(value, shown):
     assert rows_of(xls({(0, 0): value})) == [shown]
+
+
+@pytest.mark.parametrize(("last", "is_attached"), [("A1000", True), ("A1001", False)])
+def test_a_workbook_is_attached_only_if_all_its_rows_are_read(last, is_attached):
+    data = written(lambda sheet: (sheet.write("A1", 1), sheet.write(last, 2)))
+    assert bool(send(file(data, "a.xlsx")).files) is is_attached
+
+
+def test_a_short_workbook_needs_no_child(monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/bin/false")
+    sent = send(file(written(lambda sheet: sheet.write("A1", 1)), "a.xlsx"))
+    assert (len(sent.files), sent.text) == (1, "")

@@ -1,6 +1,7 @@
 """Workbooks: attached, or as one Markdown table for each sheet. A child process reads them."""
 
 import functools
+import re
 from dataclasses import dataclass, field
 
 from ..._base import child, workers
@@ -8,13 +9,15 @@ from ..._base.child_main import Limits
 from ..._base.model import Options, Part
 from ..._base.wire import MAX_SHEET_ROWS
 from ...chunks import TextChunk
-from .. import office
+from .. import archive, office
 from ..file import File, Later
 from ..unusable import DAMAGED, Unusable
 
 SHEET_SECONDS, SECONDS = 60, 120
 MAX_CHILDREN = 4  # for one workbook; a sheet that passes a limit ends one
+SMALL = 200_000  # bytes
 
+_ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^>]*?\sr=["'](\d{1,9}))?""")  # with its number
 _CHILD = f"{__name__}.child"
 _LIMITS = (
     f"{SHEET_SECONDS} seconds and 1 GB of memory, in which the empty cells between values count"
@@ -46,6 +49,8 @@ async def _convert(file: File, options: Options, is_sound: bool) -> list[Part]:
     async def attached(*notes: str) -> list[Part]:
         return [await workers.files.run(file.attached, extension, office.TYPES[extension]), *notes]
 
+    if may_attach and await workers.files.run(_is_surely_short, file):
+        return await attached()
     try:
         reading = await _read_sheets(file)
     except Unusable as reason:
@@ -63,6 +68,20 @@ async def _convert(file: File, options: Options, is_sound: bool) -> list[Part]:
         raise Unusable("the workbook holds no values")
     note = file.converted(_READ_IN_PART if may_attach else why, reading.remarks)
     return [*(TextChunk(text=text) for text in reading.texts), note]
+
+
+def _is_surely_short(file: File) -> bool:
+    """Whether a small xlsx file's XML shows that no sheet is too long. That spares it a child."""
+    if file.office != "xlsx" or len(file.data) > SMALL:
+        return False
+    try:
+        parts = archive.unpacked(file.data, only="xl/worksheets/")
+    except Unusable:
+        return False
+    sheets = [_ROW.findall(xml) for xml in parts.values()]
+    numbers = (int(number) for rows in sheets for number in rows if number)
+    # A row need not state its number, so the rows are counted too.
+    return any(sheets) and max([*map(len, sheets), *numbers]) <= MAX_SHEET_ROWS
 
 
 async def _read_sheets(file: File) -> _Reading:
