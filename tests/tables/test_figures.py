@@ -157,6 +157,12 @@ TOTALS = {
     "an average below": [*SHOPS, GRAND, ["Average", "", SUM / 300], ["Count", "", 300]],
     "a longer label": [*SHOPS, ["Total sales", "", SUM], ["Total count", "", 300]],
     "subtotals above, a footer below": [*joined(grouped(60, True)), GRAND, ["Most", "", 9]],
+    "a total above the grand total": [
+        *SHOPS,
+        ["Total", "", SUM],
+        ["Grand total", "", SUM],
+        ["Mean", "", 9],
+    ],
     "two levels": [
         *joined([*joined(list(grouped(50))[2 * n : 2 * n + 2]), REGIONS[n]] for n in range(3)),
         GRAND,
@@ -190,9 +196,10 @@ def test_a_footer_is_named():
     assert notes[1] == "Left out as a footer below the total: 2 rows (lines 303, 304)."
 
 
-def test_a_category_called_all_loses_no_row_by_chance():
+@pytest.mark.parametrize("values", [range(1, 10), [0] * 9 + [1, 1, 2]], ids=["small", "sparse"])
+def test_a_category_called_all_loses_no_row_by_chance(values):
     rng = random.Random(0)
-    rows = [[rng.choice(["All", "men", "women"]), 2020, rng.randint(1, 9)] for _ in range(900)]
+    rows = [[rng.choice(["All", "men", "women"]), 2020, rng.choice(values)] for _ in range(900)]
     assert figures(written([HEADER, *rows])) == (900, sum(row[2] for row in rows))
 
 

@@ -83,49 +83,47 @@ def _running_totals(labels: dict[int, str], bare: set[int], column: Column) -> d
     Gives for each whether it adds up all the data above it.
     """
     unit = _unit_of([cell for cell in column.cells if cell])
-    starts = [_RunningSum(0, 0)]  # sorted, so that one is found without going through all
+    # Where a sum may start: at the top, at the last labelled row, or where a total starts or ends.
+    # The list is sorted, so that a place is found without going through all.
+    starts = [_RunningSum(0, 0)]
     so_far, done = starts[0], 0
     parts_of: dict[int, int] = {}  # by the row: how many values it adds up
     found: dict[int, bool] = {}
     for row in sorted(labels):
+        value, last = column.cells[row], so_far
         parts = [cell for cell in column.cells[done:row] if cell]
-        so_far = _RunningSum(so_far.total + sum(parts), so_far.parts + len(parts))
-        start = _start_of_sum(column.cells[row], so_far, starts, unit)
+        so_far = _RunningSum(last.total + sum(parts), last.parts + len(parts))
+        place = bisect.bisect_left(starts, _RunningSum(so_far.total - (value or 0), 0))
+        near = [last, *starts[max(0, place - 1) : place + 1]]
+        start = next((each for each in near if _adds_up_to(value, each, so_far, unit)), None)
         if start:
             parts_of[row] = so_far.parts - start.parts
             found[row] = start.parts == 0
-        bisect.insort(starts, so_far)
+        if start and value:
+            bisect.insort(starts, start)
+            bisect.insort(starts, so_far)
         done = row + 1 if start or row in bare else row  # "Total Wine" is data
 
     if max(parts_of.values(), default=0) < MIN_RUNNING_PARTS:  # a column of years repeats itself
         return {}
-    # Among many rows with one label, a few add up by chance.
-    with_a_value = Counter(labels[row] for row in labels if column.cells[row] is not None)
-    proven = Counter(labels[row] for row in found)
-    return {
-        row: found[row] for row in found if 2 * proven[labels[row]] >= with_a_value[labels[row]]
-    }
+    # Among many rows with one label, a few add up by chance. Zeros prove nothing.
+    every = Counter(labels[row] for row in labels if column.cells[row])
+    proven = Counter(labels[row] for row in found if column.cells[row])
+    return {row: found[row] for row in found if 2 * proven[labels[row]] >= every[labels[row]]}
 
 
-def _start_of_sum(
-    value: float | None, so_far: _RunningSum, starts: list[_RunningSum], unit: float
-) -> _RunningSum | None:
-    """Finds the place from which the data add up to a value."""
-    if value is None:
-        return None
-    place = bisect.bisect_left(starts, _RunningSum(so_far.total - value, 0))
-    for start in starts[max(0, place - 1) : place + 1]:
-        count = so_far.parts - start.parts
-        if _is_close(value, so_far.total - start.total, unit, count):
-            return start
-    return None
+def _adds_up_to(value: float | None, start: _RunningSum, end: _RunningSum, unit: float) -> bool:
+    """Whether the data between two places add up to a value."""
+    count = end.parts - start.parts
+    return value is not None and _is_close(value, end.total - start.total, unit, count)
 
 
 def _is_of_a_group(row: int, label: str, columns: Sequence[Column]) -> bool:
     """Whether a total is called a subtotal, or after a cell above it, as "Total North" is."""
     above = (column.cells[row - 1] for column in columns)
     names = [f" {cell.lower()} " for cell in above if type(cell) is str]
-    return bool(_SUBTOTAL.search(label)) or any(name in f" {label} " for name in names)
+    is_named = not _BARE_LABEL.match(label) and any(name in f" {label} " for name in names)
+    return is_named or bool(_SUBTOTAL.search(label))
 
 
 def _labels_in(column: Column) -> list[tuple[int, str]]:
