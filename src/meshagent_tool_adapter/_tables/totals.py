@@ -62,7 +62,7 @@ def find_totals(columns: Sequence[Column]) -> Totals:
     if labels:
         running = max((_running_totals(labels, bare, column) for column in measures), key=len)
     last = max(running, default=0)
-    is_grand = running.get(last) and not _is_of_a_group(last, labels[last], columns)
+    is_grand = running.get(last) and not _is_of_a_group(last, labels, columns)
     if is_grand and length - last - 1 <= MAX_FOOTER:
         end = last + 1
 
@@ -118,12 +118,12 @@ def _adds_up_to(value: float | None, start: _RunningSum, end: _RunningSum, unit:
     return value is not None and _is_close(value, end.total - start.total, unit, count)
 
 
-def _is_of_a_group(row: int, label: str, columns: Sequence[Column]) -> bool:
+def _is_of_a_group(row: int, labels: dict[int, str], columns: Sequence[Column]) -> bool:
     """Whether a total is called a subtotal, or after a cell above it, as "Total North" is."""
-    above = (column.cells[row - 1] for column in columns)
+    label = labels[row]
+    above = [] if row - 1 in labels else [column.cells[row - 1] for column in columns]
     names = [f" {cell.lower()} " for cell in above if type(cell) is str]
-    is_named = not _BARE_LABEL.match(label) and any(name in f" {label} " for name in names)
-    return is_named or bool(_SUBTOTAL.search(label))
+    return bool(_SUBTOTAL.search(label)) or any(name in f" {label} " for name in names)
 
 
 def _labels_in(column: Column) -> list[tuple[int, str]]:
@@ -181,7 +181,7 @@ def _is_sum(value: float, added: float, parts: list[Any]) -> bool:
 
 def _is_close(value: float, added: float, unit: float, count: int) -> bool:
     """Whether a number is the sum of so many others, each rounded to this unit."""
-    rounding = unit * math.sqrt(count)
+    rounding = unit * (math.sqrt(count) + 1 / 2)  # the number itself was rounded too
     return math.isclose(value, added, abs_tol=min(rounding, ROUNDING * abs(value)))
 
 
