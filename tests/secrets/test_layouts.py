@@ -2,6 +2,7 @@
 
 import json
 import random
+import string
 
 import pytest
 from docx import Document
@@ -409,3 +410,18 @@ ROWS = [["ann", "§"], ["bob", "§"]]
 def test_rows_that_are_arrays(value, indent):
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     assert shown(text.replace("§", "changeme")) == text.replace("§", "[hidden]")
+
+
+def test_a_quoted_word_is_hidden_with_its_signs_and_brackets():
+    assert shown("define('PASSWORD', '!Zq7(hunter2&x');") == "define('PASSWORD', '[hidden]');"
+
+
+def test_a_generated_key_is_hardly_ever_taken_for_a_name():
+    rng = random.Random(0)
+    keys = ["".join(rng.choices(string.ascii_letters + string.digits, k=36)) for _ in range(500)]
+    output = shown("".join(f"token ghp_{key}\n" for key in keys))
+    assert output.count("[hidden]") >= 495
+
+
+def test_pairs_below_a_first_one_that_may_be_a_header_are_hidden():
+    assert "weak" not in shown('[["X-Api-Key", "weak"], ["Token", "weak"]]')

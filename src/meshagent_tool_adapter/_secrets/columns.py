@@ -75,6 +75,7 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
     secret = [n for n, cell in enumerate(header) if names_a_secret(cell)]
     records = list(zip(found.table.lines, found.last_lines, strict=True))
     if not values and _may_be_names_and_values(found):
+        # The second column holds the values, unless its top cell shows that it is a real header.
         has_a_bar_first = found.lines[records[0][0] - 1].lstrip().startswith("|")
         values = [2 if has_a_bar_first else 1]
         top = header[values[0]] if header else (0, 0)
@@ -82,7 +83,7 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
             values = []
         elif values[0] - 1 in secret and found.table.length < MIN_ROWS:
             yield top[0], top[0] + len(text[slice(*top)].rstrip())  # the header may be a row
-        elif secret:
+        elif secret:  # the header names a secret column
             values = []
     if not secret and not values:
         return

@@ -22,13 +22,17 @@ _NEXT_WORD = re.compile(
 _WHOLE_WORD = re.compile(rf"{_IN_A_WORD}+(?<![.:*])(?:=++(?!\w))?")  # with base64's padding
 # After one of these, a value may stand on the next line.
 _OPENS_A_VALUE = re.compile(r"(?:[:=(\[{>]|<<\S+)[\s\"'*`|\\-]*\Z")
-_TO_THE_QUOTE = re.compile(r"[^\s\"'`\\]*+(?=\\?[\"'`])")
+# Inside quotes, a word may start with signs, and hold brackets.
+_OPENING_QUOTE = re.compile(r"[\"'`]([!#$%&*+/@^~?-]*)\Z")
+_TO_THE_QUOTE = re.compile(r"[^\s\"'`\\]{1,200}+(?=\\?[\"'`])")
 _SWITCH = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])")
 _NUMBER = re.compile(r"\d+")
 # "2026-03-01T10:00:00Z", "20260301T100000Z", "run/secrets/db", "https://a.test/v1b"
 _DATE_OR_PATH = re.compile(r"\d{4}-?\d\d-?\d\d[T_-]\d\d|(?:.*/)?[a-z_.-]{3,}/|\w+://")
 # "OAuth2Token", "K8S_V1_TOKEN": words and short numbers, after none of which a word goes on.
-_NAME = re.compile(r"(?=.*(?:[a-z]{3}|_))(?:[A-Za-z_.-]++|\d{1,4}+(?![a-z]))++")
+_NAME = re.compile(
+    r"(?=.*(?:[a-z]{3}|_))(?:[A-Z]?[a-z]{2,}+|[A-Z](?![a-z])|[a-z](?=\d)|[_.-]|\d{1,4}+(?![a-z]))++"
+)
 
 
 def looks_random(word: str) -> bool:
@@ -42,12 +46,15 @@ def looks_random(word: str) -> bool:
 def random_word_after(text: str, key_end: int) -> Span | None:
     """Finds the next word after a key, if it looks random."""
     found = _NEXT_WORD.match(text, key_end)
-    if found is None or not looks_random(found["word"]):
+    if found is None:
         return None
     is_on_the_next_line = text.startswith("\n", found.end("between"))
     if is_on_the_next_line and not _OPENS_A_VALUE.search(found["between"]):
         return None
     start = found.start("word")
-    quoted = _TO_THE_QUOTE.match(text, start) if text[start - 1] in "\"'`" else None
-    word = quoted or _WHOLE_WORD.match(text, start)
+    quote = _OPENING_QUOTE.search(text, key_end, start)
+    quoted = _TO_THE_QUOTE.match(text, quote.start(1)) if quote else None
+    if quoted:
+        return quoted.span() if looks_random(quoted[0]) else None
+    word = _WHOLE_WORD.match(text, start) if looks_random(found["word"]) else None
     return word.span() if word else None

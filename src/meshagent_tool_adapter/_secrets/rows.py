@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 from .._json.parse import parse_at
@@ -26,27 +26,21 @@ def secret_cells(
 ) -> Iterator[int]:
     """Gives where each secret cell starts, in the array of rows that starts at `table`.
 
-    The columns get their names from one of the lists beside the table, or else from its first row.
+    The columns get their names from the lists beside the table, or else from its first row.
     """
-    rows: Iterator[tuple[int, list[Any]]]
-    rows = ((start, row) for start, row in _items_of(text, table) if type(row) is list)
-    first_start, first = next(rows)
-    fitting = [names for names in name_lists if len(first) <= len(names) <= MAX_COLUMNS]
-    named = (_columns_of(names, keys) for names in fitting)
-    columns = next((each for each in named if each.secret or each.value), None)
-    if columns is None:
-        columns = _columns_of(first if _is_a_header(first) else [], keys)
-        # A first row of two names may be a header, or a secret's name and its value.
-        is_data = len(first) == PAIR and keys.is_secrets_name(first[0])
-        if is_data and isinstance(first[1], str):
-            yield from _starts_of(text, first_start, {1})
-    else:
-        rows = chain([(first_start, first)], rows)
+    rows = [(start, row) for start, row in _items_of(text, table) if type(row) is list]
+    _, first = rows[0]
+    fitting = [names for names in name_lists if min(PAIR, len(first)) <= len(names) <= MAX_COLUMNS]
+    columns = _columns_of(fitting, keys)
+    has_a_header = not (columns.secret or columns.value) and _is_a_header(first)
+    if has_a_header:
+        columns = _columns_of([first], keys)
 
-    for start, row in rows:
-        is_pair = len(row) == PAIR and isinstance(row[1], str) and not columns.secret
-        value = columns.value or (1 if is_pair else 0)
-        hidden = columns.secret
+    for number, (start, row) in enumerate(rows):
+        # A first row of two names may also be a secret's name and its value.
+        hidden = set() if has_a_header and number == 0 else columns.secret
+        is_a_pair = len(row) == PAIR and isinstance(row[1], str)
+        value = columns.value or (1 if is_a_pair else 0)
         if any(map(keys.is_secrets_name, row[:value])):
             hidden = hidden | {value}
         yield from _starts_of(text, start, hidden)
@@ -73,9 +67,10 @@ def _is_a_header(row: list[Any]) -> bool:
     return all(isinstance(cell, str) for cell in row)
 
 
-def _columns_of(names: list[Any], keys: SecretKeys) -> _Columns:
+def _columns_of(name_lists: list[list[Any]], keys: SecretKeys) -> _Columns:
+    """Finds the columns that any of these lists names as secrets, or as the values."""
     secret, values = set(), []
-    for number, name in enumerate(names):
+    for number, name in (each for names in name_lists for each in enumerate(names)):
         words = _words_of(name)
         if any(map(keys.is_secret, words)):
             secret.add(number)
