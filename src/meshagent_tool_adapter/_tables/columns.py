@@ -78,9 +78,10 @@ def _as_it_is(name: str, cells: list[Any]) -> Column:
     figures = _figures(cells)  # a sum is the quickest way to learn that all are numbers
     if figures:
         return Column(name, cells, {type(figures.total)}, figures)
+    with contextlib.suppress(TypeError):  # and a join, that all are texts
+        if cells and "".join(cells).isascii():
+            return Column(name, list(map(str.strip, cells)), {str})
     kinds = set(map(type, cells))
-    if kinds == {str} and "".join(cells).isascii():
-        return Column(name, list(map(str.strip, cells)), kinds)
     if kinds - CONTAINERS - {bool}:
         cells = list(map(_tidied, cells))
         kinds = set(map(type, cells))
