@@ -24,6 +24,8 @@ def earlier_placeholders(sent: dict[str, Any], text: str) -> set[str]:
     markers = set(filter(MARKER.match, entries))
     words = dict.fromkeys(entry.split(" ")[1] for entry in entries if entry not in markers)
     phrases = _phrases_of(list(words)[:MAX_WORDS], sent.get("text", text))
+    if any(HIDDEN in word for word in words):  # 0.2 kept it glued to a tag, as in XML
+        phrases.add(HIDDEN)
     return markers | {general_form(phrase) for phrase in phrases if len(phrase) >= MIN_LENGTH}
 
 
