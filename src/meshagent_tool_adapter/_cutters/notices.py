@@ -29,9 +29,7 @@ class Markers:
     handle: str | None = None  # under which the whole text is stored
     inner_handles: Mapping[str, str] = field(default_factory=dict)  # by the string in JSON
     by_the_tool: bool = False  # the tool itself takes an offset
-    has_true_line_numbers: bool = (
-        True  # the text is as the tool gave it, so its lines can be counted
-    )
+    has_true_line_numbers: bool = True  # false if the text holds the gaps of an earlier cut
     written: list[str] = field(default_factory=list)
 
     @property

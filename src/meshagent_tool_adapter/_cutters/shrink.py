@@ -102,9 +102,8 @@ class _Shrinker:
     ) -> tuple[Iterator[int], list[str]]:
         """Orders the entries, and gives their description if they are a table's rows."""
         is_worth_describing = len(items) >= MIN_ROWS and room >= MIN_DESCRIBED
-        is_whole = (
-            self._markers.has_true_line_numbers
-        )  # or else its figures would be those of an excerpt
+        # The figures of a table that was cut before would be those of an excerpt.
+        is_whole = self._markers.has_true_line_numbers
         table = read_table(value, names) if is_whole and is_worth_describing else None
         if table:
             sentences, notable = describe(read(table))

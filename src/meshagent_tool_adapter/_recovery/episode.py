@@ -14,7 +14,7 @@ from typing import Any
 
 from meshagent.openai.tools.responses_adapter import OpenAIResponsesSessionContext
 
-from .._core.history import call_of, is_tool_output, tool_parts
+from .._core.history import call_of, outputs_in, tool_parts
 from .._core.log import MAX_PARTS
 from .._core.turn import LearnedLimits, Turn
 from .ladder import ladder
@@ -139,9 +139,8 @@ class Recovery:
         messages = self._context.messages
         # If both readings name an output, the new one is meant: the server took the old before.
         indices = (self._items_left_out() + refusal.index, refusal.index)
-        named = (
-            index for index in indices if index < len(messages) and is_tool_output(messages[index])
-        )
+        outputs = outputs_in(messages)
+        named = (index for index in indices if index in outputs)
         return dataclasses.replace(refusal, index=next(named, None))
 
     def _items_left_out(self) -> int:

@@ -90,9 +90,8 @@ class Rewriter:
         return reduced
 
     async def _cut(self, text: str, keep: int) -> str:
-        return await second_cut.cut(
-            new_conversion(self._adapter, None, self._turn.context), text, keep
-        )
+        conversion = new_conversion(self._adapter, None, self._turn.context)
+        return await second_cut.cut(conversion, text, keep)
 
     async def _as_text(
         self, part: dict[str, Any], change: Change, call: dict[str, Any], limits: LearnedLimits
@@ -109,9 +108,8 @@ class Rewriter:
         if change.keep:
             limits = limits._replace(length=min(change.keep, limits.length or change.keep))
         if change.keep or limits.attached_bytes is not None:
-            limits = limits._replace(
-                images=0
-            )  # pictures of its pages would add to what must shrink
+            # Pictures of the file's pages would add to what must shrink.
+            limits = limits._replace(images=0)
         turn = self._turn.for_replay()
         turn.tool_adapter, turn.limits = self._adapter, limits
         file = FileChunk(name=name, mime_type=label, data=data)

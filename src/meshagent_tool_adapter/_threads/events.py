@@ -100,9 +100,8 @@ class Events:
     async def _end_function(self, event: Event) -> None:
         converted = self._turn.converted.get(str(self._item.get("call_id")))
         # A document's bytes cannot be redacted, so then its text is kept in their place.
-        if converted and (
-            converted.is_kept_as_sent or (converted.holds_documents and self._is_hiding)
-        ):
+        hides_documents = converted and converted.holds_documents and self._is_hiding
+        if converted and (converted.is_kept_as_sent or hides_documents):
             text = self._as_sent(converted)
             value = container_in(text) if isinstance(event.get("result"), dict) else None
             result = json.loads(text) if isinstance(value, dict) else text

@@ -65,13 +65,11 @@ class RaisedErrors:
         adapter = self._turn.tool_adapter
         if not isinstance(adapter, Adapter) or not is_hiding(adapter):
             return error
-        message = hooks.redact_value(
-            new_conversion(adapter, function_call(call), self._context), str(error)
-        )
+        conversion = new_conversion(adapter, function_call(call), self._context)
+        message = hooks.redact_value(conversion, str(error))
         # MeshAgent logs a RoomException only for debugging.
-        redacted = (
-            RoomException(message) if isinstance(error, RoomException) else Exception(message)
-        )
+        kind = RoomException if isinstance(error, RoomException) else Exception
+        redacted = kind(message)
         frames = traceback.extract_tb(error.__traceback__)
         places = [f"  {frame.filename}, line {frame.lineno}, in {frame.name}" for frame in frames]
         redacted.add_note("\n".join([f"This stands for a {type(error).__name__} from:", *places]))
