@@ -155,6 +155,15 @@ TOTALS = {
     "subtotals above their rows": [GRAND, *joined(grouped(60, at_the_top=True))],
     "one for each region": [*SHOPS, *REGIONS],
     "an average below": [*SHOPS, GRAND, ["Average", "", SUM / 300], ["Count", "", 300]],
+    "an average above": [*SHOPS, ["Average", "", SUM / 300], GRAND],
+    "a footer on both sides": [
+        *SHOPS,
+        ["Count", "", 300],
+        ["Most", "", 99],
+        GRAND,
+        ["Mean", "", 9],
+    ],
+    "subtotals, and an average above": [*joined(grouped(60)), ["Average", "", SUM / 300], GRAND],
     "a longer label": [*SHOPS, ["Total sales", "", SUM], ["Total count", "", 300]],
     "subtotals above, a footer below": [*joined(grouped(60, True)), GRAND, ["Most", "", 9]],
     "a total above the grand total": [
@@ -191,9 +200,14 @@ def test_data_beside_a_total_is_counted_once(rows, extra):
     assert figures(written([HEADER, *SHOPS, *rows])) == (300 + len(extra), SUM + sum(extra))
 
 
+def test_a_total_that_would_need_a_longer_footer_proves_nothing():
+    rows = [HEADER, *SHOPS, *[["late", "N", 500]] * 6, GRAND]
+    assert figures(written(rows)) == (307, 2 * SUM + 3000)
+
+
 def test_a_footer_is_named():
     notes = reading_of(written([HEADER, *TOTALS["an average below"]])).notes
-    assert notes[1] == "Left out as a footer below the total: 2 rows (lines 303, 304)."
+    assert notes[1] == "Left out as the total's footer: 2 rows (lines 303, 304)."
 
 
 @pytest.mark.parametrize("values", [range(1, 10), [0] * 9 + [1, 1, 2]], ids=["small", "sparse"])
@@ -201,6 +215,14 @@ def test_a_category_called_all_loses_no_row_by_chance(values):
     rng = random.Random(0)
     rows = [[rng.choice(["All", "men", "women"]), 2020, rng.choice(values)] for _ in range(900)]
     assert figures(written([HEADER, *rows])) == (900, sum(row[2] for row in rows))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_small_gains_and_losses_make_no_footer_by_chance(seed):
+    rng = random.Random(seed)
+    changes = rng.sample([-1, 1] * 50, k=100)
+    rows = [*(["men", change] for change in [*changes, 1, 1, 1]), ["All", 1]]
+    assert figures(written([["group", "change"], *rows])) == (104, 4)
 
 
 def test_a_total_of_gains_and_losses():

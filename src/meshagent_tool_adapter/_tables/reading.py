@@ -33,7 +33,7 @@ def read(table: Table) -> Reading:
         )
     if footer:
         notes.append(
-            f"Left out as a footer below the total: {counted(len(footer), 'row')} "
+            f"Left out as the total's footer: {counted(len(footer), 'row')} "
             f"({table.place_of(footer)})."
         )
     if only_labelled:

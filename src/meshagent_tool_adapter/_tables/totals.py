@@ -16,7 +16,7 @@ from .._base.measure import sendable
 from .columns import Column
 from .table import sample_of
 
-MIN_PARTS = 20  # non-zero values that a first or last row without a label must add up
+MIN_PARTS = 20  # non-zero values that a total must add up, if its label or its place is in doubt
 MIN_RUNNING_PARTS = 2  # that one of a column's labelled totals must add up
 MAX_FOOTER = 5  # rows
 MAX_LABEL = 80  # bytes
@@ -40,7 +40,7 @@ _SUBTOTAL = re.compile("sub[- ]?total|sous-|zwischen|小计|小計|소계")
 class Totals(NamedTuple):
     rows: list[int]  # to leave out
     only_labelled: list[int]  # they do not add up, and stay in
-    footer: Sequence[int] = ()  # below the grand total, such as an average; to leave out too
+    footer: Sequence[int] = ()  # beside the grand total, such as an average; to leave out too
 
 
 class _RunningSum(NamedTuple):
@@ -54,8 +54,9 @@ def find_totals(columns: Sequence[Column]) -> Totals:
     measures = [column for column in columns if column.figures]
     if not measures:
         return Totals([], [])
-    labels = dict(label for column in columns for label in _labels_in(column))
-    bare = {row for row, words in labels.items() if _BARE_LABEL.match(words)}  # not "Total Wine"
+    found = [label for column in columns for label in _labels_in(column)]
+    labels = dict(found)
+    bare = {row for row, words in found if _BARE_LABEL.match(words)}  # not "Total Wine"
     length = end = len(measures[0].cells)
 
     running: dict[int, bool] = {}
@@ -74,7 +75,34 @@ def find_totals(columns: Sequence[Column]) -> Totals:
             break
     if not totals:
         totals = {row for column in measures for row in (0, length - 1) if _sums(row, column)}
-    return Totals(sorted(totals), sorted(labelled - totals), range(end, length))
+
+    # The footer may also start above the grand total, as in Average, Total.
+    unproven = max(bare - totals, default=0)
+    if end == length and unproven >= max(1, length - 1 - MAX_FOOTER):
+        end = min(_end_of_parts(unproven, totals, column) for column in measures)
+        if end < length:
+            totals.add(unproven)
+    footer = [row for row in range(end, length) if row not in totals]
+    return Totals(sorted(totals), sorted(labelled.difference(totals, footer)), footer)
+
+
+def _end_of_parts(total: int, others: set[int], column: Column) -> int:
+    """Finds where the data ends that a grand total adds up, if its footer starts above it.
+
+    `others` are the totals that are known. Gives the table's length if there is no such place.
+    """
+    value, length = column.cells[total], len(column.cells)
+    parts = [cell for row, cell in enumerate(column.cells[:total]) if cell and row not in others]
+    if not value or not _may_prove(value, parts):
+        return length
+    added = sum(parts)
+    first = length - 1 - MAX_FOOTER  # the total stands among its footer's rows
+    for row in reversed(range(first, total)):
+        if row not in others:
+            added -= column.cells[row] or 0
+        if _is_sum(value, added, parts):
+            return row
+    return length
 
 
 def _running_totals(labels: dict[int, str], bare: set[int], column: Column) -> dict[int, bool]:
@@ -87,7 +115,7 @@ def _running_totals(labels: dict[int, str], bare: set[int], column: Column) -> d
     # The list is sorted, so that a place is found without going through all.
     starts = [_RunningSum(0, 0)]
     so_far, done = starts[0], 0
-    parts_of: dict[int, int] = {}  # by the row: how many values it adds up
+    most_parts = 0  # that one total adds up
     found: dict[int, bool] = {}
     for row in sorted(labels):
         value, last = column.cells[row], so_far
@@ -97,14 +125,14 @@ def _running_totals(labels: dict[int, str], bare: set[int], column: Column) -> d
         near = [last, *starts[max(0, place - 1) : place + 1]]
         start = next((each for each in near if _adds_up_to(value, each, so_far, unit)), None)
         if start:
-            parts_of[row] = so_far.parts - start.parts
+            most_parts = max(most_parts, so_far.parts - start.parts)
             found[row] = start.parts == 0
         if start and value:
             bisect.insort(starts, start)
             bisect.insort(starts, so_far)
         done = row + 1 if start or row in bare else row  # "Total Wine" is data
 
-    if max(parts_of.values(), default=0) < MIN_RUNNING_PARTS:  # a column of years repeats itself
+    if most_parts < MIN_RUNNING_PARTS:  # a column of years repeats itself
         return {}
     # Among many rows with one label, a few add up by chance. Zeros prove nothing.
     every = Counter(labels[row] for row in labels if column.cells[row])
@@ -169,9 +197,14 @@ def _sums(row: int, column: Column) -> bool:
     if not math.isclose(value, rest, rel_tol=ROUNDING):
         return False
     parts = [cell for other, cell in enumerate(column.cells) if cell and other != row]
+    return _may_prove(value, parts) and _is_sum(value, rest, parts)
+
+
+def _may_prove(value: float, parts: list[Any]) -> bool:
+    """Whether it would be more than chance if these numbers added up to this value."""
     # Small numbers of both signs add up to one of them by chance. In 1, 1, 2, 4, 8, each is a sum.
     is_ordinary = value in parts or (value / 2 in parts and value / 4 in parts)
-    return len(parts) >= MIN_PARTS and not is_ordinary and _is_sum(value, rest, parts)
+    return len(parts) >= MIN_PARTS and not is_ordinary
 
 
 def _is_sum(value: float, added: float, parts: list[Any]) -> bool:
