@@ -306,6 +306,12 @@ def test_what_only_speaks_of_a_secret_stays(text):
         "package main\nconst token = `\n§\n`",
         "NAME      VALUE\napi_key   §\n",
         'client.setPassword(b"§")',
+        'package main\nvar password string = "§"\n',
+        "Password (production): §\n",
+        '#include <a.h>\n#define API_KEY \\\n    "§"\n',
+        " password \n----------\n §\n(1 row)\n",
+        "## API key\n\n`§`\n",
+        "Your API key:\n\n```text\n§\n```\n",
         '{"raw": ["Host", "a", "X-Api-Key", "§"]}',
     ],
 )
@@ -378,6 +384,13 @@ def test_a_pages_markdown_hides_nothing_from_the_keys(page):
     assert output.startswith("**Login**")
 
 
+@pytest.mark.parametrize("page", ["<h2>API key</h2><p>§", "<p>Your API key:<pre>§</pre>"])
+def test_nor_does_it_part_a_key_from_its_random_value(page):
+    output = shown(file(page.replace("§", SECRET).encode(), "a.html"))
+    assert SECRET not in output
+    assert "[hidden]" in output
+
+
 def test_nor_does_a_documents_from_the_keys_or_a_pattern():
     document = Document()
     document.add_paragraph().add_run(f"use sk-a_b_{SECRET}_").italic = True
@@ -401,6 +414,7 @@ ROWS = [["ann", "§"], ["bob", "§"]]
         {"rows": ROWS, "fields": [{"name": "user"}, {"name": "password"}]},
         {"description": [["user", 25, None], ["password", 25, None]], "rows": ROWS},
         {"values": [["user", "password"], *ROWS, ["short"]]},
+        {"values": [[], ["Logins"], ["user", "password"], *ROWS]},
         [["id", "token", "n"], [1, "§", 2]],
         {"headers": [["Accept", "*/*"], ["X-Api-Key", "§"]], "other": [["a", "b"]]},
         {"columns": ["id", "name", "value"], "rows": [[1, "DB_PASSWORD", "§"], [2, "host", "db"]]},

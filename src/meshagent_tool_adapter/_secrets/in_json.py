@@ -13,7 +13,7 @@ from .rows import VALUE_KEYS, secret_cells
 
 MAX_NAME_LISTS = 20  # of one object that are looked at
 
-_TABLE = re.compile(r"\[\s*+\[\s*+[^\[\]]")  # the start of an array of rows
+_TABLE = re.compile(r"\[\s*+\[\s*+[^\[]")  # the start of an array of rows
 # The next brace, string or array of arrays, with the colon after a key. A match skips only so many
 # numbers, because the event loop cannot run during one.
 _TOKEN = re.compile(

@@ -7,21 +7,27 @@ from .keys import Span
 MIN_LENGTH = 8  # characters
 MIN_SWITCHES = 2  # between letters and digits
 MAX_NUMBERS_IN_A_NAME = 2
+MAX_LINES = 2  # below a key that are looked at, if they are not blank
 
 # What may stand between a key and its value on one line: a tag, an entity or escape, a literal's
-# prefix, a word such as "Bearer", the start of a here-document, or any sign or space.
+# prefix, a word such as "Bearer", the start of a here-document or a fence, or any sign or space.
 _FILLER = (
-    r"(?:</?[a-zA-Z][^<>\n]{0,200}>|&\w{2,6};|\\[nrt]|[rbuRBUNL@](?=[\"'])"
-    r"|(?i:bearer|basic|by|default|is|value)\b|<<[-~]?[A-Z]+|[^\w\n]){0,200}+"
+    r"(?:</?[a-zA-Z][^<>\n]{0,200}>|&#?\w{2,6};|\\[nrt]|[rbuRBUNL@](?=[\"'])"
+    r"|(?i:bearer|basic|by|default|is|value)\b|<<[-~]?[A-Z]+|```[a-z]+(?=\r?\n)|[^\w\n]){0,200}+"
 )
+# Between a key and its sign: the type in `password string =`, or the remark in `password (old):`.
+_QUALIFIER = r"(?: [A-Za-z]{1,20}(?= = )| ?[(\[](?:[A-Za-z ]{1,20}|\d{1,3})[)\]](?= ?[:=]))?+"
 _IN_A_WORD = r"[^\s\"'`<>()\[\]{},;|\\=&]"
 # Only a word's start is judged, or a long word with many keys in it would be read again for each.
 _NEXT_WORD = re.compile(
-    rf"(?P<between>{_FILLER})(?:\n\s{{0,200}}+{_FILLER})?(?P<word>\w{_IN_A_WORD}{{0,64}})"
+    rf"(?P<between>{_QUALIFIER}{_FILLER})(?:\n\s{{0,200}}+{_FILLER}){{0,{MAX_LINES}}}+"
+    rf"(?P<word>\w{_IN_A_WORD}{{0,64}})"
 )
 _WHOLE_WORD = re.compile(rf"{_IN_A_WORD}+(?<![.:*])(?:=++(?!\w))?")  # with base64's padding
 # After one of these, a value may stand on the next line.
 _OPENS_A_VALUE = re.compile(r"(?:[:=(\[{>]|<<\S+)[\s\"'*`|\\-]*\Z")
+# So may a word that has its line to itself, as under a heading or a column's name.
+_ENDS_THE_LINE = re.compile(r"\S{0,200}+[ \t|]*+\r?$", re.MULTILINE)
 # Inside quotes, a word may start with signs, and hold brackets.
 _OPENING_QUOTE = re.compile(r"[\"'`]([!#$%&*+/@^~?-]*)\Z")
 _TO_THE_QUOTE = re.compile(r"[^\s\"'`\\]{1,200}+(?=\\?[\"'`])")
@@ -48,13 +54,19 @@ def random_word_after(text: str, key_end: int) -> Span | None:
     found = _NEXT_WORD.match(text, key_end)
     if found is None:
         return None
-    is_on_the_next_line = text.startswith("\n", found.end("between"))
-    if is_on_the_next_line and not _OPENS_A_VALUE.search(found["between"]):
-        return None
     start = found.start("word")
+    is_below = text.startswith("\n", found.end("between"))
+    if is_below and not _may_stand_below(found):
+        return None
     quote = _OPENING_QUOTE.search(text, key_end, start)
     quoted = _TO_THE_QUOTE.match(text, quote.start(1)) if quote else None
     if quoted:
         return quoted.span() if looks_random(quoted[0]) else None
     word = _WHOLE_WORD.match(text, start) if looks_random(found["word"]) else None
     return word.span() if word else None
+
+
+def _may_stand_below(found: re.Match[str]) -> bool:
+    """Whether a word on a later line may be the key's value, and does not start something new."""
+    is_alone = _ENDS_THE_LINE.match(found.string, found.start("word"))
+    return bool(is_alone or _OPENS_A_VALUE.search(found["between"]))

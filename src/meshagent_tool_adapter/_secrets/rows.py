@@ -29,7 +29,9 @@ def secret_cells(
     The columns get their names from the lists beside the table, or else from its first row.
     """
     rows = [(start, row) for start, row in _items_of(text, table) if type(row) is list]
-    _, first = rows[0]
+    # A sheet may have a title, or an empty row, above its header.
+    top = next((number for number, (_, row) in enumerate(rows) if len(row) >= PAIR), 0)
+    _, first = rows[top]
     fitting = [names for names in name_lists if min(PAIR, len(first)) <= len(names) <= MAX_COLUMNS]
     columns = _columns_of(fitting, keys)
     has_a_header = not (columns.secret or columns.value) and _is_a_header(first)
@@ -38,7 +40,7 @@ def secret_cells(
 
     for number, (start, row) in enumerate(rows):
         # A first row of two names may also be a secret's name and its value.
-        hidden = set() if has_a_header and number == 0 else columns.secret
+        hidden = set() if has_a_header and number <= top else columns.secret
         is_a_pair = len(row) == PAIR and isinstance(row[1], str)
         value = columns.value or (1 if is_a_pair else 0)
         if any(map(keys.is_secrets_name, row[:value])):
