@@ -157,6 +157,43 @@ async def test_a_replacement_is_guarded_as_a_whole_phrase_wherever_it_is_a_value
     assert await is_sent(api, result, passes, adapter)
 
 
+BESIDE_SIGNS = [
+    "Ann (sk-a1) wrote\n",
+    "See [the report](https://a.test/?k=sk-a1).\n",
+    "x=$(dirname $(call sk-a1))\n",
+    "sk-a1: admin\n",
+    "sk-a1  (old)\n",
+]
+
+
+@pytest.mark.parametrize("text", BESIDE_SIGNS)
+async def test_a_replacement_that_was_shown_beside_a_sign_of_code_is_guarded_there(api, text):
+    assert not await is_sent(api, text, str, replacing(r"sk-\w+", "[key]"))
+
+
+async def test_so_is_a_hidden_value(api):
+    adapter = Adapter(secret_keys=["token"])
+    assert not await is_sent(api, "Log in (with token a1b2c3d4e5) first.", str, adapter)
+
+
+async def test_code_that_the_result_had_already_is_no_such_spelling(api):
+    result = "useEffect(load, [key]);\nconst key = 'sk-a1';\n"
+    assert await is_sent(api, result, "useMemo(get, [key]);", replacing(r"sk-\w+", "[key]"))
+
+
+@pytest.mark.parametrize("replacement", ["[key]", "<EMAIL>", "REDACTED", "***", "(gone for good)"])
+async def test_the_quotation_that_a_refusal_suggests_is_delivered(api, replacement):
+    mail = Messages()
+    tools = [Tools(get="Ann (sk-a1) wrote"), mail]
+    adapter = replacing(r"sk-\w+", replacement)
+    async with talking("unstreamed", tools, tool_adapter=adapter) as talk:
+        seen = await talk.run(api, Call("get"))
+        refusal = await talk.run(api, Call("send", {"text": seen}))
+        quotation = re.search(r"as in (.*), and call again", refusal)[1]
+        await talk.run(api, Call("send", {"text": quotation}))
+    assert mail.sent == [quotation]
+
+
 @pytest.mark.parametrize("replacement", ["", "~"])
 async def test_a_very_short_replacement_is_no_placeholder(api, replacement):
     assert await is_sent(api, "/home/ann/a.py", str, replacing("/home/ann", replacement))

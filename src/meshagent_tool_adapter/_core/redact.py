@@ -24,6 +24,7 @@ from .._secrets.in_text import hide_in_text
 from .._secrets.keys import HIDDEN, SecretKeys
 from .._secrets.markdown import through_markup
 from ..chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
+from .placeholders import with_signs
 from .replacements import replacements_in
 
 MAX_NESTING = 4  # of JSON in a string in JSON
@@ -44,12 +45,14 @@ class Redactor:
         self._keys = keys
         self._hook = redact
         self._changes: list[tuple[str, str]] = []  # each text that `redact` changed, old and new
-        self._shows_hidden = False
+        self._hidings: list[tuple[str, str]] = []  # the same for the secret keys
 
     def placeholders(self) -> set[str]:
         """Gives the placeholders that stand in all that has been redacted so far."""
         found = replacements_in(self._changes)
-        return found | {HIDDEN} if self._shows_hidden else found
+        if self._hidings:
+            found.add(HIDDEN)
+        return found | with_signs(found, [*self._changes, *self._hidings])
 
     def in_chunk(self, chunk: Content, written: str | None = None) -> Content:
         """Gives the redacted chunk, or the chunk itself. `written` is a JsonChunk's text."""
@@ -165,10 +168,12 @@ class Redactor:
             return text
         hidden = hide(text, self._keys)
         if hidden != text:
-            self._shows_hidden = True
-        elif not self._shows_hidden and HIDDEN in text:  # a sub-agent may have hidden the value
+            self._hidings.append((text, hidden))
+        elif not self._hidings and HIDDEN in text:  # a sub-agent may have hidden the value
             with_values = text.replace(HIDDEN, LIKE_A_SECRET)
-            self._shows_hidden = hide(with_values, self._keys) != with_values
+            again = hide(with_values, self._keys)
+            if again != with_values:
+                self._hidings.append((with_values, again))
         return hidden
 
     def _in_json(self, text: str, depth: int) -> str:

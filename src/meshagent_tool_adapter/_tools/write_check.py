@@ -29,7 +29,7 @@ REFUSAL = (
     "The call was not run, because its arguments hold {found}. That is not in the real content: it "
     "stands for {what}, which saving this text would lose. To edit, change only the lines or "
     "fields that you mean to, for example with sed or a patch, so that the rest stays as it is. "
-    "{advice} If you only quote these words, write them in round brackets, as in ({quoted}), and "
+    "{advice} If you only quote these words, write them in round brackets, as in {quoted}, and "
     "call again."
 )
 PART = "a part that you were not shown"
@@ -52,7 +52,7 @@ async def refusal_of(
     if found is None:
         return None
     logger.warning("a call to %s was not run: it holds the placeholder %s", call["name"], found)
-    quoted = found.removeprefix("[").removesuffix("]")
+    quoted = placeholders.quotation_of(found, known)
     if MARKER.match(found):
         words = REFUSAL.format(found=f"{found}...]", what=PART, advice=READ_THE_REST, quoted=quoted)
     else:
