@@ -9,6 +9,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import asyncio
 import gc
+import logging
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -54,6 +55,13 @@ def quick_stop(monkeypatch):
 
     hurried = vars(asyncio) | {"sleep": lambda seconds: asyncio.sleep(min(seconds, 0.01))}
     monkeypatch.setattr(thread_adapter, "asyncio", SimpleNamespace(**hurried))
+
+
+@pytest.fixture
+def caplog(caplog, monkeypatch):
+    """Leaves out what asyncio logs when it collects a client that an earlier test left open."""
+    monkeypatch.setattr(logging.getLogger("asyncio"), "disabled", True)
+    return caplog
 
 
 @pytest.fixture
