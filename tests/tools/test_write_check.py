@@ -1,5 +1,6 @@
 """Neither a marker of ours nor a replacement by `redact` is written over real content."""
 
+import base64
 import json
 import re
 
@@ -219,6 +220,12 @@ async def test_a_refusal_says_how_to_edit_and_how_to_quote(api, tools, path):
 
 async def test_a_reference_is_not_saved_in_the_place_of_its_image(api, transport):
     assert not await is_sent(api, {"logo": png()}, lambda seen: seen[0]["text"], None, transport)
+
+
+@pytest.mark.parametrize("around", ["![logo]({})", "background: url({});"])
+async def test_nor_is_one_that_stands_in_round_brackets(api, around):
+    page = {"body": around.format(f"data:image/png;base64,{base64.b64encode(png()).decode()}")}
+    assert not await is_sent(api, page, lambda seen: seen[0]["text"], None)
 
 
 async def test_nor_is_what_a_stored_text_has_for_an_image(api):

@@ -13,7 +13,7 @@ from .._json.write import dumps
 from ..chunks import FileChunk
 from .conversion import Conversion
 from .pieces import Media, Piece, Text, texts_in
-from .placeholders import general_form
+from .placeholders import general_form, with_signs
 
 
 def with_tokens(conversion: Conversion, piece: Text) -> Text:
@@ -23,8 +23,14 @@ def with_tokens(conversion: Conversion, piece: Text) -> Text:
     if not tokens:
         return piece
     piece = piece._replace(text=text, files=tokens)
-    conversion.guard(_kinds_of(piece).values())  # the model sees these when it reads the text back
+    _guard(conversion, text, _kinds_of(piece))  # the model sees these when it reads the text back
     return piece
+
+
+def _guard(conversion: Conversion, text: str, phrases: dict[int, str]) -> None:
+    """Guards the phrases that stand for a text's tokens, even as in "![logo]([image omitted])"."""
+    forms = set(map(general_form, phrases.values()))
+    conversion.guard(forms | with_signs(forms, [(text, replace_tokens(text, phrases))]))
 
 
 def files_in(piece: Text) -> dict[int, Embedded]:
@@ -65,6 +71,7 @@ def with_references(
     string, so that the text stays JSON.
     """
     references: dict[int, str] = {}
+    removed: dict[int, str] = {}  # what recovery, or a restart, may later make of each
     attached: list[Piece] = []
     contents: list[Piece] = []
     for number, (token, pieces) in enumerate(opened.items(), 1):
@@ -80,11 +87,15 @@ def with_references(
             words.insert(0, f"{said}.")
             attached += [Media(part, said) for part in parts]
         reference = f"[{' '.join(words)}]"
-        # Recovery, or a restart, may later say that the attachment was removed.
-        later = MENTION.sub(lambda said: mention(said["noun"], said["number"], 0), reference)
-        conversion.guard(map(general_form, [reference, later]))
-        references[token] = dumps(reference).decode()[1:-1]  # escaped, without the quotes
+        references[token] = reference
+        removed[token] = MENTION.sub(
+            lambda said: mention(said["noun"], said["number"], 0), reference
+        )
+    _guard(conversion, piece.text, references)
+    _guard(conversion, piece.text, removed)
+
+    escaped = {token: dumps(words).decode()[1:-1] for token, words in references.items()}
     # The references are longer than the tokens, so the JSON may have to be cut anew.
-    uncut = piece.uncut and replace_tokens(piece.uncut, _kinds_of(piece) | references)
-    text = replace_tokens(piece.text, references)
+    uncut = piece.uncut and replace_tokens(piece.uncut, _kinds_of(piece) | escaped)
+    text = replace_tokens(piece.text, escaped)
     return [piece._replace(text=text, uncut=uncut, files=()), *attached, *contents]
