@@ -74,7 +74,8 @@ class Recovery:
         if refusal is None:
             raise error
         messages, limits = list(self._context.messages), self._turn.limits
-        episode = self._episode = self._pending() or _Episode(error, messages)
+        episode = self._pending() or _Episode(error, messages)
+        self._episode = episode
         episode.attempts += 1
         if episode.attempts > MAX_ATTEMPTS:
             raise episode.error
@@ -112,7 +113,8 @@ class Recovery:
             if messages == episode.sent:  # a `truncate` override may cut nothing
                 continue
             self._take_back(step)
-            self._context.messages[:] = episode.sent = messages
+            self._context.messages[:] = messages
+            episode.sent = messages
             self._turn.limits = repair.limits
             step.logged = _described(step.messages, repair, step.refusal)
             self._emit("llm.repair", state="applied", **step.logged)

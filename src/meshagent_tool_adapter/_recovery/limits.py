@@ -35,8 +35,9 @@ def one(part: dict[str, Any]) -> int:
 
 def over(messages: list[Any], limits: LearnedLimits) -> list[Change]:
     """Lists the changes that bring a history within these limits."""
-    files = tool_parts(messages, FILES)
-    gone = [slot for slot, part in files.items() if limits.only_pdf and not is_pdf(part)]
+    gone: list[OutputSlot] = []
+    if limits.only_pdf:
+        gone = [slot for slot, part in tool_parts(messages, FILES).items() if not is_pdf(part)]
     for kinds, cost, limit in (
         (IMAGES, one, limits.images),
         (FILES, one, limits.files),
@@ -68,10 +69,11 @@ def surplus_text(messages: list[Any], most: int) -> list[Change]:
     sizes = dict.fromkeys(outputs_in(messages), 0)
     for slot, part in tool_parts(messages, TEXTS).items():
         sizes[slot.item] += size(str(part["text"]))
-    if sum(sizes.values()) <= most:
+    held = sum(sizes.values())
+    if held <= most:
         return []
     # Half goes at once, since each change to an old item loses the provider's prompt cache.
-    excess = sum(sizes.values()) - most // 2
+    excess = held - most // 2
     newest = last_round(messages)
     older = [index for index in sizes if index not in newest]
     # A long job's notes add up too, and then get the brief form.

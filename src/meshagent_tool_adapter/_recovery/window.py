@@ -133,7 +133,9 @@ class WindowPlanner:
         }
         images = [slot for slot, part in parts.items() if part.get("type") in IMAGES]
         # A file is cut as its text.
-        texts = {slot: _weight(part) for slot, part in parts.items() if slot not in images}
+        texts = {
+            slot: _weight(part) for slot, part in parts.items() if part.get("type") not in IMAGES
+        }
         for_texts = min(sum(texts.values()), keep // 2)
         shown = min(len(images), max(0, keep - for_texts) // IMAGE)
         share = fair_share(list(texts.values()), keep - shown * IMAGE)

@@ -47,18 +47,22 @@ class TurnToolkits:
             yield Toolkit(name="meshagent_tool_adapter", tools=[relay])
         for toolkit in self.of_the_host():
             yield _Watched(toolkit, turn, self._raised, self._whole_results)
-        taken = self._give_way_to_the_host()
+        self._give_way_to_the_host()
+        taken = self._names_of_the_host()
         if turn.store and self._offers_read_back():
             if taken not in self._read_back:
                 self._read_back[taken] = read_back_tools(turn, turn.store, taken)
             yield self._read_back[taken]
 
-    def _give_way_to_the_host(self) -> frozenset[str]:
-        """Gives our tools' names that the host has taken, and drops a store that nothing reads."""
+    def _give_way_to_the_host(self) -> None:
+        """Drops the store if the host has its own reading tool, so that no handle is offered."""
+        if READ_TOOL in self._names_of_the_host():
+            self._turn.store = None
+
+    def _names_of_the_host(self) -> frozenset[str]:
+        """Gives those of our tools' names that the host has taken."""
         unnamed = (toolkit for toolkit in self.of_the_host() if not toolkit.name)
         names = frozenset(tool.name for toolkit in unnamed for tool in toolkit.tools)
-        if READ_TOOL in names:
-            self._turn.store = None
         return names & {READ_TOOL, QUERY_TOOL}
 
     def _offers_read_back(self) -> bool:

@@ -27,7 +27,7 @@ _KEEP_ALL = PreprocessingOptions(enabled=False)  # or navigation, headers and fo
 
 def read(file: File, options: Options) -> list[Part]:
     notes: list[Part] = [*notes_on(file)]
-    text, is_formatted = page_of(file, options.budget)
+    text, is_formatted = _page_of(file, options.budget)
     if not text.strip():
         raise Unusable("the page holds no text; scripts may be needed to fill it")
     if not is_formatted:
@@ -35,7 +35,7 @@ def read(file: File, options: Options) -> list[Part]:
     return [HintedText(text=text, hint=WEB_PAGE), *notes]
 
 
-def page_of(file: File, budget: Budget) -> tuple[str, bool]:
+def _page_of(file: File, budget: Budget) -> tuple[str, bool]:
     """Gives a page's one text, and whether that is Markdown. A long page is put in order."""
     page = source.trimmed(file.text or "")
     root = source.parsed(page)
