@@ -19,6 +19,7 @@ from meshagent_tool_adapter import (
     OutputStore,
 )
 from meshagent_tool_adapter._agent import bindings
+from meshagent_tool_adapter._core.placeholders import first_in
 from meshagent_tool_adapter._threads.migration import earlier_placeholders
 from reading import handles
 from samples import file, lines, mcp, png, records
@@ -234,3 +235,8 @@ async def test_read_back_is_offered_after_a_compaction_and_a_restart(api, tmp_pa
 def test_a_placeholder_that_0_2_kept_inside_an_element_is_known_by_itself():
     sent = {"stand_ins": [" <password>[hidden]< password>"]}
     assert "[hidden]" in earlier_placeholders(sent, "<password>[hidden]</password>")
+
+
+def test_a_placeholder_that_0_2_showed_in_round_brackets_is_guarded_there():
+    known = earlier_placeholders({"stand_ins": ["Ann <EMAIL>"]}, "Ann (<EMAIL>)")
+    assert first_in("Ann (<EMAIL>)", known)

@@ -7,7 +7,7 @@ beside its neighbour, as "before word", or as " word after" at the start of a li
 import re
 from typing import Any
 
-from .._core.placeholders import MIN_LENGTH, general_form, markers_in
+from .._core.placeholders import MIN_LENGTH, general_form, markers_in, with_signs
 from .._cutters.notices import MARKER
 from .._secrets.keys import HIDDEN
 
@@ -23,10 +23,12 @@ def earlier_placeholders(sent: dict[str, Any], text: str) -> set[str]:
     entries = sent.get("stand_ins", ())
     markers = set(filter(MARKER.match, entries))
     words = dict.fromkeys(entry.split(" ")[1] for entry in entries if entry not in markers)
-    phrases = _phrases_of(list(words)[:MAX_WORDS], sent.get("text", text))
+    shown = sent.get("text", text)
+    phrases = _phrases_of(list(words)[:MAX_WORDS], shown)
     if any(HIDDEN in word for word in words):  # 0.2 kept it glued to a tag, as in XML
         phrases.add(HIDDEN)
-    return markers | {general_form(phrase) for phrase in phrases if len(phrase) >= MIN_LENGTH}
+    known = {general_form(phrase) for phrase in phrases if len(phrase) >= MIN_LENGTH}
+    return markers | known | with_signs(known, [("", shown)])
 
 
 def _phrases_of(words: list[str], text: str) -> set[str]:
