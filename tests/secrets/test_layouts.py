@@ -254,10 +254,6 @@ def test_any_text_keeps_its_number_of_lines():
         assert shown(f"a{text}").count("\n") == text.count("\n"), text
 
 
-def hidden(text):
-    return send(text, secret_keys=["password", "secret", "api_key", "token"]).output
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -272,7 +268,7 @@ def hidden(text):
 )
 @pytest.mark.parametrize("value", ["hunter2", "p@ss)w(rd#1!"])
 def test_a_value_is_hidden_to_its_end(text, value):
-    assert hidden(text.replace("%", value)) == text.replace("%", "[hidden]")
+    assert shown(text.replace("%", value)) == text.replace("%", "[hidden]")
 
 
 @pytest.mark.parametrize(
@@ -285,7 +281,7 @@ def test_a_value_is_hidden_to_its_end(text, value):
     ids=["about a secret", "references", "a log with commas"],
 )
 def test_what_only_speaks_of_a_secret_stays(text):
-    assert hidden(text) == text
+    assert shown(text) == text
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,6 @@ def with_references(
     string, so that the text stays JSON.
     """
     references: dict[int, str] = {}
-    removed: dict[int, str] = {}  # what recovery, or a restart, may later make of each
     attached: list[Piece] = []
     contents: list[Piece] = []
     for number, (token, pieces) in enumerate(opened.items(), 1):
@@ -86,11 +85,8 @@ def with_references(
             said = mention(noun_for(parts[0]), number, len(parts))
             words.insert(0, f"{said}.")
             attached += [Media(part, said) for part in parts]
-        reference = f"[{' '.join(words)}]"
-        references[token] = reference
-        removed[token] = MENTION.sub(
-            lambda said: mention(said["noun"], said["number"], 0), reference
-        )
+        references[token] = f"[{' '.join(words)}]"
+    removed = {token: _as_removed(reference) for token, reference in references.items()}
     _guard(conversion, piece.text, references)
     _guard(conversion, piece.text, removed)
 
@@ -99,3 +95,8 @@ def with_references(
     uncut = piece.uncut and replace_tokens(piece.uncut, _kinds_of(piece) | escaped)
     text = replace_tokens(piece.text, escaped)
     return [piece._replace(text=text, uncut=uncut, files=()), *attached, *contents]
+
+
+def _as_removed(reference: str) -> str:
+    """Writes a reference as it reads once recovery, or a restart, has removed its attachment."""
+    return MENTION.sub(lambda said: mention(said["noun"], said["number"], 0), reference)

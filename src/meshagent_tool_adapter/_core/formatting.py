@@ -61,5 +61,11 @@ async def _format_file(conversion: Conversion, file: FileChunk) -> list[Piece]:
     conversion.holds_documents |= not is_image
     if is_image and not conversion.options.slots:
         return [NO_ROOM_FOR_IMAGE]
+    parts = await parts_of_file(conversion, file)
+    return with_mentions(await redact_and_format(conversion, parts))
+
+
+async def parts_of_file(conversion: Conversion, file: FileChunk) -> list[Content | Media]:
+    """Gives what the `format_file` hook makes of a file. Its texts are not redacted yet."""
     parts = await hooks.run(Scope(conversion, file), conversion.adapter.format_file, response=file)
-    return with_mentions(await redact_and_format(conversion, file_parts(parts)))
+    return file_parts(parts)

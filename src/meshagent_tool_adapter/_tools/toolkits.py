@@ -34,7 +34,7 @@ class TurnToolkits:
         self._read_back: dict[frozenset[str], Toolkit] = {}
         self._is_ours = isinstance(turn.tool_adapter, Adapter)
         self._whole_results = whole_results and self._is_ours
-        self._give_way_to_the_host()
+        self._give_way_to_the_host(self._names_of_the_host())
 
     def __iter__(self) -> Iterator[Any]:
         turn = self._turn
@@ -47,16 +47,16 @@ class TurnToolkits:
             yield Toolkit(name="meshagent_tool_adapter", tools=[relay])
         for toolkit in self.of_the_host():
             yield _Watched(toolkit, turn, self._raised, self._whole_results)
-        self._give_way_to_the_host()
         taken = self._names_of_the_host()
+        self._give_way_to_the_host(taken)
         if turn.store and self._offers_read_back():
             if taken not in self._read_back:
                 self._read_back[taken] = read_back_tools(turn, turn.store, taken)
             yield self._read_back[taken]
 
-    def _give_way_to_the_host(self) -> None:
+    def _give_way_to_the_host(self, taken: frozenset[str]) -> None:
         """Drops the store if the host has its own reading tool, so that no handle is offered."""
-        if READ_TOOL in self._names_of_the_host():
+        if READ_TOOL in taken:
             self._turn.store = None
 
     def _names_of_the_host(self) -> frozenset[str]:

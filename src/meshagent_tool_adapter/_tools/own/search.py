@@ -11,8 +11,9 @@ from ..._base.model import HintedText, Note, Paging, ToolLimit, WholeText
 from ..._base.wire import function_call
 from ..._core import hooks
 from ..._core.conversion import Conversion, new_conversion
+from ..._core.formatting import parts_of_file
 from ..._core.turn import current_turn
-from ..._core.unpack import as_text, file_parts
+from ..._core.unpack import as_text
 from ..._files import describe
 from ...chunks import FileChunk, TextChunk
 from .support import count_in
@@ -93,10 +94,9 @@ async def _texts_and_notes(
     if isinstance(result, WholeText):
         return [result], list(result.notes)
     file = await hooks.redact(conversion, result)
-    parts = await hooks.run(
-        hooks.Scope(conversion, file), conversion.adapter.format_file, response=file
-    )
-    texts = [part for part in file_parts(parts) if isinstance(part, TextChunk)]
+    assert isinstance(file, FileChunk)  # only its name was redacted
+    parts = await parts_of_file(conversion, file)
+    texts = [part for part in parts if isinstance(part, TextChunk)]
     notes = [text.text for text in texts if isinstance(text, Note)]
     return [text for text in texts if not isinstance(text, Note)], notes
 

@@ -61,11 +61,12 @@ def _text_of(file: File) -> HintedText:
 
 def _fetched(download: _Download, limit: ToolLimit) -> WholeText | FileChunk:
     """Gives the result of `web_fetch`: a text, or a file that the adapter is to convert."""
-    file = describe(download.as_file())
+    chunk = download.as_file()
+    file = describe(chunk)
     if not download.is_text or file.text is None:
-        return download.as_file()
+        return chunk
     if download.is_page:
-        return WholeFile(download.as_file(), limit)
+        return WholeFile(chunk, limit)
     return WholeText(_text_of(file), limit, file.notes)
 
 
