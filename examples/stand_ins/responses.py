@@ -70,7 +70,7 @@ class ResponsesServer:
             self.refusals += 1
             if not refusal.event:
                 return web.json_response({"error": refusal.error}, status=refusal.status)
-            response, events = _failed(refusal), [_error_event(refusal)]
+            response, events = _failed(refusal), _error_events(refusal)
         if not body.get("stream"):
             return web.json_response(response)
         events, ending = self._ended(events)
@@ -94,8 +94,9 @@ class ResponsesServer:
     def _ended(self, events):
         events, ending = list(events), self.endings.pop(0) if self.endings else None
         if ending:
-            events[-1:] = [_error_event(ending)] if isinstance(ending, Refused) else []
-            events[-1].get("response", {})["id"] = events[0]["response"]["id"]
+            events[-1:] = _error_events(ending) if isinstance(ending, Refused) else []
+            for event in events:
+                event.get("response", {})["id"] = events[0]["response"]["id"]
         return events, ending
 
     async def _websocket(self, request):
@@ -108,7 +109,7 @@ class ResponsesServer:
                 response = self._respond(body, earlier.get(body.get("previous_response_id"), []))
             except Refused as refusal:
                 self.refusals += 1
-                events = [_error_event(refusal)]
+                events = _error_events(refusal)
             else:
                 earlier = {response["id"]: self.history + response["output"]}
                 events = _events(response)
@@ -156,12 +157,21 @@ def _failed(refusal):
     return {"id": "resp_failed", "status": "failed", "output": [], "error": error}
 
 
-def _error_event(refusal):
-    if refusal.event == "response.failed":
-        return {"type": "response.failed", "response": _failed(refusal)}
-    if refusal.event == "error":
-        return {"type": "error", **_failed(refusal)["error"]}
-    return {"type": "error", "status": refusal.status, "error": refusal.error}
+def _error_events(refusal):
+    """Gives the events that report a refusal, in the shape that it names."""
+    failed = {"type": "response.failed", "response": _failed(refusal)}
+    no_reason = {"type": "response.failed", "response": _failed(refusal) | {"error": None}}
+    nested = {"type": "error", "error": refusal.error}
+    shapes = {
+        None: [nested | {"status": refusal.status}],
+        "response.failed": [failed],
+        "error": [{"type": "error", **_failed(refusal)["error"]}],
+        "nested error": [nested],
+        "no reason": [no_reason],
+        "no reason, then error": [no_reason, nested],
+        "error, then response.failed": [nested, failed],
+    }
+    return shapes[refusal.event]
 
 
 def _events(response):

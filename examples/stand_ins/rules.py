@@ -14,7 +14,7 @@ FILE_TYPES = "text/ json pdf msword rtf officedocument opendocument.text vnd.ms-
 
 
 class Refused(Exception):
-    """With `event`, it comes after a 200: as "response.failed", or as a flat "error"."""
+    """With `event`, it comes after a 200, in one of the shapes that `responses.py` knows."""
 
     def __init__(self, message, *, status=400, code=None, event=None, **fields):
         self.status, self.event = status, event

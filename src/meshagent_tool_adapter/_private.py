@@ -5,6 +5,7 @@ One that removes a name of a tool makes that tool run as in stock, with a warnin
 """
 
 import asyncio
+import contextlib
 import copy
 import json
 from collections.abc import Awaitable, Callable, Iterable
@@ -40,6 +41,8 @@ ADAPTER_METHODS = (
 ADAPTER_ATTRIBUTES = ("_client", "_max_retries", "_max_tool_call_length", "_max_tool_call_lines")
 BOT_ATTRIBUTES = ("_llm_adapter",)
 
+REASON_SECONDS = 0.2  # how long a websocket is given to say why a response failed
+
 _ACCUMULATOR = "StreamOutputAccumulator"
 
 
@@ -61,6 +64,8 @@ class Runner(Protocol):
     def starting_request(self) -> None: ...
 
     def answered(self) -> None: ...
+
+    def failed_without_reason(self) -> None: ...
 
     def error_for(self, body: Any) -> Exception:
         """Makes the error that an event or a failed response reports."""
@@ -109,8 +114,13 @@ class HookedAdapter(StockAdapter):
         # Stock passes over these two, and sends the same request again without limit.
         if runner and event.type in ("response.failed", "error"):
             fields = event.model_dump(warnings=False)
+            if _lacks_its_reason(fields):
+                runner.failed_without_reason()
+                return False
             response = fields.get("response") or {}
-            raise runner.error_for(response.get("error") or fields)
+            error = runner.error_for(response.get("error") or fields)
+            # After this type of error, stock drops the websocket with whatever is left in it.
+            raise RoomException(f"Error from OpenAI: {error}") from error
         if runner and event.type in ("response.completed", "response.incomplete"):
             runner.answered()
         return super()._should_publish_stream_event(event=event)
@@ -143,6 +153,11 @@ class HookedAdapter(StockAdapter):
             raise
         if runner:
             runner.check_event(payload)
+        if runner and _lacks_its_reason(payload):
+            # Stock reads no further, but an error event may follow. Receiving that raises it.
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(REASON_SECONDS):
+                    await self._receive_websocket_payload(websocket=websocket, **options)
         return payload
 
     async def _client_tool_search_output(
@@ -174,6 +189,12 @@ class _Tap:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.websocket, name)
+
+
+def _lacks_its_reason(event: dict[str, Any]) -> bool:
+    """Whether a response failed and does not say why. Azure says that in the next event."""
+    response = event.get("response") or {}
+    return event.get("type") == "response.failed" and not response.get("error")
 
 
 def _may_stock_retry(error: Exception) -> bool:

@@ -28,6 +28,7 @@ from types import SimpleNamespace
 
 import pandas
 from meshagent.api import Participant
+from meshagent.openai import OpenAIResponsesAdapter as StockLlm
 from meshagent.openai import OpenAIResponsesToolResponseAdapter as Stock
 from meshagent.openai.tools.responses_adapter import ShellTool
 from meshagent.tools import ToolContext, Toolkit, tool
@@ -50,6 +51,7 @@ from documents import docx, edited, workbook
 from reading import Conversation
 from samples import file, lines, pdf, records, saved, speckle
 from stand_ins import Call, ResponsesServer, serving
+from talk import talking
 
 CALL = SimpleNamespace(call_id="c1", name="probe")
 API = SimpleNamespace(client=None)
@@ -298,6 +300,26 @@ async def pdf_beside_plain_text():
     return report("PDF of 200 pages as text", "PDFium's plain text in a child", runs)
 
 
+async def stream_beside_stock():
+    """The CPU time of a reply that is streamed in 3,000 pieces, after a history of 1,000 items."""
+
+    @tool(name="probe")
+    async def probe():
+        return ""
+
+    async def seconds(cls):
+        toolkit = Toolkit(name="tools", tools=[probe])
+        async with talking("websocket", toolkit, cls, client=API.client) as talk:
+            for _ in range(500):
+                talk.add_result(lines(40))
+            start = time.process_time()
+            await talk.say("stream")
+            return time.process_time() - start
+
+    runs = [(await seconds(OpenAIResponsesAdapter), await seconds(StockLlm)) for _ in range(9)]
+    return report("Streamed reply after 1,000 items, CPU", "stock's LLM adapter", runs)
+
+
 async def hiding_per_megabyte():
     """The CPU time that `secret_keys` adds for each MB. Most have a secret in each record."""
     shapes = {
@@ -377,6 +399,7 @@ for page in pypdfium2.PdfDocument(sys.stdin.buffer.read()):
 """
 STEPS = {
     "command": shell_beside_stock,
+    "stream": stream_beside_stock,
     "query": query_beside_a_plain_load,
     "hiding": hiding_per_megabyte,
     "jobs": long_jobs,
@@ -390,8 +413,19 @@ def import_time():
     return statistics.median(map(float, runs))
 
 
+class StreamingServer(ResponsesServer):
+    """Told "stream", it sends its reply in many pieces."""
+
+    def _ended(self, events):
+        (first, *rest), ending = super()._ended(events)
+        place = {"item_id": "m", "output_index": 0, "content_index": 0}
+        piece = {"type": "response.output_text.delta", "delta": "word ", **place}
+        count = 3000 if self.history[-1].get("content") == "stream" else 0
+        return [first, *[piece] * count, *rest], ending
+
+
 async def serve(urls):
-    async with serving(ResponsesServer()) as api:
+    async with serving(StreamingServer()) as api:
         urls.put(api.url)
         await asyncio.Event().wait()
 

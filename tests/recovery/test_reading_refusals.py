@@ -95,3 +95,9 @@ def test_other_refusals(status, body, complaint, general, limit):
 )
 def test_errors_that_no_output_caused(status, body):
     assert read(status, body) is None
+
+
+@pytest.mark.parametrize("limit", ["Too many images.", "Total image size exceeds the limit."])
+def test_the_kind_of_part_is_read_from_the_whole_message(limit):
+    refusal = read(400, f"{'A long start. ' * 30}{limit}{' A long end.' * 30}")
+    assert refusal.kinds == ("input_image",)

@@ -15,10 +15,11 @@ from meshagent.api import RoomException
 from openai import APIError, AsyncOpenAI
 
 from .._core import log
+from .._core.history import offers_a_handle
 from .._core.turn import LearnedLimits, Turn, current_turn, during
 from .._recovery.episode import Recovery
 from .._recovery.errors import BrokenStream, failure, is_from_the_stream
-from .._recovery.refusals import will_recur
+from .._recovery.refusals import read_any_refusal, will_recur
 from .._recovery.stops import raise_if_stopped
 from .._threads.events import Events
 from .._tools.raised import RaisedErrors
@@ -47,11 +48,13 @@ class TurnRunner:
         self._pause = pause
         # The history with the calls that have run in a response which has not ended yet.
         self._finished: list[Any] | None = None
-        self._is_unanswered = False  # a request has gone out, and its response has not ended
+        # While a request is out, this is the error to raise if its stream ends with no answer.
+        self._if_unanswered: Exception | None = None
         self.is_steerable = False  # the user may steer its requests
         self.needs_client = False  # the next client that is fetched is for a request of ours
         self._wants_retry = False  # stock would have retried, and left that to us
         self._retries = 0
+        self._has_waited = False  # the retries ran out, and no request has been answered since
         self._clients: list[AsyncOpenAI] = []
 
     async def run(self, ask: Callable[[], Awaitable[Any]]) -> Any:
@@ -65,9 +68,13 @@ class TurnRunner:
                         return await ask()
                     except Exception as error:
                         await self._after_failure(error)
-                        self.turn.context.turn_count = turn_count  # a retry is no new turn
-            except BaseException:
+                        self._look_for_handles()
+                        self.turn.context.turn_count = turn_count  # A retry is no new turn.
+            except BaseException as error:
                 self._recovery.undo()
+                if isinstance(error, Exception):
+                    # The next turn would take any event that is left in the websocket for its own.
+                    await self._recovery.resend_in_full()
                 raise
             finally:
                 self.turn.conversation.limits[self._model] = self.turn.limits
@@ -79,6 +86,7 @@ class TurnRunner:
         self._finished = None
         await self._after_tool()
         await self._recovery.keep_limits(self._max_images, self._max_text)
+        self._look_for_handles()
 
     def steering(self, steer: SteeringCallback | None) -> SteeringCallback:
         """Wraps the host's callback, which MeshAgent calls after each tool.
@@ -101,9 +109,10 @@ class TurnRunner:
 
     def starting_request(self) -> None:
         """Notes that a request is about to go out, and raises if the last one got no answer."""
-        if self._is_unanswered:  # MeshAgent would ask again, without limit or pause
-            raise BrokenStream("the stream ended before the response did")
-        self._is_unanswered = True
+        if self._if_unanswered:  # MeshAgent would ask again, without limit or pause.
+            self._wants_retry = self._is_worth_waiting(self._if_unanswered)
+            raise self._if_unanswered
+        self._if_unanswered = BrokenStream("the stream ended before the response did")
         self.needs_client = True
         self._finished = None
 
@@ -111,8 +120,13 @@ class TurnRunner:
         self._clients.append(client)
 
     def answered(self) -> None:
-        self._is_unanswered = False
+        self._if_unanswered = None
         self._retries = 0
+        self._has_waited = False
+
+    def failed_without_reason(self) -> None:
+        """Notes a failure that is raised only if the rest of the stream gives no reason."""
+        self._if_unanswered = failure(None)
 
     def error_for(self, body: Any) -> Exception:
         return failure(body)
@@ -128,7 +142,7 @@ class TurnRunner:
 
     def may_stock_retry(self, error: Exception) -> bool:
         """Whether stock may retry. That drops the calls that have run, so then we do it instead."""
-        if will_recur(error):
+        if not self._is_worth_waiting(error):
             return False
         self._wants_retry = self._finished is not None
         return not self._wants_retry
@@ -143,31 +157,47 @@ class TurnRunner:
         if self.events:
             await self.events.flush()
 
+    def _look_for_handles(self) -> None:
+        """Notes whether the history offers a handle, since that brings the read-back tools."""
+        conversation = self.turn.conversation
+        if self.turn.store and not conversation.has_handle:
+            conversation.has_handle = offers_a_handle(self.turn.context.messages)
+
+    def _is_worth_waiting(self, error: Exception) -> bool:
+        """Whether an error gets retries. The repairs that follow them do not wait again."""
+        if will_recur(error):
+            return False
+        is_repairing = self._has_waited and self._finished is None
+        return not (is_repairing and read_any_refusal(error))
+
     async def _after_failure(self, error: Exception) -> None:
         """Readies the history for the request to be sent again, or raises."""
         has_finished_calls = self._finished is not None
         if self._finished is not None:
             self.turn.context.messages[:] = self._finished
             await self._recovery.resend_in_full()
+        wants_retry = self._wants_retry
         if isinstance(error, httpx.TransportError) and is_from_the_stream(error):
             error = BrokenStream(f"the stream broke off ({error!r})")
-        wants_retry = self._wants_retry or isinstance(error, BrokenStream)
+            wants_retry = True
         self._finished = None
-        self._is_unanswered = False
+        self._if_unanswered = None
         self._wants_retry = False
         await self._after_tool()
 
         if wants_retry:
             self._retries += 1
             await self._recovery.resend_in_full()
-            if not await self._pause(error, self._retries):
+            if await self._pause(error, self._retries):
+                if has_finished_calls:
+                    await self.before_request()
+                return
+            if has_finished_calls:  # The server took this history, so a repair cannot help.
                 raise error
-            if has_finished_calls:
-                await self.before_request()
-        elif isinstance(error, RoomException | APIError):
-            await self._recovery.repair(error)
-        else:
+        if not isinstance(error, RoomException | APIError):
             raise error
+        self._has_waited |= not will_recur(error)
+        await self._recovery.repair(error)
 
 
 def current_runner(context: AgentSessionContext | None = None) -> TurnRunner | None:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from .._base import wire
 from .._base.mentions import mention, mentions_in
+from .._cutters.notices import OFFERS_A_HANDLE
 
 TEXTS, IMAGES, FILES = (wire.TEXT,), (wire.IMAGE,), (wire.FILE,)
 MEDIA = IMAGES + FILES
@@ -55,6 +56,12 @@ def call_of(messages: list[Any], call_id: str | None) -> dict[str, Any]:
         if wire.is_call(item) and item.get("call_id") == call_id:
             return {"name": item["type"].removesuffix("_call"), **item}
     return {}
+
+
+def offers_a_handle(messages: list[Any]) -> bool:
+    """Whether any item tells the model how to read an output back."""
+    parts = (part for item in messages for part in parts_of(item))
+    return any(OFFERS_A_HANDLE in str(part.get("text")) for part in parts)
 
 
 def _has_streams(item: Any) -> bool:

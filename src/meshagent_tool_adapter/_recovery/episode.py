@@ -19,7 +19,7 @@ from .._core.log import MAX_PARTS
 from .._core.turn import LearnedLimits, Turn
 from .ladder import ladder
 from .limits import over, surplus_images, surplus_text
-from .refusals import Refusal, read_refusal, read_unexplained
+from .refusals import Refusal, read_any_refusal
 from .repair import Change, Repair, reducing
 from .rewrite import Rewriter
 
@@ -135,7 +135,7 @@ class Recovery:
 
     def _read(self, error: Exception) -> Refusal | None:
         """Reads an error, with the index that it names made one of the history."""
-        refusal = read_refusal(error) or read_unexplained(error)
+        refusal = read_any_refusal(error)
         if refusal is None or refusal.index is None:
             return refusal
         messages = self._context.messages

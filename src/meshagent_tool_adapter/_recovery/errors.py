@@ -1,4 +1,8 @@
-"""Brings the ways in which servers report a failure into one form."""
+"""Brings the ways in which servers report a failure into one form, and says whether it may pass.
+
+A failure is passing, lasting, or neither. One that is neither gets stock's retries first, and a
+repair only if those run out. All patterns are for lower case.
+"""
 
 import contextlib
 import json
@@ -8,18 +12,48 @@ from typing import Any, NamedTuple
 
 import httpx
 from meshagent.api import RoomException
-from openai import APIError, APIStatusError
+from openai import APIConnectionError, APIError, APIStatusError
+
+from .stated_limits import MESSAGE_TOO_BIG
 
 MAX_LISTED = 4  # errors in a list that are read
+MAX_WORDS = 4000  # characters of a message that are read
 
 _BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
+_BLAME_THE_REQUEST = (400, 401, 402, 403, 404, 413, 415, 422)
 _INNER_FIELDS = ("message", "msg", "error", "detail", "metadata", "raw")
 _ERROR_STATUS = re.compile(r"[45]\d\d")
-_FROM_THE_API = ("Error from OpenAI", "OpenAI websocket")
-_PASSING = re.compile(r"rate.?limit|server.?error|internal|overload|time.?out|unavailable|capacity")
-# In a stream, where there is no status to go by.
-_PASSING_IN_A_STREAM = re.compile(r"slow|stream|unknown|api_error|busy|temporar|connect")
-_ABOUT_THE_REQUEST = re.compile(r"invalid|exceed|length|token|too (long|large)|blocked|unsupported")
+_FROM_THE_API = "Error from OpenAI"
+_FROM_THE_SOCKET = "OpenAI websocket"
+
+RATE_LIMIT = re.compile(
+    r"rate[ _-]?limit|too.many.requests|throttl|slow.down|resource.exhausted|concurren"
+    r"|(\bper[ -]|\bthis |s/)(sec|second|min|minute|hour|day)\b|\b[rt]p[md]\b"
+)
+_PASSING_CODE = re.compile(r"server.?error|internal|overload|time.?out|unavail|capacity|connect")
+_PASSING_WORDS = re.compile(
+    r"overload|temporar|unavailable|timed? ?out|deadline|\bbusy|(at|over) capacity|high demand"
+    r"|(internal|server|server had an) error|try again (later|shortly|in \d)"
+)
+# The server has lost the websocket's earlier responses. Stock's retry sends the whole history.
+_LOST_CHAIN = re.compile(r"previous.response")
+
+# The sure signs of a lasting failure. "invalid" or "exceeded" alone may be about the server.
+_CODE_BLAMES_THE_REQUEST = re.compile(
+    r"(invalid|bad).?(request|prompt|input|file|value|type|arg|param|payload|union|api.key)"
+    r"|image|unsupported|too.(long|large)|max.length|context.?(length|size|window)|too.many.tokens"
+    r"|model.not.found|residency|insufficient.quota|authentication|permission"
+)
+_INPUT = r"(input|prompt|image|file|conversation)s?"
+# "token count of 140,000", "(length 7000)", "body"
+_ITS_SIZE = r"( \(?(body|size|length|text|tokens?|count|of|[\d,.]+)\)?){0,5}"
+_WORDS_BLAME_THE_REQUEST = re.compile(
+    rf"\b(invalid|malformed|unsupported|bad|a valid) ['`]?(request|{_INPUT})\b"
+    rf"|\b(request|{_INPUT}){_ITS_SIZE} (is |was |are )?"
+    r"(too (long|large|big)|longer than|invalid|malformed|blocked|not valid)"
+    rf"|\b(request size|{_INPUT}){_ITS_SIZE} exceed"
+    r"|context[ _-]?(length|size|window)|maximum (input|prompt) length"
+)
 # Codes such as "bio_policy" and "misalignment_policy_violation".
 _POLICY_CODE = re.compile(r"[._-]policy(?:[._-]violation)?$|safety[._-](?:stop|violation)")
 # Codes such as "content_filter", "image_content_policy_violation" and Azure's inner
@@ -42,6 +76,11 @@ class ServerError(NamedTuple):
     fields: dict[str, Any]  # all of them, from any depth
 
     @property
+    def words(self) -> str:
+        """The start of the message, in lower case."""
+        return self.message[:MAX_WORDS].lower()
+
+    @property
     def is_safety_stop(self) -> bool:
         """Whether the provider has stopped the work itself. OpenAI's guide forbids a retry."""
         codes = self.codes.split()
@@ -54,23 +93,37 @@ class ServerError(NamedTuple):
 
     @property
     def is_passing(self) -> bool:
-        """Whether waiting may help."""
+        """Whether something says that a later request will succeed."""
         status = self.status or HTTPStatus.OK
         if status in _BUSY or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             return True
-        return bool(_PASSING.search(self.codes))
+        if RATE_LIMIT.search(self.codes) or _PASSING_CODE.search(self.codes):
+            return True
+        if _LOST_CHAIN.search(f"{self.codes} {self.param} {self.words}"):
+            return True
+        return self.status is None and self._sounds_passing
 
     @property
     def is_lasting(self) -> bool:
-        """Whether the same request is sure to fail again. In a stream, neither may be known."""
-        if self.is_passing:
+        """Whether the same request is sure to fail again."""
+        if self.is_passing or self._sounds_passing:
             return False
-        if self.status:
+        return self.status in _BLAME_THE_REQUEST or self.blames_the_request
+
+    @property
+    def blames_the_request(self) -> bool:
+        """Whether its code or its words say that something is wrong with the request."""
+        if self.has_filter_code or _CODE_BLAMES_THE_REQUEST.search(self.codes):
             return True
-        code = " ".join(set(self.codes.split()) - {"error"})  # an event's own type
-        if code:
-            return not _PASSING_IN_A_STREAM.search(code)
-        return bool(_ABOUT_THE_REQUEST.search(self.message.lower()))
+        return bool(_WORDS_BLAME_THE_REQUEST.search(self.words))
+
+    @property
+    def _sounds_passing(self) -> bool:
+        """Whether its words are those of a passing fault. A rate limit wins over all others."""
+        words = self.words
+        if RATE_LIMIT.search(words):
+            return True
+        return bool(_PASSING_WORDS.search(words)) and not _WORDS_BLAME_THE_REQUEST.search(words)
 
 
 def failure(body: Any) -> APIError:
@@ -88,10 +141,14 @@ def is_from_the_stream(error: httpx.TransportError) -> bool:
 
 def read_error(error: BaseException) -> ServerError | None:
     """Reads an error that the API caused, and gives None for any other."""
+    if isinstance(error, BrokenStream) or str(error).startswith(_FROM_THE_SOCKET):
+        return _of_the_connection(error)
     if not isinstance(error, APIError) and not str(error).startswith(_FROM_THE_API):
-        return None  # a native tool's own failure, say
+        return None  # It may be a native tool's own failure.
     # MeshAgent wraps the client's error, which knows the status, code and parameter.
     source = error if isinstance(error, APIError) else error.__cause__ or error.__context__
+    if isinstance(source, APIConnectionError):
+        return _of_the_connection(source)
     if isinstance(source, APIStatusError):
         body = source.body
         with contextlib.suppress(Exception):
@@ -99,7 +156,14 @@ def read_error(error: BaseException) -> ServerError | None:
         return _read(body or source.message, source.status_code)
     if isinstance(source, APIError):
         return _read(source.body or source.message, None)
-    return _read(str(error).removeprefix("Error from OpenAI websocket: "), None)
+    return _read(str(error), None)
+
+
+def _of_the_connection(error: BaseException) -> ServerError:
+    """Reads a connection's failure. It passes, unless the server hung up on a large message."""
+    is_too_big = f"close_code={MESSAGE_TOO_BIG}" in str(error)
+    status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE if is_too_big else HTTPStatus.SERVICE_UNAVAILABLE
+    return _read(str(error), status)
 
 
 def _read(body: Any, status: int | None) -> ServerError:

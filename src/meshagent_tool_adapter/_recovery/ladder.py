@@ -43,7 +43,6 @@ GUESSED_SHARES = ((0.5, 0.2, 0.07, 0.02), (0.4, 0.125, 0.025), (0.33, 0.05))
 # The fields of `LearnedLimits`, by the kinds of part that they limit.
 _COUNT_FIELDS: dict[tuple[str, ...], str] = {IMAGES: "images", FILES: "files"}
 _BYTES_FIELDS = {IMAGES: "image_bytes", FILES: "file_bytes", MEDIA: "attached_bytes"}
-_KINDS = {"image": IMAGES, "file": FILES, "pdf only": FILES}
 
 
 def ladder(messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> Iterator[Repair]:
@@ -119,19 +118,15 @@ def _shorter(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> It
 
 def _fewer(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
     """Meets a limit on the number of images or of files."""
-    kinds = IMAGES if "image" in refusal.reason.lower() else FILES
-    field = _COUNT_FIELDS[kinds]
+    field = _COUNT_FIELDS[refusal.kinds]
     stated = [] if refusal.limit is None else [refusal.limit]
-    for most in _steps_down(total(messages, kinds, one), stated):
+    for most in _steps_down(total(messages, refusal.kinds, one), stated):
         yield _within(messages, limits, **{field: most})
 
 
 def _fewer_bytes(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
     """Meets a limit on the bytes of images, of files, or of both."""
-    reason = refusal.reason.lower()
-    named = [kinds for word, kinds in (("image", IMAGES), ("file", FILES)) if word in reason]
-    is_about_one_kind = len(named) == 1 and tool_parts(messages, named[0])
-    kinds = named[0] if is_about_one_kind else MEDIA
+    kinds = refusal.kinds if tool_parts(messages, refusal.kinds) else MEDIA
     held = total(messages, kinds, attached_bytes)
 
     stated = []
@@ -157,7 +152,7 @@ def _without_attachments(
     messages: list[Any], refusal: Refusal, limits: LearnedLimits
 ) -> Iterator[Repair]:
     """Finds the refused image or file, or finds that the server takes none of its kind."""
-    parts = tool_parts(messages, _KINDS.get(refusal.complaint, MEDIA))
+    parts = tool_parts(messages, refusal.kinds)
     accepted = last_call(messages)
     present = {part["type"] for part in parts.values()}
     general = _within(messages, _lesson(refusal, limits, present))

@@ -10,11 +10,10 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Literal, NamedTuple
 
-from openai import APIStatusError
-
+from .._core.history import FILES, IMAGES, MEDIA
 from .._core.log import shorten
 from . import stated_limits
-from .errors import ServerError, read_error
+from .errors import RATE_LIMIT, ServerError, read_error
 from .stated_limits import Numbers
 
 type Complaint = Literal[
@@ -31,27 +30,29 @@ type Complaint = Literal[
     "unknown",
 ]
 
-MAX_WORDS = 4000  # characters of a message that are read
-MAX_REASON = 300  # and that are repeated to the model and in the log
+MAX_REASON = 300  # characters of a message that are repeated to the model and in the log
 
 # A status of None is that of an error inside a stream.
 _REFUSED = (None, 400, 413, 415, 422)
 # llama.cpp gives a 500 for a full window or a refused image. OpenRouter gives a 404 for the image.
 _REFUSED_BY_SOME = (None, 404, 500)
 _ABOUT_THE_WHOLE_REQUEST = ("window", "count", "bytes")
+# Words such as "exceeded" and "limit" give these complaints, and passing faults have them too.
+_EASILY_MISREAD = ("window", "bytes")
+_PARTS: dict[str, tuple[str, ...]] = {"image": IMAGES, "file": FILES, "pdf only": FILES}
 _PARAMS_OF_THE_INPUT = ("", "input", "messages", "prompt", "url", "image")
 
 # "Rate limit reached for tokens per min", "Invalid schema for function", "Unknown parameter"
 _UNRELATED = re.compile(
-    r"rate.limit|per min|\btpm\b|quota|api.key|credits|invalid schema|\btools[\[.]\d|tool_choice"
-    r"|(unknown|unsupported|required) parameter|server (had|error)|try again (later|in)"
+    rf"{RATE_LIMIT.pattern}|quota|api.key|credits|invalid schema|\btools[\[.]\d|tool_choice"
+    r"|(unknown|unsupported|required) parameter|server (had|error)|try again (later|in \d)"
     r"|\b(image|file)[ _-](generation|search)(?!#)"
 )
 # With these too, changing a tool's output cannot help: "The model `x` does not exist".
 _NOT_THE_OUTPUTS = re.compile(
     r"(invalid|unsupported) (value|type)(?: for|:) '(?!input)|no tool (output|call) found"
     r"|model\b.{0,60}(not.found|not exist)|residency|authenticat|permission|billing"
-    r"|previous.response|failed to deserialize"
+    r"|failed to deserialize"
 )
 # "Your prompt was flagged as potentially violating our usage policy."
 _FILTER = re.compile(
@@ -63,7 +64,7 @@ _WINDOW_CODE = re.compile(r"context.?(length|size|window)|prompt.too.long|too.ma
 _WINDOW = re.compile(
     r"context[ _-]?(length|size|window|limit).{0,120}(exceed|too (long|large|small)|however|reduce)"
     r"|(exceed|longer than).{0,60}"
-    r"(context|model('s)? length|max_model_len|number of tokens|token limit)"
+    r"(context(?! (deadline|cancel))|model('s)? length|max_model_len|number of tokens|token limit)"
     r"|(prompt|input|conversation) (is )?too long|maximum (context|prompt) length",
     re.DOTALL,
 )
@@ -102,12 +103,10 @@ _IN_ALL = re.compile(
     r"|content size limit|request (is )?too large|request exceeded"
 )
 _NOT_IN_BYTES = re.compile(r"pixel|patch|dimension|page")
-_WEBSOCKET_TOO_LARGE = f"close_code={stated_limits.MESSAGE_TOO_BIG}"
 _LENGTH = re.compile(r"\b(string|output|result)( is)? too (long|large)|string.above.max.length")
 _USERS_URL = re.compile(r"(while|to|error) download|downloading")
 _ATTACHMENT = re.compile(r"(?<![a-z])(?:(?P<image>image)|file|pdf)(?:s|name)?(?![a-z])")
 _TOOL_RESULT = re.compile(r"tool.result")
-_ABOUT_THE_WEBSOCKET = re.compile("previous_response|connection")
 # "input[2].output[0].file_data", "input.2.output"
 _PATH = re.compile(
     r"\binput[\[.](?P<item>\d+)\]?(?:\.(?P<field>\w+)(?:[\[.](?P<part>\d+)\]?(?:\.(?P<key>\w+))?)?)?"
@@ -125,6 +124,7 @@ class Refusal:
     limit: int | None = field(default=None, compare=False)  # in tokens, parts, bytes or characters
     sent: int | None = None  # as the server counted it
     reason: str = field(default="", compare=False)
+    kinds: tuple[str, ...] = field(default=MEDIA, compare=False)  # the types of part that it means
 
 
 class _Finding(NamedTuple):
@@ -137,7 +137,7 @@ class _Said:
 
     def __init__(self, failure: ServerError) -> None:
         self.failure = failure
-        self.words = failure.message[:MAX_WORDS].lower()
+        self.words = failure.words
         self.everything = f"{self.words} {failure.codes} {failure.param}"
         self.path = _PATH.search(failure.param) or _PATH.search(self.words)
         self.names_an_output = self.path is not None and self.path["field"] == "output"
@@ -165,15 +165,16 @@ def read_refusal(error: BaseException) -> Refusal | None:
         index = int(said.path["item"])
         part = int(said.path["part"]) if said.path["part"] else None
     limit, sent = _numbers(found.complaint, said)
-    return Refusal(found.complaint, index, part, found.is_general, limit, sent, said.reason)
+    kinds = _kinds_meant(found.complaint, said.words)
+    return Refusal(found.complaint, index, part, found.is_general, limit, sent, said.reason, kinds)
 
 
-def read_unexplained(error: BaseException) -> Refusal | None:
+def _read_unexplained(error: BaseException) -> Refusal | None:
     """Reads a refusal whose cause is not stated, if a tool's output may have caused it."""
     failure = read_error(error)
     if failure is None or failure.is_safety_stop:
         return None
-    if failure.status not in _REFUSED or not failure.is_lasting:
+    if failure.status not in _REFUSED or failure.is_passing:
         return None
     said = _Said(failure)
     other_causes = (_UNRELATED, _NOT_THE_OUTPUTS, _USERS_URL)
@@ -183,16 +184,22 @@ def read_unexplained(error: BaseException) -> Refusal | None:
 
 
 def will_recur(error: Exception) -> bool:
-    """Whether waiting and sending the same request again is pointless, or forbidden."""
+    """Whether waiting and sending the same request again is surely pointless, or forbidden."""
     failure = read_error(error)
     if failure is None:
         return False
-    if failure.is_safety_stop or read_refusal(error) is not None:
+    if failure.is_safety_stop or failure.is_lasting:
         return True
-    if isinstance(error, APIStatusError):  # stock goes by the status
+    refusal = read_refusal(error)
+    if refusal is None:
         return False
-    # Stock opens the websocket anew for its next try.
-    return failure.is_lasting and not _ABOUT_THE_WEBSOCKET.search(failure.codes)
+    names_a_rule = refusal.is_general and refusal.complaint not in _EASILY_MISREAD
+    return names_a_rule or refusal.complaint == "filter" or failure.blames_the_request
+
+
+def read_any_refusal(error: BaseException) -> Refusal | None:
+    """Reads an error that a repair may cure, whether or not it states its cause."""
+    return read_refusal(error) or _read_unexplained(error)
 
 
 def _complaint(said: _Said) -> _Finding | None:
@@ -262,7 +269,7 @@ def _kind_not_taken(words: str) -> Complaint | None:
 
 def _is_too_large_in_all(said: _Said) -> bool:
     words = said.words
-    if said.failure.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or _WEBSOCKET_TOO_LARGE in words:
+    if said.failure.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
         return True
     if said.path or not (_TOO_LARGE.search(words) and _IN_ALL.search(words)):
         return False
@@ -273,6 +280,17 @@ def _names_in(said: _Said) -> str:
     """Joins all that may name a kind of part: a path's last key, the words and the codes."""
     key = said.path["key"] if said.path else ""
     return f"{key} {said.words} {said.failure.codes}"
+
+
+def _kinds_meant(complaint: Complaint, words: str) -> tuple[str, ...]:
+    """Gives the types of part that a complaint is about."""
+    count = _COUNT.search(words)
+    if complaint == "count" and count:
+        return IMAGES if "image" in count[0] else FILES
+    if complaint == "bytes":
+        named = [_PARTS[noun] for noun in ("image", "file") if noun in words]
+        return named[0] if len(named) == 1 else MEDIA
+    return _PARTS.get(complaint, MEDIA)
 
 
 def _numbers(complaint: Complaint, said: _Said) -> Numbers:

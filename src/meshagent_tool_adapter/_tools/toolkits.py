@@ -5,9 +5,8 @@ from typing import Any
 
 from meshagent.tools import ToolContext, Toolkit
 
-from .._core.history import parts_of
 from .._core.turn import Turn
-from .._cutters.notices import OFFERS_A_HANDLE, QUERY_TOOL, READ_TOOL
+from .._cutters.notices import QUERY_TOOL, READ_TOOL
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .native import NativeRelay
 from .own import with_whole_result
@@ -17,7 +16,7 @@ from .write_check import refusal_of
 
 
 class TurnToolkits:
-    """Stands for the list of toolkits, which MeshAgent goes through before each request.
+    """Stands for the list of toolkits, which MeshAgent goes through for each stream event.
 
     It reads the host's list each time, so a toolkit that is added during the turn is seen. None of
     the host's objects is changed, since other turns may be using them.
@@ -34,17 +33,16 @@ class TurnToolkits:
         self._read_back: dict[frozenset[str], Toolkit] = {}
         self._is_ours = isinstance(turn.tool_adapter, Adapter)
         self._whole_results = whole_results and self._is_ours
+        # MeshAgent gives a native call to the first tool that has a handler for it. It also gives
+        # a `tool_choice` to the first toolkit of its name, so this one has a name of ours.
+        relay = NativeRelay(self.of_the_host, turn, raised, whole_results=self._whole_results)
+        self._relay = Toolkit(name="meshagent_tool_adapter", tools=[relay])
         self._give_way_to_the_host(self._names_of_the_host())
 
     def __iter__(self) -> Iterator[Any]:
         turn = self._turn
         if self._is_ours:
-            # MeshAgent gives a native call to the first tool that has a handler for it. It also
-            # gives a `tool_choice` to the first toolkit of its name, so this one has ours.
-            relay = NativeRelay(
-                self.of_the_host, turn, self._raised, whole_results=self._whole_results
-            )
-            yield Toolkit(name="meshagent_tool_adapter", tools=[relay])
+            yield self._relay
         for toolkit in self.of_the_host():
             yield _Watched(toolkit, turn, self._raised, self._whole_results)
         taken = self._names_of_the_host()
@@ -67,15 +65,8 @@ class TurnToolkits:
 
     def _offers_read_back(self) -> bool:
         """With a lent store, the tools come only with the first handle."""
-        conversation = self._turn.conversation
-        if getattr(self._turn.tool_adapter, "store", None) is not None:
-            return True
-        if not conversation.has_handle:
-            parts = (part for item in self._turn.context.messages for part in parts_of(item))
-            conversation.has_handle = any(
-                OFFERS_A_HANDLE in str(part.get("text")) for part in parts
-            )
-        return conversation.has_handle
+        has_own_store = getattr(self._turn.tool_adapter, "store", None) is not None
+        return has_own_store or self._turn.conversation.has_handle
 
     def of_the_host(self) -> list[Toolkit]:
         return [*self._given, *self._loaded]

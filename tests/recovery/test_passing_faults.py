@@ -1,0 +1,211 @@
+"""A fault that passes costs no more than under stock."""
+
+import json
+import random
+
+import pytest
+from meshagent.api import RoomException
+from meshagent.openai import OpenAIResponsesAdapter as Stock
+from openai import AsyncOpenAI
+
+from meshagent_tool_adapter import OpenAIResponsesAdapter, _private
+from meshagent_tool_adapter._recovery.errors import failure
+from meshagent_tool_adapter._recovery.refusals import will_recur
+from samples import lines
+from stand_ins import Call, Refused
+from stand_ins.rules import tokens
+from support import Tools
+from talk import talking
+
+LOG = lines(100)
+RETRIES, CALLS = 3, 3
+SHAPES = [
+    "response.failed",
+    "error",
+    "nested error",
+    "no reason",
+    "no reason, then error",
+    "error, then response.failed",
+]
+PASSING = [
+    {"message": "Invalid response from the upstream provider"},
+    {"message": "This key has exceeded its token rate limit."},
+    {"message": "You have exceeded your token limit."},
+    {"message": "Request too large on tokens per min.", "type": "invalid_request_error"},
+    {"message": "The input is too long for the rate limit of this tier."},
+    {"message": "Too many tokens, please wait before trying again."},
+    {"message": "Deadline exceeded: context canceled"},
+    {"message": "The request took too long."},
+    {"message": "The request exceeded its time limit."},
+    {"message": "Total load exceeds the limit of this deployment."},
+    {"message": "Failed to load the model file."},
+    {"message": "Our servers are overloaded.", "type": "invalid_request_error"},
+    {"message": "The model stopped.", "code": "model_error"},
+    {"message": "Bad gateway.", "code": "invalid_upstream_response"},
+    {"message": "Etwas ist schiefgegangen."},
+]
+LASTING = [
+    {"message": "No.", "code": "invalid_prompt"},
+    {"message": "No.", "type": "invalid_request_error"},
+    {"message": "No.", "code": "image_parse_error"},
+    {"message": "Your input exceeds the context window. Please try again."},
+    {"message": "The prompt is too long; try again later with less."},
+    {"message": "prompt token count of 140000 exceeds the limit of 128000"},
+    {"message": "Malformed request"},
+    {"message": "Request blocked."},
+    {"message": "This model does not support image input."},
+    {"message": "Exceeded maximum number of images (50) allowed."},
+    {"message": "The context length was exceeded.", "code": "server_error"},
+]
+
+
+@pytest.fixture(autouse=True)
+def short_wait_for_a_reason(monkeypatch):
+    monkeypatch.setattr(_private, "REASON_SECONDS", 0.03)
+
+
+def fault(event, status=400, **error):
+    return Refused(**{"type": None} | error, event=event, status=status)
+
+
+def always(refused):
+    def rule(history):
+        raise refused
+
+    return rule
+
+
+@pytest.mark.parametrize("error", PASSING, ids=str)
+def test_without_a_sure_sign_an_error_is_retried(error):
+    assert not will_recur(failure(error))
+
+
+@pytest.mark.parametrize("error", LASTING, ids=str)
+def test_a_sure_sign_spares_the_retries(error):
+    assert will_recur(failure(error))
+
+
+def random_faults(rng):
+    """Gives a run of faults. Each comes in the place of a response, or right after its call."""
+    faults = []
+    for _ in range(rng.randint(1, RETRIES)):
+        status = rng.choice([None, None, None, 408, 409, 429, 500, 529])
+        event = None if status else rng.choice(SHAPES)
+        refused = fault(event, status, **rng.choice(PASSING))
+        faults.append((refused, rng.random() < 0.3))
+    return faults
+
+
+async def play(api, transport, cls, seed):
+    """Gives a turn's reply, or its error, and how often the tool ran."""
+    rng = random.Random(seed)
+    place, faults = rng.randint(0, CALLS), random_faults(rng)
+
+    def model(history):
+        done = json.dumps(history).count("function_call_output")
+        if faults and done >= place:
+            refused, is_after_the_call = faults.pop(0)
+            if not is_after_the_call or transport == "unstreamed":
+                raise refused
+            api.endings.append(refused)
+        return [Call("log")] if done < CALLS else "done"
+
+    api.model, tools = model, Tools(log=LOG)
+    # The client's own retries would take seconds.
+    async with (
+        AsyncOpenAI(base_url=api.url, api_key="k", max_retries=0) as client,
+        talking(transport, tools, cls, client=client, max_retries=RETRIES) as talk,
+    ):
+        try:
+            return await talk.say("go"), len(tools.runs)
+        except RoomException as error:
+            return error, len(tools.runs)
+
+
+@pytest.mark.parametrize("seed", range(12))
+async def test_we_complete_with_every_output_whole_and_no_more_runs(api, transport, seed):
+    stocks_reply, stocks_runs = await play(api, transport, Stock, seed)
+    reply, runs = await play(api, transport, OpenAIResponsesAdapter, seed)
+    assert reply == "done"
+    assert api.outputs == [LOG] * CALLS
+    assert runs <= stocks_runs or stocks_reply != "done"
+
+
+async def test_a_window_in_unknown_words_is_mended_after_one_run_of_retries(api, transport):
+    def rule(history):
+        if tokens(history) > 600:
+            raise fault("response.failed", message="Das passt nicht.")
+
+    api.whole_rule = rule
+    async with talking(transport, Tools(log=LOG), max_retries=RETRIES) as talk:
+        assert await talk.say("call log") == "done"
+    # The first request, its retries, its repeat, and the cut to a half.
+    assert api.refusals == 1 + RETRIES + 1 + 1
+
+
+@pytest.mark.parametrize("event", ["nested error", "no reason, then error"])
+@pytest.mark.parametrize("message", ["Rate limit reached.", "The server is overloaded."])
+async def test_a_fault_that_says_it_passes_is_never_repaired(api, transport, event, message):
+    api.whole_rule = always(fault(event, message=message))
+    async with talking(transport, max_retries=RETRIES) as talk:
+        talk.add_result(LOG)
+        with pytest.raises(RoomException, match=message):
+            await talk.say("hello")
+    assert [request["input"][1]["output"] for request in api.requests] == [LOG] * (1 + RETRIES)
+
+
+@pytest.mark.parametrize("transport", ["streamed", "websocket"])
+@pytest.mark.parametrize("ending", ["silence", "disconnect"])
+async def test_a_broken_stream_is_never_repaired(api, transport, ending):
+    api.endings = [ending] * 99
+    async with talking(transport, max_retries=RETRIES) as talk:
+        talk.add_result(LOG)
+        with pytest.raises(RoomException):
+            await talk.say("hello")
+    assert len(api.requests) == 1 + RETRIES
+
+
+@pytest.mark.parametrize("transport", ["streamed", "websocket"])
+async def test_an_unknown_fault_after_every_call_ends_the_turn(api, transport):
+    api.model, api.endings = lambda history: [Call("log")], [fault("error", message="Hm.")] * 99
+    async with talking(transport, Tools(log=LOG), max_retries=RETRIES) as talk:
+        with pytest.raises(RoomException, match="Hm"):
+            await talk.say("hello")
+    assert len(api.requests) == 1 + RETRIES
+
+
+async def test_a_safety_stop_that_is_named_only_in_the_next_event_is_not_retried(api, transport):
+    api.whole_rule = always(fault("no reason, then error", message="No.", code="cyber_policy"))
+    async with talking(transport) as talk:
+        with pytest.raises(RoomException, match="No"):
+            await talk.say("hello")
+    assert len(api.requests) == 1
+
+
+async def test_a_failed_turn_leaves_no_event_for_the_next(api):
+    def model(history):
+        if history[-1]["content"] == "1":
+            raise fault("error, then response.failed", message="No.", code="cyber_policy")
+        return f"to {history[-1]['content']}"
+
+    api.model = model
+    async with talking("websocket") as talk:
+        with pytest.raises(RoomException):
+            await talk.say("1")
+        assert [await talk.say("2"), await talk.say("3")] == ["to 2", "to 3"]
+
+
+async def test_a_lost_chain_is_known_by_its_words(api):
+    def rule(history):
+        if api.requests[-1].get("previous_response_id"):
+            raise Refused("Invalid `previous_response_id`.")
+
+    api.whole_rule = rule
+    async with talking("websocket", Tools(log=LOG)) as talk:
+        assert await talk.run(api, Call("log")) == LOG
+
+
+async def test_a_status_that_blames_nothing_is_retried_over_the_websocket(api):
+    api.endings = [fault(None, status=424, message="The model stopped.")] * RETRIES
+    async with talking("websocket", max_retries=RETRIES) as talk:
+        assert await talk.say("hello") == "done"
