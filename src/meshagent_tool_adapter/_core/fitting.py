@@ -12,7 +12,11 @@ async def store_and_cut(conversion: Conversion, pieces: list[Piece]) -> list[Pie
     limit, first = conversion.options.limit, pieces[0]
     if limit and isinstance(first, Text) and not first.is_note:
         pieces = [first._replace(paging=limit.paging), *pieces[1:]]
-    pieces = await fit(conversion, allot(pieces, conversion.options.budget))
+    shares = allot(pieces, conversion.options.budget)
+    with_handles = await storing.offer_short_sheets(conversion, shares)
+    if with_handles:
+        shares = allot(with_handles, conversion.options.budget)
+    pieces = await fit(conversion, shares)
     if any(text.files for text in texts_in(pieces)):  # only files that the cut kept are opened
         pieces = await _open_files(conversion, pieces)
         pieces = await fit(conversion, allot(pieces, conversion.options.budget))

@@ -5,12 +5,14 @@ from typing import Any
 
 from .._base import workers
 from .._base.digest import handle_for
+from .._cutters.notices import OFFERS_A_HANDLE
 from .._json.media import tokens_in
 from .._json.parse import CONTAINERS, container_in, resembles_json
+from .._tables.from_text import find_table, is_a_sheet
 from . import embedded
 from .budget import Share
 from .conversion import Conversion
-from .pieces import Text
+from .pieces import Piece, Text
 
 # A function shell returns `{"results": [{"stdout": "...", ...}]}`. Stored as JSON, what it printed
 # is one line full of escapes, which no gap's line numbers are true of. So each such text is stored
@@ -18,6 +20,8 @@ from .pieces import Text
 MAX_INNER_TEXTS = 6
 MAX_ENTRIES, MAX_DEPTH = 16, 4  # of the containers in which they are sought
 MAX_VALUES = 200  # on one level are looked at
+
+SHEET_NOTE = f'[A query can join this sheet. It is stored: {OFFERS_A_HANDLE}"{{}}".]'
 
 
 async def store(conversion: Conversion, shares: list[Share]) -> list[Share]:
@@ -47,6 +51,30 @@ async def store(conversion: Conversion, shares: list[Share]) -> list[Share]:
         piece = over[index]._replace(handle=own if own in stored else None, inner_handles=handles)
         shares[index] = shares[index]._replace(piece=piece)
     return shares
+
+
+async def offer_short_sheets(conversion: Conversion, shares: list[Share]) -> list[Piece] | None:
+    """Gives the pieces with a handle after each sheet that fits, so that a long one can join it.
+
+    Gives None unless a sheet is about to be cut.
+    """
+    sheets = {
+        index: share.piece.text
+        for index, share in enumerate(shares)
+        if isinstance(share.piece, Text) and is_a_sheet(share.piece.text)
+    }
+    if conversion.store is None or not any(shares[index].is_over for index in sheets):
+        return None
+    short = [index for index in sheets if not shares[index].is_over and find_table(sheets[index])]
+    handles = {index: handle_for(sheets[index]) for index in short}
+    stored = await conversion.store.put({handles[index]: sheets[index] for index in short})
+    conversion.handles += stored
+    pieces = []
+    for index, share in enumerate(shares):
+        pieces.append(share.piece)
+        if handles.get(index) in stored:
+            pieces.append(Text(SHEET_NOTE.format(handles[index]), is_note=True))
+    return pieces
 
 
 def _texts_of(piece: Text, shortest: int) -> dict[str, str]:

@@ -8,6 +8,7 @@ Where something is left out, the shrunk value holds a function that writes the m
 those in the order of the text, so that the first marker is the one with the notice.
 """
 
+import contextlib
 import functools
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -22,7 +23,7 @@ from .._json.write import ANY_KEYS, dumps, serialize, spell_number
 from .._tables.describe import describe
 from .._tables.from_json import column_names, read_table
 from .._tables.reading import read
-from .._tables.table import MIN_ROWS
+from .._tables.table import MIN_ROWS, TooLarge
 from .lines import Excerpt, ranking_of
 from .notices import Markers, within
 from .rows import Rows
@@ -104,9 +105,13 @@ class _Shrinker:
         is_worth_describing = len(items) >= MIN_ROWS and room >= MIN_DESCRIBED
         # The figures of a table that was cut before would be those of an excerpt.
         is_whole = self._markers.has_true_line_numbers
-        table = read_table(value, names) if is_whole and is_worth_describing else None
+        table = None
+        if is_whole and is_worth_describing:
+            with contextlib.suppress(TooLarge):
+                table = read_table(value, names)
         if table:
-            sentences, notable = describe(read(table))
+            # JSON may hold several tables, so only a query can name the one for these summaries.
+            sentences, notable = describe(read(table), "a table of totals")
             return notable_first(len(items), notable), within(sentences, room)
         if type(value) is not dict:
             return from_both_ends(len(items)), []

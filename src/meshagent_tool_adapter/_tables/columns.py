@@ -3,13 +3,14 @@
 import contextlib
 import math
 import unicodedata
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .._json.parse import CONTAINERS, NUMBERS
 from . import spelling
 from .from_json import by_field
 from .spelling import BLANKS, Mark, Spelling
-from .table import Table, is_too_large
+from .table import Table, TooLarge, check_size
 
 LARGEST = 1e300  # a greater number cannot be added up or written out
 
@@ -27,6 +28,7 @@ class Column(NamedTuple):
     figures: Figures | None = None  # only a column of numbers has them
     unit: str = ""  # that its numbers were written with
     odd_cells: dict[int, Any] = {}  # noqa: RUF012  (by row: what stood where a number belongs)
+    written: Sequence[Any] = ()  # every cell as it was written, if there are odd ones
     is_ambiguous: bool = False  # it is text, since "1,234" could be a thousand or one
 
     @property
@@ -48,11 +50,14 @@ def read_columns(table: Table) -> list[Column]:
         mark for each in spellings if each and len(each.marks) == 1 for mark in each.marks
     }
     for number, (column, cells, written) in enumerate(zip(columns, texts, spellings, strict=True)):
+        as_written = column.cells
         if written:
             mark = spelling.mark_for(written, cells, table.separator, sure_marks)
             column = _spelled(column, cells, written, mark)
         if column.figures is None:
             column = _of_mixed_types(column)
+        if column.odd_cells:
+            column = column._replace(written=as_written)
         columns[number] = column if table.has_empty_strings else _with_nulls(column)
     return columns
 
@@ -63,9 +68,7 @@ def _flattened(table: Table) -> list[Column]:
     waiting = list(zip(table.names, table.columns, strict=True))[::-1]
     while waiting:
         column = _as_it_is(*waiting.pop())
-        fields = by_field(column.cells) if dict in column.kinds else None
-        if fields and is_too_large(table.length, len(columns) + len(waiting) + len(fields)):
-            fields = None  # its keys are data, such as ids
+        fields = _fields_of(column, beside=len(columns) + len(waiting))
         if not fields or column.kinds - {dict, type(None)}:
             columns.append(column)
         if fields:
@@ -73,10 +76,22 @@ def _flattened(table: Table) -> list[Column]:
     return columns
 
 
+def _fields_of(column: Column, beside: int) -> dict[Any, list[Any]]:
+    """Gives the fields of a column's objects, if they fit beside so many other columns."""
+    if dict not in column.kinds:
+        return {}
+    try:
+        fields = by_field(column.cells)
+        check_size(len(column.cells), beside + len(fields))
+    except TooLarge:  # The keys are data, such as ids.
+        return {}
+    return fields
+
+
 def _as_it_is(name: str, cells: list[Any]) -> Column:
     """Gives a column with JSON's types, in which no text has been read as a number yet."""
     figures = _figures(cells)  # a sum is the quickest way to learn that all are numbers
-    if figures:
+    if figures and not _has_flags(cells, figures):
         return Column(name, cells, {type(figures.total)}, figures)
     with contextlib.suppress(TypeError):  # and a join, that all are texts
         if cells and "".join(cells).isascii():
@@ -86,6 +101,12 @@ def _as_it_is(name: str, cells: list[Any]) -> Column:
         cells = list(map(_tidied, cells))
         kinds = set(map(type, cells))
     return Column(name, cells, kinds)
+
+
+def _has_flags(cells: list[Any], figures: Figures) -> bool:
+    """Whether true or false stands among the numbers. A sum takes them for 1 and 0."""
+    may_have = figures.least <= 1 and figures.greatest >= 0
+    return may_have and bool in set(map(type, cells))
 
 
 def _tidied(cell: Any) -> Any:
@@ -123,7 +144,9 @@ def _of_mixed_types(column: Column) -> Column:
         if cell is not None and not (type(cell) is str and cell in BLANKS):
             odd_cells[row] = cell
     figures = _figures(numbers)
-    if figures is None or len(odd_cells) > len(numbers):
+    # Some APIs write false for a missing number, so it does not count against the column.
+    words = sum(cell is not False for cell in odd_cells.values())
+    if figures is None or words > len(numbers):
         return column
     kinds = set(map(type, cells))
     return column._replace(cells=cells, kinds=kinds, figures=figures, odd_cells=odd_cells)

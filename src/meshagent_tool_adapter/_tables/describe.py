@@ -1,6 +1,7 @@
 """What all of a table's rows say in a few words, and which rows stand out."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 from .._base.ordering import in_turn
 from .._json.parse import CONTAINERS
 from .columns import Column
+from .doubts import Doubt
 from .reading import Reading
 
 FEW = 100  # distinct values in a column
@@ -20,6 +22,9 @@ RARE_VALUE = 0.25  # of an even share among its column's values
 MAX_VALUE = 200  # characters; a longer value is no category
 SHOWN = 60  # characters of a name or a value
 MAX_NOTABLE = 2000  # rows
+DIGITS = 15  # A float holds this many for sure.
+
+MAY_OVERLAP = "Rows may overlap or be missing."
 
 
 class Description(NamedTuple):
@@ -34,19 +39,43 @@ class _Group(NamedTuple):
     rows: Iterator[int]
 
 
-def describe(reading: Reading) -> Description:
-    sentences = [" ".join([f"{len(reading.rows)} rows in all.", *reading.notes])]
+def describe(reading: Reading, totals_table: str = "the table totals") -> Description:
+    """Describes a table. `totals_table` says where a query finds its summaries."""
+    opening = [f"{len(reading.rows)} rows in all.", *reading.notes(totals_table)]
+    if any(doubt and not doubt.is_a_rate for doubt in reading.doubts):
+        opening.append(MAY_OVERLAP)
+    sentences = [" ".join(opening)]
     groups: list[_Group] = []
-    for column in reading.columns:
+    for column, doubt in zip(reading.columns, reading.doubts, strict=True):
         facts = _Facts(column)
-        said = [*facts.figures(), *facts.counts(), *facts.gaps()]
+        said = [*facts.figures(_total_of(column, doubt, reading)), *facts.counts(), *facts.gaps()]
         if said:
             sentences.append(f"{clipped(column.name)}: {'; '.join(said)}.")
         groups += facts.groups
     groups.sort(key=lambda group: group.size)
     standing_out = (reading.rows[row] for row in in_turn(group.rows for group in groups))
-    notable = islice(in_turn([standing_out, reversed(reading.totals)]), MAX_NOTABLE)
+    notable = islice(in_turn([standing_out, reversed(reading.summaries)]), MAX_NOTABLE)
     return Description(sentences, list(dict.fromkeys(notable)))
+
+
+def own_total(doubt: Doubt, reading: Reading) -> str:
+    """Gives the report's own figure for a column, and its place."""
+    place = reading.table.place_of([doubt.row])
+    return f"the report's own total appears to be {_number(doubt.figure)} ({place})"
+
+
+def _total_of(column: Column, doubt: Doubt | None, reading: Reading) -> str:
+    """Gives a column's sum if the report bears it out, or else what the report says."""
+    if column.figures is None or (doubt and doubt.is_a_rate):
+        return ""
+    if doubt:
+        return own_total(doubt, reading)
+    least, _, total = column.figures
+    if least < 0 and isinstance(total, float):
+        # Gains and losses cancel each other, and their rounding errors are left.
+        size = sum(map(abs, filter(None, column.cells)))
+        total = round(total, DIGITS - 1 - math.ceil(math.log10(size))) or 0
+    return f"sum {_number(total)}"
 
 
 class _Facts:
@@ -61,14 +90,15 @@ class _Facts:
         self._without_a_value = sum(map(column.cells.count, self._blanks))
         self.groups: list[_Group] = []
 
-    def figures(self) -> list[str]:
+    def figures(self, total: str) -> list[str]:
         column = self._column
         if column.figures is None:
             return []
-        least, greatest, total = column.figures
+        least, greatest, _ = column.figures
         if least < greatest:
             self.groups += [_Group(1, iter([self._cells.index(n)])) for n in (least, greatest)]
-        facts = [f"min {_number(least)}, max {_number(greatest)}, sum {_number(total)}"]
+        span = f"min {_number(least)}, max {_number(greatest)}"
+        facts = [f"{span}, {total}" if total else span]
         if column.unit:
             facts.append(f"in {column.unit}")
         if column.odd_cells:
@@ -127,4 +157,4 @@ def clipped(value: object) -> str:
 
 
 def _number(number: float) -> str:
-    return str(number) if type(number) is int else f"{number:.15g}"
+    return str(number) if type(number) is int else f"{number:.{DIGITS}g}"

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from .._json.parse import CONTAINERS
-from .table import MAX_COLUMNS, Table, is_too_large
+from .table import MAX_COLUMNS, Table, check_size
 
 SAMPLED = 8  # items at the start, by which a table is known
 BATCH = 1024  # records that are read at a time, which stay in the processor's cache
@@ -22,7 +22,7 @@ def column_names(fields: dict[Any, Any]) -> list[str] | None:
 
 
 def read_table(value: Any, names: list[str] | None = None) -> Table | None:
-    """Reads a plain array or object as a table, if it is one."""
+    """Reads a plain array or object as a table, if it is one. Raises `TooLarge`."""
     is_array = type(value) is not dict
     items = value if is_array else list(value.values())
     first = items[:SAMPLED]
@@ -36,8 +36,9 @@ def read_table(value: Any, names: list[str] | None = None) -> Table | None:
     if not is_array or not kinds or not kinds <= {list, tuple}:
         return None
     width = len(first[0])
-    if any(len(row) != width for row in first) or is_too_large(len(items), width):
+    if any(len(row) != width for row in first):
         return None
+    check_size(len(items), width)
     if names is not None and len(names) == width:
         return _of_rows(items, names)
     if width > 1:
@@ -45,12 +46,13 @@ def read_table(value: Any, names: list[str] | None = None) -> Table | None:
     return None
 
 
-def by_field(records: list[Any]) -> dict[Any, list[Any]] | None:
-    """Gives a column for each field of some objects; None if that makes too many cells."""
+def by_field(records: list[Any]) -> dict[Any, list[Any]]:
+    """Gives a column for each field of some objects. Raises `TooLarge`."""
     with contextlib.suppress(LookupError, TypeError):  # they differ after all
         fields = records[0].keys() if type(records[0]) is dict else ()
         are_alike = sum(map(len, records)) == len(records) * len(fields)
-        if are_alike and not is_too_large(len(records), len(fields)):
+        if are_alike:
+            check_size(len(records), len(fields))
             columns: dict[Any, list[Any]] = {key: [] for key in fields}
             for start in range(0, len(records), BATCH):
                 batch = records[start : start + BATCH]
@@ -59,8 +61,7 @@ def by_field(records: list[Any]) -> dict[Any, list[Any]] | None:
             return columns
     records = [record if type(record) is dict else {} for record in records]
     keys = dict.fromkeys(chain.from_iterable(records))
-    if is_too_large(len(records), len(keys)):
-        return None
+    check_size(len(records), len(keys))
     return {key: [record.get(key) for record in records] for key in keys}
 
 

@@ -15,7 +15,7 @@ import orjson
 from .from_json import read_table
 from .header import Header, find_header
 from .records import SAMPLE, Record, lines_of, markdown_cells, separated, separator_of
-from .table import MAX_ROWS, Table, counted, is_too_large, places
+from .table import Table, TooLarge, check_size, counted, places
 
 OBJECT_SHARE = 0.8  # of the first lines are objects, in JSON Lines
 STRAY_SHARE, FEW_STRAYS = 0.1, 5  # more lines that are no rows make it no table
@@ -39,7 +39,20 @@ class TextTable(NamedTuple):
 
 
 def find_table(text: str) -> TextTable | None:
-    """Reads the table that a text is. Of several Markdown tables, it takes the largest."""
+    """Reads the table that a text is, unless that is past a limit."""
+    try:
+        return read_text(text)
+    except TooLarge:
+        return None
+
+
+def is_a_sheet(text: str) -> bool:
+    """Whether a text is a workbook's sheet with values, as this package writes one."""
+    return bool(_SHEET.match(text))
+
+
+def read_text(text: str) -> TextTable | None:
+    """Reads the table that a text is, or its largest Markdown table. Raises `TooLarge`."""
     first = list(islice(lines_of(text), 2 * SAMPLE))
     if _are_objects(first):
         return _json_lines(_all_lines(text))
@@ -68,8 +81,7 @@ def _are_objects(lines: list[str]) -> bool:
 
 def _json_lines(lines: list[str]) -> TextTable | None:
     """Makes a table of lines that are JSON objects. Other lines are counted as unread."""
-    if len(lines) > MAX_ROWS + SAMPLE:
-        return None
+    check_size(len(lines) - SAMPLE, 1)  # A few lines may be no rows.
     records, numbers, strays = [], array("q"), []
     for number, line in enumerate(lines, 1):
         try:
@@ -96,7 +108,7 @@ def _markdown(lines: list[str]) -> TextTable | None:
     body = max(tables, key=len)
     top = body.start - 2
     records: Iterator[Record] = ((n, n + 1, markdown_cells(lines[n])) for n in chain([top], body))
-    is_sheet = top > 0 and bool(_SHEET.match(lines[top - 1]))
+    is_sheet = top > 0 and is_a_sheet(lines[top - 1])
     if is_sheet and _LETTERS.fullmatch(lines[top]):  # its column letters and row numbers
         records = ((n, n + 1, markdown_cells(lines[n])[1:]) for n in body)
     # A sheet's first row stands in the header's place, whatever it is.
@@ -127,8 +139,9 @@ def _from_records(
     first = list(islice(filled, SAMPLE))
     cells = [record[2] or [] for record in first]
     width = _width_of(cells, is_ragged=not separator)
-    if not width or is_too_large(1, width):
+    if not width:
         return None
+    check_size(1, width)
     if is_header_stated:
         header = Header(0, is_sure=True)
     else:
@@ -183,7 +196,7 @@ class _Rows:
         self.unread: list[int] = []
 
     def add_all(self, records: Iterable[Record]) -> bool:
-        """Gives False if they make no table, or too large a one."""
+        """Gives False if they make no table."""
         batch: list[list[str]] = []
         for start, end, cells in records:
             if cells is None or len(cells) != self._width or cells == self._names:
@@ -194,10 +207,9 @@ class _Rows:
             batch.append(cells)
             self._first_lines.append(start + 1)
             self.last_lines.append(end)
-            if len(batch) == BATCH and not self._flush(batch):
-                return False
-        if not self._flush(batch):
-            return False
+            if len(batch) == BATCH:
+                self._flush(batch)
+        self._flush(batch)
         self._drop_footnotes()
         count = len(self.last_lines)
         return count > 0 and len(self.unread) <= FEW_STRAYS + STRAY_SHARE * count
@@ -231,11 +243,11 @@ class _Rows:
             self._short.append(line)
         return cells + [""] * (self._width - len(cells))
 
-    def _flush(self, batch: list[list[str]]) -> bool:
+    def _flush(self, batch: list[list[str]]) -> None:
         for column, cells in zip(self._columns, zip(*batch, strict=True), strict=False):
             column += cells
         batch.clear()
-        return not is_too_large(len(self.last_lines), self._width)
+        check_size(len(self.last_lines), self._width)
 
     def _drop_footnotes(self) -> None:
         """Takes the last rows away if they are only some words, as in "Source: the census"."""

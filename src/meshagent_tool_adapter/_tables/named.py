@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from .._json.parse import container_in, label_of
 from .from_json import column_names, read_table
-from .from_text import find_table
-from .table import MIN_ROWS, Table
+from .from_text import read_text
+from .table import MIN_ROWS, Table, TooLarge
 
 MIN_STRING = 200  # characters; a shorter string inside JSON is not looked into
 
@@ -16,9 +16,15 @@ class _Place(NamedTuple):
     names: list[str] | None = None  # of the columns, if the object around it gives them
 
 
-def tables_in(text: str) -> list[tuple[str, Table]]:
-    """Lists a text's tables with their keys, the largest first."""
+class Found(NamedTuple):
+    tables: list[tuple[str, Table]]  # with their keys, the largest first
+    past_a_limit: str  # a sentence on a table that was not read, if there is one
+
+
+def tables_in(text: str) -> Found:
+    """Finds a text's tables."""
     found = []
+    past_a_limit = ""
     places = [_Place("", text)]
     for key, value, names in places:  # which grows
         if isinstance(value, str):
@@ -26,18 +32,22 @@ def tables_in(text: str) -> list[tuple[str, Table]]:
             if inner is not None:
                 places.append(_Place(key, inner))
                 continue
-        table = _table_of(value, names)
+        try:
+            table = _table_of(value, names)
+        except TooLarge as limit:
+            table = None
+            past_a_limit = f"A table was not loaded, because it has {limit}."
         if table:
             found.append((key, table))
         # What the rows of a long table hold is its cells.
         if not isinstance(value, str) and (table is None or table.length < MIN_ROWS):
             places += _places_in(key, value)
-    return sorted(found, key=lambda each: -each[1].length)
+    return Found(sorted(found, key=lambda each: -each[1].length), past_a_limit)
 
 
 def _table_of(value: Any, names: list[str] | None) -> Table | None:
     if isinstance(value, str):
-        found = find_table(value)
+        found = read_text(value)
         return found.table if found else None
     if not isinstance(value, dict):
         return read_table(value, names)

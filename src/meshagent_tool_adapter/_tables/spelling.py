@@ -21,7 +21,9 @@ MAX_DIGITS = 18  # more make an id
 PHONE_DIGITS = 7  # at the least, after a plus sign
 
 # What people and programs write for a missing value.
-BLANKS = frozenset(["", *"- – — . .. ... NA N/A n/a #N/A n.a. \\N NaN nan null NULL None".split()])
+BLANKS = frozenset(
+    ["", *"- -- – — . .. ... NA N/A n/a #N/A n.a. \\N NaN nan null NULL None".split()]
+)
 
 type Mark = Literal[".", ","]  # the decimal mark
 

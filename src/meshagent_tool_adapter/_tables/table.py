@@ -30,8 +30,18 @@ class Table(NamedTuple):
         return places("item", [row + 1 for row in rows[: LISTED + 1]])
 
 
-def is_too_large(rows: int, columns: int) -> bool:
-    return rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS
+class TooLarge(Exception):
+    """A table is past a limit. The words say which."""
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Raises for a table that is too large to be read."""
+    if rows > MAX_ROWS:
+        raise TooLarge(f"more than {MAX_ROWS:,} rows")
+    if columns > MAX_COLUMNS:
+        raise TooLarge(f"more than {MAX_COLUMNS} columns")
+    if rows * columns > MAX_CELLS:
+        raise TooLarge(f"more than {MAX_CELLS:,} cells")
 
 
 def places(noun: str, numbers: Sequence[int]) -> str:

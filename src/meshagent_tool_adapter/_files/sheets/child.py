@@ -30,13 +30,14 @@ def answers(data: bytes, extension: str, first: int) -> Iterator[dict[str, Any]]
 def _read(data: bytes, extension: str, first: int) -> Iterator[dict[str, Any]]:
     book = _opened(data, extension)
     yield {"names": book.names()}
-    skips_rows = False
+    skips_rows = repeats_text = False
     for name in book.names()[first:]:
         sheet = book.sheet(name)
         table = Table(sheet, book.shows_formulas)
         skips_rows |= table.skips_rows
+        repeats_text |= table.filler.has_filled
         yield {"text": str(table), "height": sheet.height if table.lines else 0}
-    yield {"remarks": _remarks(book, skips_rows)}
+    yield {"remarks": _remarks(book, skips_rows, repeats_text)}
 
 
 def _opened(data: bytes, extension: str) -> Workbook:
@@ -49,13 +50,15 @@ def _opened(data: bytes, extension: str) -> Workbook:
     return zipped.Workbook(data)
 
 
-def _remarks(book: Workbook, skips_rows: bool) -> list[str]:
+def _remarks(book: Workbook, skips_rows: bool, repeats_text: bool) -> list[str]:
     """Says how the tables differ from what the workbook shows."""
     extras = book.extras()
     left_out = list(extras.left_out)
     if skips_rows:
         left_out.append("empty rows")
     remarks = [omissions.sentence([*left_out, "layout"])]
+    if repeats_text:
+        remarks.append("Text that is merged down stands in each of its rows.")
     if extras.has_saved_formulas:
         remarks.append("Formulas show their last saved value.")
     if book.shows_formulas:

@@ -7,6 +7,14 @@ LETTERS = 26
 MAX_LETTERS = 7  # in a column's name; a real one has three at most
 
 
+class Merge(NamedTuple):
+    """A cell that is merged with others, and the rows that it covers."""
+
+    column: int
+    first_row: int
+    last_row: int
+
+
 class Sheet(NamedTuple):
     """One sheet, whose rows are read on demand. Rows and columns are numbered from 1."""
 
@@ -17,6 +25,7 @@ class Sheet(NamedTuple):
     first_column: int = 1
     hidden_rows: Container[int] = ()
     hidden_columns: Container[int] = ()
+    merges: Sequence[Merge] = ()
 
 
 class Extras(NamedTuple):

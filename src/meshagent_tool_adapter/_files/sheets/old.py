@@ -9,7 +9,7 @@ from typing import Any
 import xlrd
 
 from .. import office
-from .model import Extras, Sheet
+from .model import Extras, Merge, Sheet
 from .values import dated
 
 # A record opens with its type and length. In a drawn object's, the kind of shape follows.
@@ -50,6 +50,7 @@ class Workbook:
     def sheet(self, name: str) -> Sheet:
         sheet = self._book.sheet_by_name(name)
         filled = (n for n in range(sheet.nrows, 0, -1) if set(sheet.row_values(n - 1)) - {""})
+        merges = [Merge(left + 1, top + 1, bottom) for top, bottom, left, _ in sheet.merged_cells]
         return Sheet(
             name=name,
             hidden=bool(sheet.visibility),
@@ -57,6 +58,7 @@ class Workbook:
             rows=functools.partial(self._rows, self._book, sheet),
             hidden_rows=_hidden(sheet.rowinfo_map),
             hidden_columns=_hidden(sheet.colinfo_map),
+            merges=merges,
         )
 
     def extras(self) -> Extras:

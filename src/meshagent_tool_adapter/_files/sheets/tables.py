@@ -1,6 +1,9 @@
 """Writes a sheet as a Markdown table."""
 
+from collections.abc import Iterator
+
 from ..._tables.table import counted
+from .merges import Filler, Row
 from .model import Sheet, column_letters
 from .values import shown
 
@@ -18,6 +21,7 @@ class Table:
         self._width = 0
         self.lines: list[str] = []
         self.skips_rows = False  # empty ones, between others
+        self.filler = Filler(sheet)
         self._read_rows()
 
     def __str__(self) -> str:
@@ -30,12 +34,7 @@ class Table:
     def _read_rows(self) -> None:
         """Writes a line for each row that holds a value."""
         previous = 0
-        for number, row in self._sheet.rows():
-            cells = ["" if cell == "" else shown(cell) for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if not cells:
-                continue
+        for number, cells in self.filler.filled(_with_values(self._sheet)):
             self._width = max(self._width, len(cells))
             if previous and number > previous + 1:
                 self.skips_rows = True
@@ -69,6 +68,16 @@ class Table:
             for number, name in zip(columns, padded, strict=False)
         ]
         return ["row", *top] if self._addressed else top
+
+
+def _with_values(sheet: Sheet) -> Iterator[Row]:
+    """Gives the rows that hold a value, each up to its last one."""
+    for number, row in sheet.rows():
+        cells = ["" if cell == "" else shown(cell) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield number, cells
 
 
 def _line(cells: list[str]) -> str:

@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .. import archive, omissions
 from . import binary, formulas
-from .model import Extras, Sheet
+from .model import Extras, Merge, Sheet
 
 MAX_COLUMN = 16_384
 MAX_HIDDEN_SPANS = 1000  # of columns
@@ -48,7 +48,9 @@ class Workbook:
         return [name for name, about in self._about.items() if about.typ == SheetTypeEnum.WorkSheet]
 
     def sheet(self, name: str) -> Sheet:
-        sheet = self._book.get_sheet_by_name(name)
+        has_ranges = "content.xml" not in self._parts  # Calamine gives none for ODS.
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=has_ranges)
+        ranges = sheet.merged_cell_ranges if has_ranges else []
         hidden_rows, hidden_columns = _hidden(self._parts.get(self._places.get(name, ""), b""))
         return Sheet(
             name=name,
@@ -58,6 +60,7 @@ class Workbook:
             first_column=sheet.start[1] + 1 if sheet.start else 1,  # calamine skips empty ones
             hidden_rows=hidden_rows,
             hidden_columns=hidden_columns,
+            merges=[Merge(left + 1, top + 1, bottom + 1) for (top, left), (bottom, _) in ranges],
         )
 
     def extras(self) -> Extras:

@@ -134,7 +134,11 @@ class _Query(_StoreTool):
         "is also a table under its own key.\n"
         "- Another result's handle, in double quotes, names that result's rows: "
         'FROM rows JOIN "0123456789ab" USING (id)\n'
-        "- There are also median(x) and stddev(x), which is that of a sample."
+        "- totals has the summary rows that were set aside from rows, if there are any.\n"
+        "- There are also median(x), stddev(x) of a sample, and strptime(text, format), which "
+        "gives an ISO date or NULL.\n"
+        "- / on integers drops the remainder, so multiply by 1.0 first. strftime gives text, so "
+        "compare it with '2024', not 2024."
     )
     ARGUMENTS = (_Argument("sql", "string", "One SELECT statement."),)
 
