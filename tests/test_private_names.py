@@ -24,7 +24,7 @@ PACKAGE = ROOT / "src" / "meshagent_tool_adapter"
 TREES = {path: ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
 PRIVATE = TREES.pop(PACKAGE / "_private.py")
 ELSEWHERE = [node for tree in TREES.values() for node in ast.walk(tree)]
-OF_TOOLS = {"_max_length", "_provider", "_resolve_path", "_text_utils"}
+OF_TOOLS = {"_is_text_like_file", "_max_length", "_provider", "_resolve_path", "_text_utils"}
 
 
 class Pair(NamedTuple):
@@ -133,6 +133,12 @@ def test_a_lost_search_function_is_a_warning(monkeypatch, warnings):
     monkeypatch.delattr(meshagent.tools, "_text_utils")
     assert runs_as_in_stock(WebGrepTool())
     assert "_text_utils" in warnings.text
+
+
+def test_a_lost_test_for_text_is_a_warning(monkeypatch, warnings):
+    monkeypatch.delattr(meshagent.tools.storage, "_is_text_like_file")
+    assert runs_as_in_stock(meshagent.tools.storage.ReadFileTool(mounts=[]))
+    assert "_is_text_like_file" in warnings.text
 
 
 def test_a_lost_runner_of_the_native_shell_is_a_warning(warnings):

@@ -13,7 +13,7 @@ from importlib.metadata import version
 from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any, Protocol
 
-import meshagent.tools
+import meshagent.tools.storage
 from meshagent.api import RoomException
 from meshagent.api.messaging import FileContent
 from meshagent.openai import OpenAIResponsesAdapter as StockAdapter
@@ -248,6 +248,11 @@ def file_reader(tool: Any) -> Callable[[str], Awaitable[FileContent]]:
         return file
 
     return read
+
+
+def text_file_test() -> Callable[..., bool]:
+    """Gives the function by which `read_file` decides whether its own limit holds for a file."""
+    return meshagent.tools.storage._is_text_like_file
 
 
 def text_search() -> Callable[..., str]:

@@ -194,3 +194,19 @@ def towns() -> list[dict]:
 def test_a_resource_with_an_empty_text_keeps_its_blob():
     block = resource("file:///a.png", text="", blob=b64(png()), mimeType="image/png")
     assert send(mcp(block)).images == [("image/png", png())]
+
+
+def test_a_copy_points_only_to_a_block_that_was_given():
+    report, summary = "The quarter went well. " * 20, "In short, it went well. " * 20
+    block = {"type": "text", "text": report, "annotations": {"audience": ["user"]}}
+    result = json.loads(mcp(summary, structured={"report": report, "short": summary}).text)
+    result["content"].append(block)
+    text = send(json.dumps(result)).text
+    assert f'{{"report":"{report}","short":"[given above]"}}' in text
+
+
+@pytest.mark.parametrize("start", ["", "data:image/png;base64,"])
+def test_an_image_in_a_block_and_in_the_structured_content_is_attached_once(start):
+    structured = {"shots": [{"png": start + b64(png())}, {"png": b64(png(2))}]}
+    sent = send(mcp(png(), structured=structured))
+    assert [data for _, data in sent.images] == [png(), png(2)]

@@ -6,14 +6,14 @@ import pytest
 
 from documents import mail, text_of
 from samples import file, png
-from support import send
+from support import Adapter, send
 
 
 @pytest.mark.parametrize(("name", "end"), [("a.eml", b"\n"), ("a", b"\r\n")])
 def test_mail(name, end):
-    assert send(file(mail().replace(b"\n", end), name)).output.startswith(
+    assert send(file(mail().replace(b"\n", end), name)).text.startswith(
         "From: a@b.test\nSubject: Umsätze\n\nSee the **tablé**.\n\n"
-        f"Attachments:\n- chärt.png (image/png, {len(png())} bytes)\n["
+        f"Attachments:\n- chärt.png (image/png, {len(png())} bytes)\n"
     )
 
 
@@ -91,3 +91,57 @@ def test_an_invitation_gives_its_time_once():
 def test_an_encoded_mail_inside_a_mail(name, encode):
     headers = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: " + name
     assert "Subject: Umsätze\n\nSee the **tablé**." in raw(headers, encode(mail()))
+
+
+def with_files(**files):
+    message = EmailMessage()
+    message["From"], message["Message-ID"] = "a@b.test", "<abc@b.test>"
+    message.set_content("See attached.")
+    for name, data in files.items():
+        name = name.replace("_", ".")
+        message.add_attachment(data, maintype="application", subtype="octet-stream", filename=name)
+    return message
+
+
+def sent(message, **options):
+    return send(file(bytes(message), "a.eml"), **options)
+
+
+def test_other_headers_follow_the_body_but_not_those_of_the_encoding():
+    expected = "From: a@b.test\n\nSee attached.\n\nOther headers:\nMessage-ID: <abc@b.test>\n["
+    assert sent(with_files()).text.startswith(expected)
+
+
+def test_each_attachment_goes_the_way_of_any_file_under_its_name():
+    output = sent(with_files(a_log=b"E4012", b_png=png(), c_zip=b"PK\0\0\0\1\2"))
+    assert "[Attachment: a.log]\nE4012\n[Attachment: b.png]" in output.text
+    assert output.images == [("image/png", png())]
+    assert "c.zip was not in a supported format" in output.text
+
+
+def test_a_forwarded_mails_attachment_is_opened():
+    outer = with_files()
+    outer.add_attachment(with_files(a_log=b"E4012"))
+    assert sent(outer).text.endswith("[Attachment: a.log]\nE4012")
+
+
+def test_an_attachments_secret_is_hidden():
+    output = sent(with_files(a_env=b"PASSWORD=abc\n"), secret_keys=["password"])
+    assert "PASSWORD=[hidden]" in output.text
+
+
+def test_an_override_gets_each_attachment_and_only_documented_parts():
+    class Picky(Adapter):
+        async def format_file(self, *, response):
+            if response.name == "a.log":
+                return ["Logs are private."]
+            parts = await super().format_file(response=response)
+            return [part for part in parts if isinstance(part, str) or part.text]
+
+    assert sent(with_files(a_log=b"E4012"), cls=Picky).text.endswith("]\nLogs are private.")
+
+
+def test_only_so_many_attachments_are_opened():
+    output = sent(with_files(**{f"n{n}_txt": b"opened!" for n in range(52)})).text
+    assert output.count("opened!") == 50
+    assert output.count("the limit is 50 attachments") == 2

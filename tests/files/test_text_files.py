@@ -166,6 +166,13 @@ def test_binary_data_under_a_stated_charset_is_no_text(data):
     [
         ("windows-874", "ภาษาไทย…", "cp874"),
         ("TIS-620", "ไทย…", "cp874"),
+        ("x-mac-roman", "Größe", "mac_roman"),
+        ("koi8", "Да", "koi8_r"),
+        ("latin-1", "€5", "cp1252"),
+        ("gbk", "𠀀", "gb18030"),
+        ("cp437", "│é", "cp437"),
+        ("iso-2022-kr", "한글", "iso2022_kr"),
+        ("x-user-defined", "é", "utf-8"),
         ("big5", "碁嘅", "big5hkscs"),
     ],
 )
@@ -177,3 +184,11 @@ def test_a_label_is_read_as_browsers_read_it(label, text, encoding):
 def test_a_page_may_declare_a_rare_encoding(text, encoding):
     page = f'<html><meta charset="{encoding}"><p>{text}'
     assert send(file(page.encode(encoding), "a.html")).output == f"{text}\n"
+
+
+@pytest.mark.parametrize("end", ["\n", " "], ids=["lines", "one line"])
+@pytest.mark.parametrize("line", ["Größe der Straße", "订单已确认，请查收", "✓ passed"])
+@pytest.mark.parametrize("start", [b"\x9c\x93 ", b"caf\xe9\n"], ids=["tail -c", "Latin-1"])
+def test_utf_8_that_is_damaged_at_its_start_is_still_utf_8(start, line, end):
+    text = (line + end) * 99
+    assert text in send(file(start + text.encode(), "a.log")).output

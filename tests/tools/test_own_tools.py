@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from email.message import EmailMessage
 
 import pandas
 import pytest
@@ -195,12 +196,29 @@ async def test_a_searchs_offset_counts_in_the_file(api, tools, call, tool):
     assert len(api.outputs) > 1
 
 
-@pytest.mark.parametrize("name", ["long.html", "a.json", "errors.py", "a.cshtml", "a.txt"])
+@pytest.mark.parametrize("name", ["long.html", "a.json", "errors.py", "a.txt"])
 async def test_read_file_gives_source_as_it_is_written(api, tools, call, name):
     async with talking("unstreamed", tools) as talk:
         output = await talk.run(api, call("read_file", name))
     assert shown_in(output) == FILES[name][: offset_in(output)]
     assert 19_000 < len(output) <= 20_000
+
+
+async def test_a_file_that_stock_hands_over_whole_has_the_adapters_budget(api, tools, call):
+    async with talking("unstreamed", tools) as talk:
+        output = await talk.run(api, call("read_file", "a.cshtml"))
+    assert shown_in(output) == FILES["a.cshtml"][: offset_in(output)]
+    assert 50_000 < len(output) <= 51_200
+
+
+async def test_grep_file_finds_a_mails_header_and_its_attachment(api, site, tools, call):
+    message = EmailMessage()
+    message["From"], message["X-Ticket"] = "a@b.test", "E4012"
+    message.add_attachment("ERROR E4012\n", filename="a.log")
+    (site.folder / "a.eml").write_bytes(bytes(message))
+    async with talking("unstreamed", tools) as talk:
+        output = await talk.run(api, call("grep_file", "a.eml", pattern="E4012"))
+    assert re.findall(r"\d+: (.*)", output) == ["X-Ticket: E4012", "ERROR E4012"]
 
 
 async def test_a_page_keeps_its_article(api, transport, tools, call):

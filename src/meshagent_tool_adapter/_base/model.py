@@ -71,6 +71,15 @@ class Note(TextContent):
     """The adapter's own words about a result."""
 
 
+class Enclosure(str):
+    """The heading of a file inside another, such as a mail's attachment. It carries that file.
+
+    To a host's `format_file` it is a note. The file then takes the way of any other.
+    """
+
+    file: FileContent
+
+
 class HintedText(TextContent):
     """Text of which more is known than its words. `hint` is its extension as a file."""
 

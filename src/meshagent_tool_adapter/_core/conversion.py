@@ -28,6 +28,7 @@ class Conversion:
     for_model: bool = True  # and not for a host that called `to_plain_text`
     is_read_back: bool = False  # the result comes from the store
     holds_documents: bool = False  # files other than images, whose bytes cannot be redacted
+    files_inside_files: int = 0  # how many have been opened, such as a mail's attachments
 
     # For the log:
     was_cut: bool = False

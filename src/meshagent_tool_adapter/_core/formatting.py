@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from meshagent.api.messaging import Content
 
 from .._base import workers
+from .._base.model import Note
+from .._base.wire import MAX_ATTACHMENTS
 from ..chunks import FileChunk
 from . import embedded, hooks
 from .budget import NO_ROOM_FOR_IMAGE
@@ -68,4 +70,14 @@ async def _format_file(conversion: Conversion, file: FileChunk) -> list[Piece]:
 async def parts_of_file(conversion: Conversion, file: FileChunk) -> list[Content | Media]:
     """Gives what the `format_file` hook makes of a file. Its texts are not redacted yet."""
     parts = await hooks.run(Scope(conversion, file), conversion.adapter.format_file, response=file)
-    return file_parts(parts)
+    return [_unless_too_many(conversion, part) for part in file_parts(parts)]
+
+
+def _unless_too_many(conversion: Conversion, part: Content | Media) -> Content | Media:
+    """Gives a note for a file inside a file, once too many have been opened. They may nest."""
+    if not isinstance(part, FileChunk):
+        return part
+    conversion.files_inside_files += 1
+    if conversion.files_inside_files <= MAX_ATTACHMENTS:
+        return part
+    return Note(text=f"[It was not opened: the limit is {MAX_ATTACHMENTS} attachments.]")

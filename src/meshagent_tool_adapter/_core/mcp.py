@@ -56,7 +56,8 @@ def unwrap(text: str, budget: Budget) -> list[Content] | None:
     except ValueError:
         return None
     chunks = _with_lists(chunks, budget)
-    structured = without_copies(result["structuredContent"], result["content"])
+    given = [block for _, block in shown]
+    structured = without_copies(result["structuredContent"], result["content"], given)
     if structured is not None:
         chunks.append(JsonChunk(json=structured))
     if result["isError"]:

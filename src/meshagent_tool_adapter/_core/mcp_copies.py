@@ -4,35 +4,68 @@ The protocol asks servers to send both, so most results would cost twice their s
 """
 
 import json
+import re
 from typing import Any
 
-from .._json.parse import parse, resembles_json
+from .._json.parse import STRING, parse, resembles_json, string_of
 from .._json.write import write
 
 MIN_REPEAT = 200  # characters; a shorter field may equal the text by chance
 SHORT = 99  # characters; a text under this is parsed without a first look, since "7" is JSON too
 
+GIVEN = "[given above]"
+
 _WRAPPERS = ("result", "content")  # under which servers repeat the blocks as structured content
 _PAYLOADS = ("text", "data", "blob", "resource", "uri")
 
 
-def without_copies(structured: Any, blocks: list[Any]) -> Any:
-    """Gives the structured content without what repeats the blocks; None if that is all of it."""
+def without_copies(structured: Any, blocks: list[Any], shown: list[Any]) -> Any:
+    """Gives the structured content without what repeats the blocks; None if that is all of it.
+
+    `shown` are the blocks that the model gets. Only those can be referred to.
+    """
     if structured is None or not blocks:
         return structured
     given = _Given(blocks)
     if given.is_copy(structured):
         return None
     if not isinstance(structured, dict):
-        return structured
+        return _without_files(structured, shown)
     if len(structured) == 1:
         ((key, value),) = structured.items()
         if key in _WRAPPERS and given.is_copy(value):
             return None
+    if len(shown) < len(blocks):
+        given = _Given(shown)
     copies = given.keys_of_copies(structured)
     if copies and len(copies) == len(structured):
         return None
-    return {key: "[given above]" if key in copies else value for key, value in structured.items()}
+    fields = {key: GIVEN if key in copies else value for key, value in structured.items()}
+    return _without_files(fields, shown)
+
+
+def _without_files(value: Any, blocks: list[Any]) -> Any:
+    """Replaces the base64 of the blocks' files at any depth, so that none is attached twice."""
+    files = set(filter(_is_long, map(_base64_of, blocks)))
+    if not files:
+        return value
+
+    def replace(literal: re.Match[str]) -> str:
+        return f'"{GIVEN}"' if _bare(string_of(literal[0])) in files else literal[0]
+
+    return parse(STRING.sub(replace, write(value)))
+
+
+def _base64_of(block: Any) -> str:
+    match block:
+        case {"data": str(data)} | {"resource": {"blob": str(data)}}:
+            return _bare(data)
+    return ""
+
+
+def _bare(data: str) -> str:
+    """Gives base64 without the start of a data URL."""
+    return data.rpartition(";base64,")[2]
 
 
 def value_of(text: Any) -> Any:

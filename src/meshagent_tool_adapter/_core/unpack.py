@@ -8,7 +8,7 @@ from typing import Any
 from meshagent.api.messaging import BinaryContent, Content
 
 from .._base import workers
-from .._base.model import Note, Options, ReadBack, Whole, WholeText
+from .._base.model import Enclosure, Note, Options, ReadBack, Whole, WholeText
 from .._json.parse import parse
 from .._json.write import write_async
 from ..chunks import (
@@ -105,7 +105,9 @@ def file_parts(found: Any) -> list[Content | Media]:
         found = [found]
     parts: list[Content | Media] = []
     for part in found:
-        if isinstance(part, str):
+        if isinstance(part, Enclosure):
+            parts += [TextChunk(text=str(part)), part.file]
+        elif isinstance(part, str):
             parts.append(Note(text=part))
         elif not isinstance(part, dict):
             parts.append(as_chunk(part))

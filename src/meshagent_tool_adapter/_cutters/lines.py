@@ -1,14 +1,14 @@
 """Cuts a text by its lines: its kind ranks them, `selection` chooses, and the gaps are marked."""
 
 from .._base.measure import Budget
-from . import diff, listing, log, plain, search, table
+from . import aligned, diff, listing, log, plain, search, table
 from .notices import CLEANED, Markers, within
 from .rows import Ranking, Rows
 from .selection import gaps_between, select
 
 # The kinds, in the order in which they are asked. Each gives a `Ranking`, or None unless it is
 # sure that the text is of its kind. None of them counts bytes or writes a marker.
-KINDS = (diff.rank, table.rank, search.rank, listing.rank, log.rank)
+KINDS = (diff.rank, table.rank, search.rank, listing.rank, log.rank, aligned.rank)
 
 MIN_RANKED = Budget(450, 8)  # less has no room for anything between the two ends
 

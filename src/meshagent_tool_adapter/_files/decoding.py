@@ -4,12 +4,15 @@ import codecs
 import re
 from typing import NamedTuple
 
+import webencodings
+
 from .._tables.table import counted
 
 SAMPLE = 4096  # bytes
-# chardet examines so many bytes past the first that is not ASCII. One bad byte among them would
-# rule out UTF-8.
-EXAMINED = 512
+EXAMINED = 512  # chardet examines this many bytes past the first that is not ASCII.
+SEARCHED = 65_536  # Lines for chardet are sought in this many bytes from there.
+SHOWN_LINES = 3
+LONG_LINE = 300  # bytes
 SURE = 0.95  # chardet's confidence in a byte-order mark, or in what a page declares
 MAX_ODD = 0.02  # of a text's characters are controls, or could not be read
 MAX_ODD_IF_CLAIMED = 0.2  # in a file that says it is text
@@ -17,6 +20,8 @@ MAX_ODD_IF_CLAIMED = 0.2  # in a file that says it is text
 # Tabs, line ends, bells, backspaces and colour codes belong in text; these rarely do.
 _CONTROL = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
+# A line, or a piece of a long one. It ends at a byte that is no part of a character.
+_LINE = re.compile(rb"[^\r\n]{1,%d}+[^\x00-\x2f]*+" % LONG_LINE)
 _HOLE = re.compile(rb"\0{4,}+(?=.)|", re.DOTALL)  # at the start of a log that was rotated in place
 _DECLARATION = re.compile(rb"(?i)(?:charset|coding) ?[=:]")  # in HTML, XML or Python
 _MEDIA = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
@@ -28,29 +33,7 @@ _COMMON = (
     "cp949 iso2022_jp_2 iso2022_kr"
 ).split()
 _SPELT_IN_ASCII = ("hz", "utf-7")  # which ordinary text can be by chance
-# Labels that browsers know and Python does not.
-_LABELS = {
-    "dos-874": "cp874",
-    "iso-8859-8-i": "iso8859-8",
-    "windows-874": "cp874",
-    "windows-949": "cp949",
-    "x-euc-jp": "euc_jp",
-    "x-gbk": "gbk",
-    "x-sjis": "shift_jis",
-}
-# What browsers read a label as. What says ASCII and is not is as often UTF-8, so it says nothing.
-_READ_AS = {
-    "ascii": None,
-    "big5": "big5hkscs",
-    "euc_kr": "cp949",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "iso8859-1": "cp1252",
-    "iso8859-9": "cp1254",
-    "iso8859-11": "cp874",
-    "shift_jis": "cp932",
-    "tis-620": "cp874",
-}
+_NO_ENCODINGS = ("replacement", "x-user-defined")  # Browsers have these names for other uses.
 
 
 class Decoded(NamedTuple):
@@ -98,13 +81,41 @@ def _is_binary(start: bytes, encoding: str, claimed: str) -> bool:
 
 
 def codec_for(label: str) -> str | None:
-    """Gives the codec that a `charset` stands for; None if it names no encoding of text."""
+    """Gives the codec that browsers read a `charset` as; None if it names no encoding of text."""
+    in_python = _pythons_name(label)
+    if in_python == "ascii":  # What says ASCII and is not is as often UTF-8.
+        return None
+    known = webencodings.lookup(label) or webencodings.lookup((in_python or "").replace("_", "-"))
+    if known is None or known.name in _NO_ENCODINGS:
+        return in_python
+    return "gb18030" if known.name == "gbk" else str(known.codec_info.name)
+
+
+def _pythons_name(label: str) -> str | None:
     try:
-        name = codecs.lookup(_LABELS.get(label.lower(), label)).name
-        b"\xff".decode(name, "replace")  # which fails for a codec such as "base64"
+        name = codecs.lookup(label).name
+        b"\xff".decode(name, "replace")  # This fails for a codec such as "base64".
     except (LookupError, ValueError):
         return None
-    return _READ_AS.get(name, name)
+    return name
+
+
+def _telling_lines(data: bytes) -> bytes:
+    """Picks a few lines that are not ASCII. Damage is mostly at the ends, so they are inner ones.
+
+    One bad byte in what chardet examines would rule out UTF-8.
+    """
+    first = _first_beyond_ascii(data)
+    lines = _LINE.findall(data, max(0, first - LONG_LINE), first + SEARCHED)
+    lines = [line for line in lines if not line.isascii()]
+    inner = lines[1:-1] or lines
+    start = max(0, len(inner) - SHOWN_LINES) // 2
+    return b"\n".join(inner[start : start + SHOWN_LINES])
+
+
+def _first_beyond_ascii(data: bytes) -> int:
+    found = _NOT_ASCII.search(data)
+    return found.start() if found else len(data)
 
 
 def _detected(data: bytes) -> tuple[str, bool]:
@@ -112,13 +123,15 @@ def _detected(data: bytes) -> tuple[str, bool]:
     import chardet
 
     is_ascii = data.isascii()
-    first = None if is_ascii else _NOT_ASCII.search(data)
+    declares = _DECLARATION.search(data, 0, SAMPLE)
+    speaks_for_itself = is_ascii or declares or data.startswith(_MARKS) or b"\0" in data[:SAMPLE]
+    shown = data if speaks_for_itself else _telling_lines(data)
     found = chardet.detect(
-        data,
-        max_bytes=(first.start() if first else len(data)) + EXAMINED,
+        shown,
+        max_bytes=(len(shown) if is_ascii else _first_beyond_ascii(shown)) + EXAMINED,
         prefer_superset=True,
         compat_names=False,
-        include_encodings=None if _DECLARATION.search(data, 0, SAMPLE) else _COMMON,
+        include_encodings=None if declares else _COMMON,
         exclude_encodings=_SPELT_IN_ASCII,
     )
     encoding = found["encoding"] or "utf-8"  # it takes a text with colour codes for binary

@@ -41,6 +41,13 @@ def read(table: Table) -> Reading:
     return Reading(table, columns, rows, summaries.rows, whole, doubts)
 
 
+def read_as_text(table: Table) -> Reading:
+    """Takes every cell as text, so that there are no figures and no summaries."""
+    pairs = zip(table.names, table.columns, strict=True)
+    columns = [Column(name, cells, {str}) for name, cells in pairs]
+    return Reading(table, columns, range(table.length), (), columns, [None] * len(columns))
+
+
 def _matched(columns: list[Column], whole: list[Column]) -> list[Column]:
     """Finds each column among those with every row. A summary may have nested fields of its own."""
     if len(columns) == len(whole):

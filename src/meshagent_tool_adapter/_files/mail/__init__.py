@@ -1,15 +1,16 @@
-"""Mail: its headers, its body once, and its attachments by name and size."""
+"""Mail: its main headers, its body once, its other headers, and then its attachments."""
 
 import email
 import email.policy
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from email.message import EmailMessage, Message
 from typing import Any, NamedTuple, cast
 
-from ..._base.model import HintedText, Options, Part
+from ..._base.model import Enclosure, HintedText, Options, Part
+from ...chunks import FileChunk
 from .. import decoding
-from ..file import File
+from ..file import File, name_of
 from ..unusable import Unusable
 from .invitation import invitation
 
@@ -21,7 +22,7 @@ _BODIES = ("text/plain", "text/html", "text/markdown", "text/x-markdown", "text/
 _CALENDARS = ("text/calendar", "application/ics")
 _MAILS = ("message/rfc822", "message/global")
 _ENCODED_MAIL = "application/x-encoded-mail"
-_LISTED = "Attachments:"
+_OF_THE_ENCODING = ("content-", "mime-version")  # These headers say nothing of a decoded mail.
 _NOT_WORDS = re.compile(r"!\[[^\]\n]{0,500}\]\([^)\s]*|\b\w+://\S+")  # pictures and addresses
 _CHARSET = re.compile(r"(?<==\?)[\w-]+(?=\?)")  # as in "=?iso-8859-1?Q?Gr=FC=DFe?="
 
@@ -31,6 +32,12 @@ class _Leaf(NamedTuple):
 
     part: Message
     body: str | None  # None for an attachment
+    files: Sequence[FileChunk] = ()  # the part itself, or the attachments of an enclosed mail
+
+
+class _Mail(NamedTuple):
+    text: str
+    files: list[FileChunk]  # its attachments, and those of the mails that it encloses
 
 
 class _Message(EmailMessage):
@@ -57,50 +64,74 @@ def read(file: File, options: Options) -> list[Part] | None:
     message = _parsed((file.text or "").encode() if marked else file.data)
     if not any(name in message for name in (*HEADERS, "Content-Type")):
         return None
-    text = _written(message)
-    remarks = []
-    if f"\n{_LISTED}\n- " in f"\n{text}":
-        remarks.append("Attachments are listed, and not opened.")
-    if {name.title() for name in message} - set(HEADERS):
-        remarks.append("Other headers are left out.")
-    return [HintedText(text=text, hint="md"), file.converted(None, remarks)]
+    text, files = _written(message)
+    return [HintedText(text=text, hint="md"), file.converted(None, []), *map(_enclosure, files)]
+
+
+def _enclosure(file: FileChunk) -> Enclosure:
+    heading = Enclosure(f"[Attachment: {name_of(file)}]")
+    heading.file = file
+    return heading
 
 
 def _parsed(data: bytes) -> Message:
     return email.message_from_bytes(data, _Message, policy=_Policy())
 
 
-def _written(message: Message) -> str:
-    """Writes a mail's headers, then its bodies, then the list of its attachments."""
-    headers = "\n".join(f"{name}: {value}" for name, value in _headers(message))
-    bodies, listed = [], []
-    for part, body in _leaves(message, is_whole=True):
-        if body is None:
-            name = " ".join((part.get_filename() or "unnamed").split())
-            listed.append(f"- {name} ({part.get_content_type()}, {len(_content(part))} bytes)")
-        else:
-            bodies.append(body)
-    attachments = "\n".join([_LISTED, *listed]) if listed else ""
+def _written(message: Message) -> _Mail:
+    """Writes a mail's main headers, its bodies, the list of its attachments, and other headers."""
+    leaves = _leaves(message, is_whole=True)
     # An invitation often comes twice: as a form of the body, and as a file.
-    return "\n\n".join(filter(None, [headers, *dict.fromkeys(bodies), attachments]))
+    bodies = dict.fromkeys(leaf.body for leaf in leaves if leaf.body)
+    listed = [
+        f"- {name_of(file)} ({leaf.part.get_content_type()}, {len(file.data)} bytes)"
+        for leaf in leaves
+        if leaf.body is None
+        for file in leaf.files
+    ]
+    main, others = _headers(message)
+    blocks = [
+        "\n".join(main),
+        *bodies,
+        _under("Attachments:", listed),
+        _under("Other headers:", others),
+    ]
+    return _Mail(
+        "\n\n".join(filter(None, blocks)), [file for leaf in leaves for file in leaf.files]
+    )
 
 
-def _headers(message: Message) -> Iterator[tuple[str, str]]:
-    """Gives the headers that a reader sees, each on one line."""
-    for name in HEADERS:
-        for field, raw in message.raw_items():
-            if field.lower() == name.lower():
-                text = raw.encode(errors="surrogateescape").decode(errors="replace")
-                text = _CHARSET.sub(lambda label: decoding.codec_for(label[0]) or label[0], text)
-                # As plain words: the address parser raises on some real addresses.
-                words = str(email.policy.default.header_fetch_parse("Subject", text)).split()
-                yield name, " ".join(words)
+def _under(heading: str, lines: list[str]) -> str:
+    return "\n".join([heading, *lines]) if lines else ""
+
+
+def _headers(message: Message) -> tuple[list[str], list[str]]:
+    """Writes the headers that a reader sees, and then the others."""
+    fields = list(message.raw_items())
+    main = [
+        _header(name, raw) for name in HEADERS for field, raw in fields if field.title() == name
+    ]
+    others = [
+        _header(field, raw)
+        for field, raw in fields
+        if field.title() not in HEADERS and not field.lower().startswith(_OF_THE_ENCODING)
+    ]
+    return main, others
+
+
+def _header(name: str, raw: str) -> str:
+    """Writes a header, decoded and on one line."""
+    text = raw.encode(errors="surrogateescape").decode(errors="replace")
+    text = _CHARSET.sub(lambda label: decoding.codec_for(label[0]) or label[0], text)
+    # It is read as plain words, since the address parser raises on some real addresses.
+    words = str(email.policy.default.header_fetch_parse("Subject", text)).split()
+    return f"{name}: {' '.join(words)}"
 
 
 def _leaves(part: Message, is_whole: bool = False) -> list[_Leaf]:
     """Lists the parts inside a part. Of a body that comes in several forms, it keeps one."""
     if part.get_content_maintype() != "multipart" or not part.is_multipart():
-        return [_Leaf(part, _body(part, is_whole))]
+        return [_leaf(part, is_whole)]
     children = [_leaves(child) for child in cast(list[Message], part.get_payload())]
     everything = [leaf for leaves in children for leaf in leaves]
     if part.get_content_subtype() != "alternative":
@@ -128,13 +159,25 @@ def _letters(leaves: list[_Leaf]) -> int:
     return sum(len(re.findall(r"\w", text)) for text in texts)
 
 
+def _leaf(part: Message, is_whole: bool) -> _Leaf:
+    """Reads a part as an enclosed mail, as a body, or else as an attachment."""
+    kind = part.get_content_type()
+    if kind == _ENCODED_MAIL or (kind in _MAILS and part.is_multipart()):
+        inner = _parsed(_content(part)) if kind == _ENCODED_MAIL else part.get_payload(0)
+        text, files = _written(cast(Message, inner))
+        return _Leaf(part, f"[Enclosed mail]\n{text}", files)
+    body = _body(part, is_whole)
+    if body is not None:
+        return _Leaf(part, body)
+    charset = part.get_content_charset()
+    label = f"{kind}; charset={charset}" if charset else kind
+    file = FileChunk(name=part.get_filename() or "", mime_type=label, data=_content(part))
+    return _Leaf(part, None, [file])
+
+
 def _body(part: Message, is_whole: bool) -> str | None:
     """Gives a part's text; None for an attachment."""
     kind = part.get_content_type()
-    if kind == _ENCODED_MAIL:
-        return f"[Enclosed mail]\n{_written(_parsed(_content(part)))}"
-    if kind in _MAILS and part.is_multipart():
-        return f"[Enclosed mail]\n{_written(cast(Message, part.get_payload(0)))}"
     if part.is_multipart():  # a bounce's report, which is blocks of header lines
         return "\n\n".join(str(block).strip() for block in part.get_payload())
     if kind in _CALENDARS:

@@ -8,7 +8,7 @@ from meshagent.tools.storage import GrepFileTool, ReadFileTool
 
 from ... import _private
 from ..._base import workers
-from ..._base.model import BYTE_ORDER_MARK, HintedText, Paging, ToolLimit, WholeText
+from ..._base.model import BYTE_ORDER_MARK, UNLIMITED, HintedText, Paging, ToolLimit, WholeText
 from ..._files import describe, hint_for, is_source
 from ...chunks import FileChunk, TextChunk
 from .search import Search
@@ -18,12 +18,17 @@ from .support import Execute, count_in
 def read_whole(tool: ReadFileTool) -> Execute:
     """Makes the `execute` of `read_file`."""
     characters, read = _private.storage_limit(tool), _private.file_reader(tool)
+    is_text_for_stock = _private.text_file_test()
 
     async def execute(context: ToolContext, **arguments: Any) -> Any:
-        # From the start, so that an offset neither splits a secret nor counts what was redacted.
-        limit = ToolLimit(characters, Paging(count_in(arguments, "offset"), as_written=True))
-        file = await read(arguments["path"])
-        result = await workers.by_size(len(file.data), _as_written, file, arguments["path"], limit)
+        # The whole file is read, so that an offset neither splits a secret nor counts one.
+        paging = Paging(count_in(arguments, "offset"), as_written=True)
+        path = arguments["path"]
+        file = await read(path)
+        # Stock hands any other file over whole, so only the adapter's budget holds for it.
+        has_own_limit = is_text_for_stock(mime_type=file.mime_type, path=path)
+        limit = ToolLimit(characters if has_own_limit else UNLIMITED.length, paging)
+        result = await workers.by_size(len(file.data), _as_written, file, path, limit)
         if isinstance(result, WholeText) and file.data.startswith(codecs.BOM_UTF8):
             # A patch of the first line needs the mark, and a rewrite would drop it.
             result.text = BYTE_ORDER_MARK + result.text

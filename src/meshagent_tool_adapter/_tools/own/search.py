@@ -95,10 +95,17 @@ async def _texts_and_notes(
         return [result], list(result.notes)
     file = await hooks.redact(conversion, result)
     assert isinstance(file, FileChunk)  # only its name was redacted
-    parts = await parts_of_file(conversion, file)
-    texts = [part for part in parts if isinstance(part, TextChunk)]
-    notes = [text.text for text in texts if isinstance(text, Note)]
-    return [text for text in texts if not isinstance(text, Note)], notes
+    texts, notes = [], []
+    for part in await parts_of_file(conversion, file):
+        if isinstance(part, FileChunk):  # It is a mail's attachment.
+            inner_texts, inner_notes = await _texts_and_notes(conversion, part)
+            texts += inner_texts
+            notes += inner_notes
+        elif isinstance(part, Note):
+            notes.append(part.text)
+        elif isinstance(part, TextChunk):
+            texts.append(part)
+    return texts, notes
 
 
 def _words_in_binary(chunk: FileChunk) -> str:
