@@ -56,6 +56,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         supports_files: bool = True,
         unwrap_mcp: bool = True,
         check_writes: bool = True,
+        prune: bool = True,
         store: OutputStore | None = None,
         per_tool: options.PerTool | None = None,
         secret_keys: Iterable[str] = (),
@@ -72,6 +73,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         self.supports_files = supports_files
         self.unwrap_mcp = unwrap_mcp
         self.check_writes = check_writes
+        self.prune = prune
         self.store = store
         options.check_all(self)
         self._options_per_tool = options.checked_per_tool(per_tool)

@@ -58,7 +58,8 @@ API = SimpleNamespace(client=None)
 SECRET_KEYS = ["password", "secret", "token", "api_key"]
 ENTRY = "2027-01-02 10:00:01,123 INFO request served"
 READ_LINES = 286  # 12 KB
-CACHED_PRICE = 0.1  # of input that repeats the start of the last request
+# As multiples of the price of input: a write to the prompt cache, and a read from it.
+PRICES = {"default model": (1.25, 0.05), "free writes": (1, 0.1)}
 IMPORT = """
 import time, meshagent.agents.chat, meshagent.openai
 start = time.perf_counter()
@@ -346,7 +347,7 @@ async def hiding_per_megabyte():
 
 
 async def cost_of_a_job(calls, **options):
-    """Gives the bytes of all requests of a job, and their cost with a prompt cache."""
+    """Gives the bytes of all requests of a job, and their cost at each set of prices."""
     reads = itertools.count(1)
 
     @tool(name="read")
@@ -366,7 +367,7 @@ async def cost_of_a_job(calls, **options):
     texts = [json.dumps([request["tools"], request["input"]]) for request in api.requests]
     sent = sum(map(len, texts))
     cached = sum(same_start(*pair) for pair in itertools.pairwise(texts))
-    return sent, sent - cached + CACHED_PRICE * cached
+    return sent, *(write * (sent - cached) + read * cached for write, read in PRICES.values())
 
 
 def same_start(one, other):
@@ -376,13 +377,12 @@ def same_start(one, other):
 
 async def long_jobs():
     rows = []
-    for calls in (20, 80, 160):
-        bounded, plain = (
-            await cost_of_a_job(calls, max_tool_text=100_000),
-            await cost_of_a_job(calls),
-        )
-        sent, cost = (mine / theirs for mine, theirs in zip(bounded, plain, strict=True))
-        rows.append(f"| {calls} calls | {sent:.0%} of the bytes | {cost:.0%} of the cost | |")
+    for calls in (10, 20, 40, 80, 160):
+        bounded = await cost_of_a_job(calls, max_tool_text=100_000)
+        plain = await cost_of_a_job(calls)
+        sent, *costs = (mine / theirs for mine, theirs in zip(bounded, plain, strict=True))
+        each = ", ".join(f"{cost:.0%} ({name})" for cost, name in zip(costs, PRICES, strict=True))
+        rows.append(f"| {calls} calls | {sent:.0%} of the bytes | {each} | |")
     return "\n".join(rows)
 
 

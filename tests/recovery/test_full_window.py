@@ -43,9 +43,7 @@ async def test_twelve_logs_into_a_window_that_holds_two(api, counts):
         assert await talk.say("go") == "done"
     assert newest == [f"{LOG}run {n}" for n in range(1, 13)]
     assert api.refusals <= 6
-    assert api.outputs[0].startswith(
-        f"[The output of log ({len(LOG) + 5} characters) was removed to make room "
-    )
+    assert api.outputs[0].startswith(lines(4))
     assert len(handles(api.outputs[0])) == 1
 
 

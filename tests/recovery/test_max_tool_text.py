@@ -48,10 +48,11 @@ async def test_the_oldest_go_until_half_is_left_and_can_be_read_back(api, transp
 async def test_the_newest_round_and_what_people_wrote_stay_whole(api, transport):
     async with talking(transport, numbered(), max_tool_text=100) as talk:
         await talk.say(f"{TEXT} call read")
+        await talk.say("call read")
         await talk.say("call read read")
     assert api.history[0]["content"] == f"{TEXT} call read"
     assert len(handles(api.outputs[0])) == 1
-    assert api.outputs[1:] == [f"2 {TEXT}", f"3 {TEXT}"]
+    assert api.outputs[2:] == [f"3 {TEXT}", f"4 {TEXT}"]
 
 
 async def test_many_notes_become_brief_and_keep_their_handles(api):
@@ -84,6 +85,7 @@ async def test_placeholders_stay_guarded_after_their_output_has_gone(api, copied
     tools = Tools(read=f"A={KEY}\n{lines(50)}", hi="hi")
     async with talking("unstreamed", tools, tool_adapter=Redacting(), max_tool_text=999) as talk:
         await talk.say("call read")
+        await talk.say("call hi")
         await talk.say("call hi")
         text = ["A=[key]", api.outputs[0]][copied]
         assert "was not run" in await talk.run(api, Call("hi", {"text": text}))

@@ -151,7 +151,7 @@ async def test_shell_outputs_that_fill_the_window_are_shortened(api, tools):
             newest = await talk.run(api, shell("cat test.log", "exit 2"))
     assert "FAILED test_sum" in newest[0]["stdout"]
     assert newest[0]["stdout"].count(TRUNCATED) == 1
-    assert api.outputs[0][0]["stdout"].startswith("[The output of shell (")
+    assert api.outputs[0][0]["stdout"].startswith(lines(4))
     assert [command["outcome"]["exit_code"] for command in api.outputs[0]] == [0, 2]
 
 

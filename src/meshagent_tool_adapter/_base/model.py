@@ -40,7 +40,7 @@ class ToolLimit(NamedTuple):
 
 
 class Options(NamedTuple):
-    """The settings for one result. The first eight are the constructor's."""
+    """The settings for one result. The first nine are the constructor's."""
 
     max_tool_call_length: int
     max_tool_call_lines: int
@@ -50,6 +50,7 @@ class Options(NamedTuple):
     supports_files: bool
     unwrap_mcp: bool
     check_writes: bool
+    prune: bool
     why_no_files: str = "this model takes no files"
     is_hiding: bool = False  # the host hides secrets
     limit: ToolLimit | None = None

@@ -51,17 +51,32 @@ def last_call(messages: list[Any]) -> int:
 
 
 def call_of(messages: list[Any], call_id: str | None) -> dict[str, Any]:
-    """Finds the call with this id. A native call is named after its type."""
+    """Finds the call with this id."""
     for item in reversed(messages):
         if wire.is_call(item) and item.get("call_id") == call_id:
-            return {"name": item["type"].removesuffix("_call"), **item}
+            return _with_a_name(item)
     return {}
+
+
+def calls_answered(messages: list[Any]) -> dict[int, dict[str, Any]]:
+    """Gives the call that each output answers, by the output's index."""
+    calls, answered = {}, {}
+    for index, item in enumerate(messages):
+        if wire.is_call(item):
+            calls[item.get("call_id")] = _with_a_name(item)
+        elif is_tool_output(item):
+            answered[index] = calls.get(item.get("call_id"), {})
+    return answered
+
+
+def _with_a_name(call: dict[str, Any]) -> dict[str, Any]:
+    """Names a native call after its type."""
+    return {"name": call["type"].removesuffix("_call"), **call}
 
 
 def offers_a_handle(messages: list[Any]) -> bool:
     """Whether any item tells the model how to read an output back."""
-    parts = (part for item in messages for part in parts_of(item))
-    return any(OFFERS_A_HANDLE in str(part.get("text")) for part in parts)
+    return any(OFFERS_A_HANDLE in text_in(item) for item in messages)
 
 
 def _has_streams(item: Any) -> bool:
@@ -79,6 +94,11 @@ def parts_of(item: Any) -> Parts:
     if isinstance(content, list):
         return [part if isinstance(part, dict) else {"text": part} for part in content]
     return [wire.text_part(content)]
+
+
+def text_in(item: Any) -> str:
+    """Gives the texts of an item as one."""
+    return "\n".join(str(part["text"]) for part in parts_of(item) if part.get("text"))
 
 
 def with_parts(item: wire.Item, parts: Parts) -> wire.Item:

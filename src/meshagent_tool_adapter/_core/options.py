@@ -15,7 +15,7 @@ from .._secrets.keys import SecretKeys, named
 from .turn import Turn
 
 LIMITS = ("max_tool_call_length", "max_tool_call_lines", "max_image_patches", "max_image_tiles")
-SWITCHES = ("supports_images", "supports_files", "unwrap_mcp", "check_writes")
+SWITCHES = ("supports_images", "supports_files", "unwrap_mcp", "check_writes", "prune")
 _ATTRIBUTES = operator.attrgetter(*LIMITS, *SWITCHES)
 
 type PerTool = Mapping[str, Mapping[str, int | bool]]

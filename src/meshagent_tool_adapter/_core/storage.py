@@ -2,9 +2,9 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import re
 from collections.abc import AsyncIterator, Iterator
-from typing import NamedTuple
 
 from .._base.digest import HANDLE
 from .._base.model import logger
@@ -31,15 +31,24 @@ def _own_cancellation_as_an_error() -> Iterator[None]:
         raise RuntimeError("the store's work was cancelled") from error
 
 
-class ConversationStore(NamedTuple):
+@dataclasses.dataclass
+class ConversationStore:
     """A store, and the conversation in whose name it is used."""
 
     store: OutputStore
     conversation: str | None
     earlier: tuple[str, ...] = ()  # under which the texts of its restored thread were put
+    gives_up: bool = False  # After one failure, the store is not asked again.
+    has_failed: bool = False
+
+    def until_it_fails(self) -> "ConversationStore":
+        """Gives a copy that stops asking the store after one failure."""
+        return dataclasses.replace(self, gives_up=True, has_failed=False)
 
     async def put(self, texts: dict[str, str]) -> list[str]:
         """Stores texts under their handles. Returns the handles that can be read back."""
+        if self.gives_up and self.has_failed:
+            return []
         try:
             async with asyncio.timeout(TIMEOUT):  # for all of them
                 stored = [handle async for handle in self._put_each(texts)]
@@ -47,6 +56,7 @@ class ConversationStore(NamedTuple):
                 earlier = [handle for handle in stored[:-1] if await self.get(handle)]
         except TimeoutError:
             logger.warning("could not store a tool's output within %s seconds", TIMEOUT)
+            self.has_failed = True
             return []
         return earlier + stored[-1:]
 
@@ -57,12 +67,15 @@ class ConversationStore(NamedTuple):
                     await self.store.put(conversation=self.conversation, handle=handle, text=text)
             except Exception as error:
                 logger.warning("could not store a tool's output: %r", error)
+                self.has_failed = True
             else:
                 yield handle
 
     async def get(self, handle: str) -> str | None:
         """Fetches a text of this conversation, or of one from which it was restored."""
         if not _HANDLE.fullmatch(handle):  # the model wrote it, and a store may make it a path
+            return None
+        if self.gives_up and self.has_failed:
             return None
         for conversation in (self.conversation, *self.earlier):
             try:
@@ -71,6 +84,7 @@ class ConversationStore(NamedTuple):
                         text = await self.store.get(conversation=conversation, handle=handle)
             except Exception as error:
                 logger.warning("could not fetch a tool's output: %r", error)
+                self.has_failed = True
                 return None
             if isinstance(text, str):
                 return text

@@ -9,16 +9,21 @@ the history is put back as it was, and the first error surfaces.
 """
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from meshagent.openai.tools.responses_adapter import OpenAIResponsesSessionContext
 
-from .._core.history import call_of, outputs_in, tool_parts
+from .._base.wire import function_call
+from .._core.history import call_of, calls_answered, outputs_in, tool_parts
 from .._core.log import MAX_PARTS
+from .._core.options import options_for
 from .._core.turn import LearnedLimits, Turn
+from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
+from .giving_way import surplus_text
 from .ladder import ladder
-from .limits import over, surplus_images, surplus_text
+from .limits import over, surplus_images
 from .refusals import Refusal, read_any_refusal
 from .repair import Change, Repair, reducing
 from .rewrite import Rewriter
@@ -43,6 +48,7 @@ class _Episode:
 
     error: Exception  # the first
     sent: list[Any]  # the history in the latest request
+    rewriter: Rewriter
     steps: list[_Step] = dataclasses.field(default_factory=list)
     attempts: int = 0
 
@@ -54,7 +60,6 @@ class Recovery:
         self._turn = turn
         self._context = turn.context
         self._emit = emit
-        self._rewriter = Rewriter(turn)
         self._episode: _Episode | None = None
 
     async def keep_limits(self, max_images: int | None, max_text: int | None) -> None:
@@ -64,9 +69,10 @@ class Recovery:
             await self._replace(over(messages, limits), "the server would refuse the request.")
         if max_images:
             surplus = surplus_images(messages, max_images)
-            await self._replace(surplus, "only the newest images are kept.")
+            await self._prune(surplus, "only the newest images are kept.")
         if max_text:
-            await self._replace(surplus_text(messages, max_text), "only the newest text is kept.")
+            surplus = surplus_text(messages, max_text, self._kept_outputs())
+            await self._prune(surplus, "only the newest text is kept.")
 
     async def repair(self, error: Exception) -> None:
         """Changes the history for one more attempt, or raises the error that should surface."""
@@ -74,15 +80,14 @@ class Recovery:
         if refusal is None:
             raise error
         messages, limits = list(self._context.messages), self._turn.limits
-        episode = self._pending() or _Episode(error, messages)
+        episode = self._pending() or _Episode(error, messages, Rewriter(self._turn))
         self._episode = episode
         episode.attempts += 1
         if episode.attempts > MAX_ATTEMPTS:
             raise episode.error
         if not episode.steps or episode.steps[-1].refusal != refusal:
-            episode.steps.append(
-                _Step(refusal, messages, limits, ladder(messages, limits, refusal))
-            )
+            rungs = ladder(messages, limits, refusal, self._kept_outputs())
+            episode.steps.append(_Step(refusal, messages, limits, rungs))
         await self._climb(episode, episode.steps[-1])
         await self.resend_in_full()
 
@@ -106,17 +111,20 @@ class Recovery:
         for repair in step.rungs:
             if not repair.changes:
                 return
-            if episode.attempts == MAX_ATTEMPTS:  # the last chance: all attachments go too
+            if episode.attempts == MAX_ATTEMPTS:
+                # This is the last chance, so all attachments go, and a window gets its last rung.
+                if step.refusal.complaint == "window":
+                    *_, repair = repair, *step.rungs
                 attachments = reducing(tool_parts(step.messages))
                 repair = repair._replace(changes=[*attachments, *repair.changes])
-            messages = await self._rewriter.apply(step.messages, repair, why)
+            messages = await episode.rewriter.apply(step.messages, repair, why)
             if messages == episode.sent:  # a `truncate` override may cut nothing
                 continue
             self._take_back(step)
             self._context.messages[:] = messages
             episode.sent = messages
             self._turn.limits = repair.limits
-            step.logged = _described(step.messages, repair, step.refusal)
+            step.logged = _described(step.messages, repair.changes, step.refusal.reason)
             self._emit("llm.repair", state="applied", **step.logged)
             return
         raise episode.error
@@ -155,23 +163,48 @@ class Recovery:
         _, new_items = incremental
         return len(self._context.messages) - len(new_items)
 
+    def _kept_outputs(self) -> set[int]:
+        """Finds the outputs of the tools that the host has exempted from pruning."""
+        adapter = self._turn.tool_adapter
+        if not isinstance(adapter, Adapter):
+            return set()
+
+        @functools.cache
+        def is_kept(name: object, namespace: object) -> bool:
+            call = function_call({"name": name, "namespace": namespace})
+            return not options_for(adapter, call, self._turn).prune
+
+        calls = calls_answered(self._context.messages).items()
+        return {index for index, call in calls if is_kept(call.get("name"), call.get("namespace"))}
+
+    async def _prune(self, changes: list[Change], why: str) -> None:
+        """Takes out what the host does not allow, and logs that."""
+        before = list(self._context.messages)
+        await self._replace(changes, why)
+        made = [each for each in changes if self._context.messages[each.item] != before[each.item]]
+        if made:
+            self._emit("llm.repair", state="applied", **_described(before, made, why))
+
     async def _replace(self, changes: list[Change], why: str) -> None:
         """Changes the history for good, outside any episode."""
         if not changes:
             return
         messages = self._context.messages
         repair = Repair(changes, self._turn.limits)
-        messages[:] = await self._rewriter.apply(messages, repair, why)
+        changed = await Rewriter(self._turn).apply(messages, repair, why)
+        if changed == messages:  # A note may already be as short as it can be.
+            return
+        messages[:] = changed
         if isinstance(self._context, OpenAIResponsesSessionContext):
             self._context.clear_websocket_incremental_state()  # the server's copy is out of date
 
 
-def _described(messages: list[Any], repair: Repair, refusal: Refusal) -> dict[str, Any]:
+def _described(messages: list[Any], changes: list[Change], reason: str) -> dict[str, Any]:
     """Gives the fields of a repair's log event."""
-    indices = sorted({change.item for change in repair.changes})[:MAX_PARTS]
+    indices = sorted({change.item for change in changes})[:MAX_PARTS]
     calls = [messages[index].get("call_id") for index in indices]
     return {
-        "reason": refusal.reason,
-        "parts": len(set(repair.changes)),
+        "reason": reason,
+        "parts": len(set(changes)),
         "calls": [{"call_id": call, "tool": call_of(messages, call).get("name")} for call in calls],
     }

@@ -3,7 +3,7 @@
 Each rung is a whole repair of the refused history, and takes the place of the rung before it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import chain
 from typing import Any
 
@@ -45,17 +45,22 @@ _COUNT_FIELDS: dict[tuple[str, ...], str] = {IMAGES: "images", FILES: "files"}
 _BYTES_FIELDS = {IMAGES: "image_bytes", FILES: "file_bytes", MEDIA: "attached_bytes"}
 
 
-def ladder(messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> Iterator[Repair]:
-    """Gives the repairs to try. Only the first may be empty, and then sends the request again."""
+def ladder(
+    messages: list[Any], limits: LearnedLimits, refusal: Refusal, kept: Set[int]
+) -> Iterator[Repair]:
+    """Gives the repairs to try. Only the first may be empty, and then sends the request again.
+
+    `kept` are the outputs that the host does not want pruned.
+    """
+    planner = WindowPlanner(messages, limits, refusal, kept)
     rungs: Iterator[Repair]
     match refusal.complaint:
         case "window":
-            rungs = WindowPlanner(messages, limits, refusal).repairs()
+            rungs = planner.repairs()
         case "count":
             rungs = _fewer(messages, refusal, limits)
         case "bytes":
-            text_too = WindowPlanner(messages, limits, refusal).repairs()
-            rungs = chain(_fewer_bytes(messages, refusal, limits), text_too)
+            rungs = chain(_fewer_bytes(messages, refusal, limits), planner.repairs())
         case "length":
             rungs = _shorter(messages, refusal, limits)
         case "filter":  # trimming an output until it passes would be a way around the filter
@@ -64,7 +69,7 @@ def ladder(messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> Iter
             if outputs_in(messages):
                 # The fault may have passed. Any change would then seem to have cured it, and stay.
                 yield Repair([], limits)
-            rungs = _guesses(messages, refusal, limits)
+            rungs = _guesses(messages, planner, limits)
         case _:
             rungs = _without_attachments(messages, refusal, limits)
     tried: list[set[Change]] = [set()]
@@ -74,14 +79,14 @@ def ladder(messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> Iter
             yield repair
 
 
-def _guesses(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
+def _guesses(
+    messages: list[Any], planner: WindowPlanner, limits: LearnedLimits
+) -> Iterator[Repair]:
     """Finds out by trying what a server refused, when its words do not say."""
-    planner = WindowPlanner(messages, limits, refusal)
+    gentle = planner.with_the_newest_whole()[:2]
     respelled = with_control_tokens(messages)
-    some, everything = planner.without_the_oldest(), planner.without_the_older()
-    first = Repair(respelled, limits._replace(no_control_tokens=True)) if respelled else some
-    gentle = [first] if first == everything else [first, everything]
-    gentle = [repair for repair in gentle if repair.changes]
+    if respelled:
+        gentle = [Repair(respelled, limits._replace(no_control_tokens=True)), *gentle[-1:]]
     yield from gentle
     for share in GUESSED_SHARES[len(gentle)]:
         yield planner.with_the_newest_cut(share * planner.newest_weight)

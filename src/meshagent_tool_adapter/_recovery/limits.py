@@ -6,7 +6,6 @@ from typing import Any
 
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
-from .._base.measure import size
 from .._base.wire import MAX_TEXT_LENGTH, attached_bytes, holds_parts, is_pdf
 from .._core.history import (
     FILES,
@@ -15,13 +14,11 @@ from .._core.history import (
     TEXTS,
     OutputSlot,
     last_call,
-    last_round,
-    outputs_in,
     parts_of,
     tool_parts,
 )
 from .._core.turn import LearnedLimits
-from .repair import BRIEF_NOTE_SIZE, NOTE_SIZE, Change, How, reducing
+from .repair import Change, reducing
 
 # "<|endoftext|>", which some servers refuse in any text.
 CONTROL_TOKEN = re.compile(r"<([|｜])([^\s|｜<>][^|｜<>\n]{0,80})\1>")
@@ -62,30 +59,6 @@ def surplus_images(messages: list[Any], most: int) -> list[Change]:
     half = most - most // 2
     kept = min(most, max(unseen, half))
     return reducing(slots[:-kept])
-
-
-def surplus_text(messages: list[Any], most: int) -> list[Change]:
-    """Makes notes of the oldest outputs, once their texts take more bytes than the host allows."""
-    sizes = dict.fromkeys(outputs_in(messages), 0)
-    for slot, part in tool_parts(messages, TEXTS).items():
-        sizes[slot.item] += size(str(part["text"]))
-    held = sum(sizes.values())
-    if held <= most:
-        return []
-    # Half goes at once, since each change to an old item loses the provider's prompt cache.
-    excess = held - most // 2
-    newest = last_round(messages)
-    older = [index for index in sizes if index not in newest]
-    # A long job's notes add up too, and then get the brief form.
-    are_many = len(older) * NOTE_SIZE > most // 4
-    how: How = "erased" if are_many else "removed"
-    note = BRIEF_NOTE_SIZE if are_many else NOTE_SIZE
-    changes = []
-    for index in older:
-        if excess > 0 and sizes[index] > note:
-            changes.append(Change(index, how=how, keeps_attachments=True))
-            excess -= sizes[index] - note
-    return changes
 
 
 def with_control_tokens(messages: list[Any]) -> list[Change]:

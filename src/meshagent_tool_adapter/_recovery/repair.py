@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple
 from .._core.history import OutputSlot
 from .._core.turn import LearnedLimits
 
-NOTE_SIZE, BRIEF_NOTE_SIZE = 250, 70  # the most bytes of the note for an output, in its two forms
-
 # "reduce": an image goes, a file becomes its text, and a text is cut or goes.
-# The others are for a whole output: it is "removed" with a note that names it, "erased" with a
-# brief one, "withheld" with the server's reason, or "respelled" without control tokens.
-type How = Literal["reduce", "removed", "erased", "withheld", "respelled"]
+# The others are for a whole output. It gives way to a note in one of three forms, is "withheld"
+# with the server's reason, or is "respelled" without control tokens.
+type NoteForm = Literal["full", "brief", "bare"]
+type How = Literal["reduce", "withheld", "respelled"] | NoteForm
 
 
 class Change(NamedTuple):
@@ -21,7 +20,7 @@ class Change(NamedTuple):
     part: int = 0
     keep: int = 0  # bytes to keep of a text, or of a file's text
     how: How = "reduce"
-    keeps_attachments: bool = False  # when the output is "removed" or "erased"
+    keeps_attachments: bool = False  # when the output gives way to a note
 
 
 class Repair(NamedTuple):

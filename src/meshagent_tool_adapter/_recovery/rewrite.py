@@ -6,19 +6,27 @@ from .._base import workers
 from .._base.digest import handle_for
 from .._base.wire import file_in, noun_for, text_part, with_caller
 from .._core.conversion import new_conversion
-from .._core.history import FILES, MEDIA, Parts, call_of, parts_of, with_parts, without_mentions
+from .._core.history import (
+    FILES,
+    MEDIA,
+    Parts,
+    calls_answered,
+    parts_of,
+    text_in,
+    with_parts,
+    without_mentions,
+)
 from .._core.options import options_for
-from .._core.pieces import Text
 from .._core.placeholders import general_form
 from .._core.replay import replay
-from .._core.turn import ROOM_FOR_NOTES, LearnedLimits, Turn
-from .._cutters.notices import OFFERS_A_HANDLE, how_to_read
+from .._core.turn import ROOM_FOR_NOTES, LearnedLimits, Turn, during
 from .._json.media import decode
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import FileChunk
 from . import second_cut
 from .limits import CONTROL_TOKEN
-from .repair import Change, Repair
+from .notes import SIZES, OldOutput, handle_in, is_a_note, write_note
+from .repair import Change, NoteForm, Repair
 
 RESPELLED = "[Spaces were put inside the control tokens above, such as < |end| >.]"
 
@@ -26,8 +34,12 @@ _REMOVED = {"image": "An image", "file": "A file", "text": "Text"}
 
 
 class Rewriter:
+    """Applies the repairs for one refusal, or one pruning."""
+
     def __init__(self, turn: Turn) -> None:
-        self._turn = turn
+        self._turn = turn.for_replay()
+        # A store that hangs would otherwise be waited for at each output.
+        self._turn.store = turn.store and turn.store.until_it_fails()
         adapter = turn.tool_adapter
         if not isinstance(adapter, Adapter):  # another adapter would attach the same file again
             try:
@@ -39,27 +51,40 @@ class Rewriter:
 
     async def apply(self, messages: list[Any], repair: Repair, why: str) -> list[Any]:
         """Makes a repaired history. The items of the given one are not changed."""
+        by_item: dict[int, list[Change]] = {}
+        for change in repair.changes:
+            by_item.setdefault(change.item, []).append(change)
+        calls = calls_answered(messages)
         repaired = list(messages)
-        for index in sorted({change.item for change in repair.changes}):
-            item = messages[index]
-            call = call_of(messages[:index], item.get("call_id"))
-            changes = [change for change in repair.changes if change.item == index]
-            hows = {change.how for change in changes}
-            parts = parts_of(item)
-            if "withheld" in hows:
-                parts = [text_part(f"[This output was withheld, because {why}]")]
-            elif "erased" in hows or "removed" in hows:
-                stay = MEDIA if all(change.keeps_attachments for change in changes) else ()
-                going = [part for part in parts if part.get("type") not in stay]
-                note = await self._note_on(going, call, is_brief="erased" in hows)
-                parts = [text_part(note), *(part for part in parts if part.get("type") in stay)]
-            elif "reduce" in hows:
-                by_part = {change.part: change for change in changes if change.how == "reduce"}
-                parts = await self._reduced(parts, by_part, call, repair.limits, why)
-            if "respelled" in hows:
-                parts = _respelled(parts)
-            repaired[index] = with_caller(with_parts(item, parts), call)
+        with during(self._turn):
+            for index, changes in sorted(by_item.items()):
+                item, call = messages[index], calls[index]
+                parts = await self._changed(parts_of(item), changes, call, repair.limits, why)
+                repaired[index] = with_caller(with_parts(item, parts), call)
         return repaired
+
+    async def _changed(
+        self,
+        parts: Parts,
+        changes: list[Change],
+        call: dict[str, Any],
+        limits: LearnedLimits,
+        why: str,
+    ) -> Parts:
+        """Makes all changes to one output."""
+        hows = {change.how for change in changes}
+        form = next((form for form in SIZES if form in hows), None)
+        if "withheld" in hows:
+            parts = [text_part(f"[This output was withheld, because {why}]")]
+        elif form:
+            stay = MEDIA if all(change.keeps_attachments for change in changes) else ()
+            going = [part for part in parts if part.get("type") not in stay]
+            note = await self._note_on(going, call, form)
+            parts = [text_part(note), *(part for part in parts if part.get("type") in stay)]
+        elif "reduce" in hows:
+            by_part = {change.part: change for change in changes if change.how == "reduce"}
+            parts = await self._reduced(parts, by_part, call, limits, why)
+        return _respelled(parts) if "respelled" in hows else parts
 
     async def _reduced(
         self,
@@ -118,47 +143,31 @@ class Rewriter:
         is_attached_again = any(part.get("type") in FILES for part in parts)  # by an override
         return [] if is_attached_again else parts
 
-    async def _note_on(self, parts: Parts, call: dict[str, Any], is_brief: bool) -> str:
+    async def _note_on(self, parts: Parts, call: dict[str, Any], form: NoteForm) -> str:
         """Stores an output's text, and writes the note that stands for the output."""
-        texts = [str(part["text"]) for part in parts if part.get("text")]
-        text, handle = await self._stored(texts)
-        attachments = sum(part.get("type") in MEDIA for part in parts)
-        if is_brief:
-            way_back = f'; {OFFERS_A_HANDLE}"{handle}"' if handle else ""
-            note = f"[removed to make room{way_back}]"
-        else:
-            note = _full_note(call.get("name", "the tool"), text, attachments, handle)
-        conversation = self._turn.conversation
-        conversation.notes.add(general_form(note))
-        if handle:  # so that a later note on this note leads straight to the text
-            conversation.sources[handle_for(note)] = [Text("", handle=handle)]
-        return note
+        text = text_in({"output": parts})
+        handle = None if form == "bare" else await self._handle_for(text)
+        attached = {number for number, part in enumerate(parts) if part.get("type") in MEDIA}
+        still_true = text_in({"output": without_mentions(parts, attached)})
+        note = write_note(OldOutput(still_true, len(attached), call, handle), form)
+        self._turn.conversation.notes.add(general_form(note.marker))
+        return str(note)
 
-    async def _stored(self, texts: list[str]) -> tuple[str, str | None]:
-        """Gives an output's fullest text, and the handle by which it can be read back, if any."""
-        text = "\n".join(texts)
+    async def _handle_for(self, text: str) -> str | None:
+        """Gives the handle of an output's fullest text, which is stored now if it was not yet."""
+        if is_a_note(text):
+            return handle_in(text)
         store = self._turn.store
         if not store or not text:
-            return text, None
-        pieces = [
-            piece for piece in await second_cut.pieces_of(self._turn, text) if not piece.is_note
-        ]
-        if len(pieces) == 1 and pieces[0].handle:
-            return pieces[0].text, pieces[0].handle
-        # Stored as it stands, it keeps any handles that it has.
+            return None
+        pieces = await second_cut.pieces_of(self._turn, text)
+        contents = [piece for piece in pieces if not piece.is_note]
+        if len(contents) == 1 and contents[0].handle:
+            return contents[0].handle
+        # The text is stored as it was sent, so it keeps any handles that it has.
         handle = await workers.by_size(len(text), handle_for, text)
         is_stored = await store.put({handle: text})
-        return text, handle if is_stored else None
-
-
-def _full_note(tool: str, text: str, attachments: int, handle: str | None) -> str:
-    held = []
-    if text:
-        held.append(f"{len(text)} characters")
-    if attachments:
-        held.append(f"{attachments} attached")
-    what = f"The output of {tool} ({', '.join(held)})"
-    return f"[{what} was removed to make room in the context window.{how_to_read(handle)}]"
+        return handle if is_stored else None
 
 
 def _respelled(parts: Parts) -> Parts:

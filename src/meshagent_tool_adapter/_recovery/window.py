@@ -5,21 +5,21 @@ it gives them, say what share of that weight fits. Old outputs go first, since t
 them. The newest are only shortened if that is not enough.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
 from typing import Any
 
 from .._base.measure import fair_share, size
 from .._base.wire import arguments_of, attached_bytes, is_call
 from .._core.history import FILES, IMAGES, OutputSlot, last_round, outputs_in, parts_of
 from .._core.turn import LearnedLimits
+from .giving_way import GivingWay
 from .refusals import Refusal
-from .repair import BRIEF_NOTE_SIZE, NOTE_SIZE, Change, Repair, reducing
+from .repair import Change, Repair, reducing
 
 # What things weigh.
 ITEM = 40  # any item
 IMAGE = 5000
-ERASED = ITEM + BRIEF_NOTE_SIZE  # an output that is only a brief note
-LONG = 2 * NOTE_SIZE  # a longer output is worth a note
+NOTICE = 250  # what a cut adds to a text, and the least that it keeps
 FILE_BYTES_PER_WEIGHT = 10  # a file's text is a small part of its bytes
 
 # Shares of the window.
@@ -38,62 +38,80 @@ LEAST_OF_THEIR_SHARE = 0.25
 
 
 class WindowPlanner:
-    """The ways to make room in one refused history."""
+    """The ways to make room in one refused history. `kept` are the outputs that go last."""
 
-    def __init__(self, messages: list[Any], limits: LearnedLimits, refusal: Refusal) -> None:
+    def __init__(
+        self, messages: list[Any], limits: LearnedLimits, refusal: Refusal, kept: Set[int]
+    ) -> None:
         self._messages = messages
         self._limits = limits
+        self._kept = kept
         self._weights = list(map(_weight_of_item, messages))
         self._total = sum(self._weights)
         self._newest = last_round(messages)
         self._older = [index for index in outputs_in(messages) if index not in self._newest]
         self.newest_weight = sum(self._weights[index] for index in self._newest)
-        self._older_notes = self._notes_for(self._older, beside=self.newest_weight)
+        self._beside_the_older = self._total - self._plan_for(self._older).weight
 
         self._window: float | None = None  # the weight that fits, if that is known
-        self._is_counted = False  # by the server in this refusal, and not learnt earlier
+        self._is_counted = False  # The server gave its size in this refusal.
         if refusal.complaint == "window" and refusal.limit and refusal.sent:
             self._window = self._total * refusal.limit / refusal.sent
             self._is_counted = True
-        elif limits.window and limits.window < self._total:  # the learnt size may still be true
+        elif limits.window and limits.window < self._total:  # The learnt size may still be true.
             self._window = limits.window
 
     def repairs(self) -> Iterator[Repair]:
         """Gives repairs that take more and more: old outputs first, and then the newest."""
-        everything = self.without_the_older()
-        left = self._weight_after(everything.changes)
         doubt = DOUBT_IF_COUNTED if self._is_counted else DOUBT_IF_LEARNT
-        if self._window is None or left <= doubt * self._window:
-            yield self.without_the_oldest()
-            yield everything
+        left = self._total
+        for changes, left in self._without_older_outputs():
+            if self._window is None or left <= doubt * self._window:
+                yield Repair(changes, self._limits)
         keep = self._first_keep(left)
-        while keep >= NOTE_SIZE:
+        while keep >= NOTICE:
             yield self.with_the_newest_cut(keep)
             keep *= KEPT_EACH_TIME
-        # Nothing is left but short outputs.
-        notes = self._notes_for([*self._older, *self._newest[:-1]])
-        yield Repair(notes + self._shortened(self._newest[-1:], 0), self._limits)
 
-    def without_the_oldest(self) -> Repair:
-        """Makes notes of the oldest outputs, until the next rounds have room too."""
-        target = FILL * (self._window or ASSUMED_WINDOW * self._total)
-        changes, left = [], self._total
-        for change in self._older_notes:
-            if left > target:
-                changes.append(change)
-                left -= self._saving(change)
-        return Repair(changes, self._limits)
+        # So many calls are in one round that even their notices are too much.
+        plan = self._plan_for([*self._older, *self._newest[:-1]])
+        for stage in plan.stages:
+            stage(0)
+        last = self._shortened(self._newest[-1:], 0)
+        yield Repair(plan.changes() + last, self._limits)
+        plan.drop_handles()
+        yield Repair(plan.changes() + last, self._limits)
 
-    def without_the_older(self) -> Repair:
-        """Makes notes of all outputs but the newest round."""
-        return Repair(self._older_notes, self._limits)
+    def with_the_newest_whole(self) -> list[Repair]:
+        """Lists the repairs that change only older outputs, the least harmful first."""
+        return [Repair(changes, self._limits) for changes, _ in self._without_older_outputs()]
 
     def with_the_newest_cut(self, keep: float) -> Repair:
         """Makes notes of the older outputs, and cuts the newest round to a weight."""
-        notes = self._notes_for(self._older, beside=keep)
-        fits = self._weight_after(notes) - self.newest_weight + keep
-        changes = notes + self._shortened(self._newest, int(keep))
+        plan = self._plan_for(self._older)
+        for stage in _stages_beside(plan, keep):
+            stage(0)
+        fits = self._beside_the_older + plan.weight - self.newest_weight + keep
+        changes = plan.changes() + self._shortened(self._newest, int(keep))
         return Repair(changes, self._limits._replace(window=int(fits)))
+
+    def _without_older_outputs(self) -> Iterator[tuple[list[Change], int]]:
+        """Gives ever more changes, each time with the weight of the history after them.
+
+        Each stage first stops where the next rounds have room too, and then takes all that it can.
+        """
+        fill = FILL * (self._window or ASSUMED_WINDOW * self._total)
+        plan = self._plan_for(self._older)
+        for stage in _stages_beside(plan, self.newest_weight):
+            for target in (fill - self._beside_the_older, 0):
+                before = plan.weight
+                stage(target)
+                if plan.weight < before:
+                    yield plan.changes(), self._beside_the_older + plan.weight
+
+    def _plan_for(self, outputs: list[int]) -> GivingWay:
+        weights = {index: self._weights[index] - ITEM for index in outputs}
+        return GivingWay(self._messages, weights, self._kept)
 
     def _first_keep(self, left: int) -> float:
         """Estimates how much of the newest outputs fits. With them whole, `left` is the weight."""
@@ -103,27 +121,12 @@ class WindowPlanner:
         usable = FILL_WITH_NEWEST * self._window if self._is_counted else self._window
         keep = held - (left - usable)
         least = LEAST_OF_THEIR_SHARE * held * self._window / self._total
-        return min(max(keep, least, NOTE_SIZE), MOST_KEPT * held)
-
-    def _notes_for(self, outputs: list[int], beside: float = 0) -> list[Change]:
-        """Makes notes of long outputs, and brief ones of the short if those outweigh `beside`."""
-        weights = self._weights
-        changes = [Change(index, how="removed") for index in outputs if weights[index] > LONG]
-        short = [index for index in outputs if ERASED < weights[index] <= LONG]
-        if sum(weights[index] - ITEM for index in short) > beside:
-            changes += [Change(index, how="erased") for index in short]
-        return changes
-
-    def _saving(self, note: Change) -> int:
-        return self._weights[note.item] - (NOTE_SIZE if note.how == "removed" else ERASED)
-
-    def _weight_after(self, notes: list[Change]) -> int:
-        return self._total - sum(map(self._saving, notes))
+        return min(max(keep, least, NOTICE), MOST_KEPT * held)
 
     def _shortened(self, outputs: list[int], keep: int) -> list[Change]:
         """Shares a weight among the outputs of one round, of which the model has seen none."""
         earlier = outputs[:-1]
-        if earlier and keep - self._weights[outputs[-1]] >= LONG * len(earlier):
+        if earlier and keep - self._weights[outputs[-1]] >= 2 * NOTICE * len(earlier):
             keep -= self._weights[outputs[-1]]  # the last can stay whole
             outputs = earlier
         parts = {
@@ -139,11 +142,18 @@ class WindowPlanner:
         for_texts = min(sum(texts.values()), keep // 2)
         shown = min(len(images), max(0, keep - for_texts) // IMAGE)
         share = fair_share(list(texts.values()), keep - shown * IMAGE)
-        cap = max(NOTE_SIZE, share - NOTE_SIZE)  # each cut adds a notice
-        cuts = [
-            Change(*slot, keep=cap) for slot, weight in texts.items() if weight > cap + NOTE_SIZE
-        ]
+        cap = max(NOTICE, share - NOTICE)  # each cut adds a notice
+        cuts = [Change(*slot, keep=cap) for slot, weight in texts.items() if weight > cap + NOTICE]
         return [*reducing(images[: len(images) - shown]), *cuts]
+
+
+def _stages_beside(plan: GivingWay, newest: float) -> Iterator[Callable[[float], None]]:
+    """Gives the first stage, and each later one while the old outputs outweigh the newest."""
+    first, *later = plan.stages
+    yield first
+    for stage in later:
+        if plan.weight > newest:
+            yield stage
 
 
 def _weight_of_item(item: Any) -> int:

@@ -107,7 +107,7 @@ class _Read(_StoreTool):
         text = await self.store.get(handle)
         if text is None:
             return ErrorChunk(text=_UNKNOWN)
-        offset = offset or 0
+        offset = int(offset or 0)  # By the schema, 28.0 is an integer too.
         if not 0 <= offset <= len(text):
             return ErrorChunk(text=f"The offset must be between 0 and {len(text)}.")
         if lines is not None and lines < 1:
