@@ -8,6 +8,7 @@ import pytest
 from docx import Document
 
 from documents import saved_document, workbook
+from meshagent_tool_adapter import LinkChunk
 from reading import Conversation, handles
 from samples import file
 from support import Redacting, send
@@ -435,3 +436,48 @@ def test_a_generated_key_is_hardly_ever_taken_for_a_name():
 
 def test_pairs_below_a_first_one_that_may_be_a_header_are_hidden():
     assert "weak" not in shown('[["X-Api-Key", "weak"], ["Token", "weak"]]')
+
+
+@pytest.mark.parametrize(
+    "names", [("name", "setting"), ("setting", "value"), ("key", "current_value"), ("name", "Wert")]
+)
+def test_a_name_beside_its_value_is_known_by_the_same_words_in_every_form(names):
+    rows = [["db_password", "letmein"], ["port", "5432"]]
+    forms = [
+        "\n".join(map(",".join, [[*names, "unit"], *([*row, "x"] for row in rows)])),
+        {"columns": [*names, "unit"], "rows": [[*row, "x"] for row in rows]},
+        {"rows": [dict(zip(names, row, strict=True)) for row in rows]},
+    ]
+    outputs = [send(form, **KEYS).text for form in forms]
+    assert [text for text in outputs if "letmein" in text or "db_password" not in text] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<?php\ndefine( 'DB_PASSWORD', 'letmein' );\n",
+        'props.put("db.password", "letmein");\n',
+        'import os\nset(\n    "api_key",\n    "letmein",\n)\n',
+        "- name: db_password\n  setting: letmein\n",
+    ],
+)
+def test_a_weak_value_beside_its_quoted_key_or_its_name_is_hidden(text):
+    assert send(text, **KEYS).text == text.replace("letmein", "[hidden]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'get("password", "")',
+        'if name in ("password", "pin"):',
+        'field("password", "text", "required")',
+        "dist/reset-password.3f2a9c1d.js  12 kB",
+        "assets/token.Bx3k9aZq.chunk.js.map",
+    ],
+)
+def test_other_calls_and_files_names_stay(text):
+    assert send(text, **KEYS).text == text
+
+
+def test_a_link_without_a_name_keeps_none():
+    assert send(LinkChunk(name=None, url="/a"), **KEYS).json == {"name": None, "url": "/a"}

@@ -19,7 +19,7 @@ from meshagent_tool_adapter import (
     OutputStore,
 )
 from meshagent_tool_adapter._agent import bindings
-from meshagent_tool_adapter._core.placeholders import first_in
+from meshagent_tool_adapter._core.placeholders import phrase_in
 from meshagent_tool_adapter._threads.migration import earlier_placeholders
 from reading import handles
 from samples import file, lines, mcp, png, records
@@ -168,6 +168,20 @@ async def restored(fixture, tools):
     return datasets, llm
 
 
+async def test_a_thread_that_release_0_3_stored_is_restored_and_exempts_no_line(api, tmp_path):
+    """It holds a redacted text, a file with two secrets, and a style sheet."""
+    tools = own_tools(tmp_path)
+    datasets, llm = await restored("thread_of_0_3.jsonl", tools)
+    shown = ["Ann (<EMAIL>) wrote", "DB_PASSWORD=[hidden]\nOPENAI=***\n", "[hidden],\np {}\n"]
+    assert api.outputs == shown
+
+    texts = [shown[0], "OPENAI=***", shown[2], "p {}"]
+    writes = [Call("write_file", {"path": "/b", "text": each, "overwrite": True}) for each in texts]
+    api.model = calling(*writes)
+    await run(datasets, "save them", tools, llm)
+    assert ["was not run" in output for output in api.outputs[3:]] == [True] * 3 + [False]
+
+
 async def test_a_thread_that_release_0_2_stored_is_restored(api, tmp_path):
     """It holds a text, JSON, a link, a file with two secrets and a shell's cut output."""
     tools = own_tools(tmp_path)
@@ -239,4 +253,4 @@ def test_a_placeholder_that_0_2_kept_inside_an_element_is_known_by_itself():
 
 def test_a_placeholder_that_0_2_showed_in_round_brackets_is_guarded_there():
     known = earlier_placeholders({"stand_ins": ["Ann <EMAIL>"]}, "Ann (<EMAIL>)")
-    assert first_in("Ann (<EMAIL>)", known)
+    assert phrase_in("Ann (<EMAIL>)", known)

@@ -2,7 +2,9 @@
 
 import base64
 import json
+import random
 import re
+import string
 
 import pytest
 from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
@@ -297,3 +299,56 @@ async def test_read_file_keeps_a_byte_order_mark(api, tools, path, text):
     async with talking("unstreamed", tools, tool_adapter=adapter) as talk:
         seen = await talk.run(api, Call("read_file", {"path": "/a.txt"}))
     assert seen == "\ufeff" + await adapter.to_plain_text(response=text)
+
+
+@pytest.mark.parametrize(
+    ("mask", "shown", "stopped", "passes"),
+    [
+        ("***", "KEY=sk-a1\n", "echo 'B=***' > a", "***\n/*** A ***/\n*** Begin Patch"),
+        ("***", {"key": "sk-a1"}, "{'key': '***'}", "a *** b"),
+        ("***", {"out": "A=1\nB=sk-a1\nC=2"}, "+B=***\r\n", "2 *** 3"),
+        ("user", "/home/sk-ann/app", "cd /home/user/src", "SELECT * FROM user"),
+        ("[gone]", "KEY=${PREFIX}sk-a1\n", "A=${B}[gone]", "a[gone]"),
+        ("[gone]", "mysql -psk-a1 shop\n", "mysql -p[gone] other", "a[gone]b"),
+    ],
+)
+async def test_a_placeholder_is_stopped_between_its_neighbours(api, mask, shown, stopped, passes):
+    adapter = replacing(r"sk-\w+", mask)
+    assert not await is_sent(api, shown, stopped, adapter)
+    assert await is_sent(api, shown, passes, adapter)
+
+
+def word(rng, letters=string.ascii_lowercase):
+    return "".join(rng.choices(letters, k=rng.randint(4, 11)))
+
+
+def address(rng):
+    return f"{word(rng)}@{word(rng)}.{rng.choice(['de', 'test', 'co.uk'])}"
+
+
+def card(rng):
+    return " ".join(str(rng.randrange(1000, 10_000)) for _ in range(4))
+
+
+@pytest.mark.parametrize(
+    ("value", "pattern", "mask"),
+    [
+        (address, r"\b(\w\w)\w+@", r"\1***@"),
+        (address, r"\b(\w)(\w+)(\w)@", lambda m: f"{m[1]}{'*' * len(m[2])}{m[3]}@"),
+        (address, r"\b(\w\w)\w+@", r"\1xxxx@"),
+        (address, r"\w+@", "***@"),
+        (lambda rng: f"sk-{rng.getrandbits(99):x}", r"sk-\w+(\w{4})", r"sk-...\1"),
+        (card, r"(?:\d{4} ){3}", "**** **** **** "),
+        (lambda rng: word(rng, "абвгдежзиклмнопрстуфхцчшэюя"), r"([а-я])[а-я]+", r"\1***"),
+    ],
+)
+async def test_a_partial_mask_is_known_by_its_shape(api, value, pattern, mask):
+    rng, mail = random.Random(0), Messages()
+    table = "".join(f"{n},{value(rng)}\n" for n in range(1000))
+    adapter = replacing(pattern, mask)
+    async with talking("unstreamed", [Tools(get=table), mail], tool_adapter=adapter) as talk:
+        rows = (await talk.run(api, Call("get"))).splitlines()[-12:]
+        await talk.run(api, *(Call("send", {"text": row}) for row in rows))
+        await talk.run(api, Call("send", {"text": table}))
+    assert mail.sent == [table]
+    assert len(conversations[talk.context].placeholders) < 30

@@ -97,6 +97,8 @@ class Whole:
 
 
 class WholeText(HintedText, Whole):
+    is_untouched = True  # A search sets this to false if it has redacted the text.
+
     def __init__(self, text: HintedText, limit: ToolLimit, notes: Sequence[str] = ()) -> None:
         super().__init__(text=text.text, hint=text.hint, may_be_json=text.may_be_json)
         self.limit = limit
@@ -117,6 +119,8 @@ class WholeFile(FileContent, Whole):
 
 class ReadBack(TextContent):
     """An answer from the store. It is redacted already, and was made to fit."""
+
+    is_untouched = False  # True only if the stored text is known to hold no placeholder of ours.
 
     def __init__(self, text: str, page_of: str | None = None, start: int = 0) -> None:
         super().__init__(text=text)

@@ -8,7 +8,7 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.api.messaging import Content
 
 from .._base.measure import Budget
-from .._base.model import UNLIMITED, Options, ReadBack, Whole
+from .._base.model import UNLIMITED, Options, ReadBack, Whole, WholeText
 from .._base.wire import Attachment, attached_bytes
 from .._secrets.keys import SecretKeys
 from . import options
@@ -28,6 +28,7 @@ class Conversion:
     for_model: bool = True  # and not for a host that called `to_plain_text`
     is_read_back: bool = False  # the result comes from the store
     holds_documents: bool = False  # files other than images, whose bytes cannot be redacted
+    is_untouched: bool = True  # Nothing in the result was replaced, now or before. It may be cut.
     files_inside_files: int = 0  # how many have been opened, such as a mail's attachments
 
     # For the log:
@@ -64,6 +65,8 @@ def new_conversion(
     elif adapter.store is not None:
         conversion.store = ConversationStore(adapter.store, context.id if context else None)
 
+    if isinstance(result, WholeText | ReadBack):  # It may have been redacted before.
+        conversion.is_untouched = result.is_untouched
     if isinstance(result, Whole):  # a file's or a page's text, whatever it looks like
         conversion.options = conversion.options._replace(limit=result.limit, unwrap_mcp=False)
     elif isinstance(result, ReadBack):

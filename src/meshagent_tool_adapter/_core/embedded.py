@@ -13,7 +13,7 @@ from .._json.write import dumps
 from ..chunks import FileChunk
 from .conversion import Conversion
 from .pieces import Media, Piece, Text, texts_in
-from .placeholders import general_form, with_signs
+from .placeholders import general_form, placeholders_for
 
 
 def with_tokens(conversion: Conversion, piece: Text) -> Text:
@@ -30,7 +30,8 @@ def with_tokens(conversion: Conversion, piece: Text) -> Text:
 def _guard(conversion: Conversion, text: str, phrases: dict[int, str]) -> None:
     """Guards the phrases that stand for a text's tokens, even as in "![logo]([image omitted])"."""
     forms = set(map(general_form, phrases.values()))
-    conversion.guard(forms | with_signs(forms, [(text, replace_tokens(text, phrases))]))
+    conversion.guard(placeholders_for(forms, [(text, replace_tokens(text, phrases))]))
+    conversion.is_untouched &= not phrases
 
 
 def files_in(piece: Text) -> dict[int, Embedded]:

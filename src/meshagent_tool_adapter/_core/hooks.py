@@ -81,6 +81,7 @@ async def redact(conversion: Conversion, chunk: Content, *, for_model: bool = Tr
     with Scope(conversion):
         redacted, placeholders = await workers.by_size(length, work)
     conversion.guard(placeholders)
+    conversion.is_untouched &= not redactor.has_replaced
     return redacted
 
 

@@ -24,7 +24,7 @@ from .._secrets.in_text import hide_in_text
 from .._secrets.keys import HIDDEN, SecretKeys
 from .._secrets.markdown import through_markup
 from ..chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
-from .placeholders import with_signs
+from .placeholders import placeholders_for
 from .replacements import replacements_in
 
 MAX_NESTING = 4  # of JSON in a string in JSON
@@ -52,7 +52,12 @@ class Redactor:
         found = replacements_in(self._changes)
         if self._hidings:
             found.add(HIDDEN)
-        return found | with_signs(found, [*self._changes, *self._hidings])
+        return placeholders_for(found, [*self._changes, *self._hidings])
+
+    @property
+    def has_replaced(self) -> bool:
+        """Whether anything that has been redacted so far now holds a placeholder."""
+        return bool(self._changes or self._hidings)
 
     def in_chunk(self, chunk: Content, written: str | None = None) -> Content:
         """Gives the redacted chunk, or the chunk itself. `written` is a JsonChunk's text."""
@@ -67,7 +72,8 @@ class Redactor:
                 new = self.in_text(str(chunk.text))
                 return chunk if new == str(chunk.text) else ErrorChunk(text=new, code=chunk.code)
             case LinkChunk():
-                name, url = self.in_text(str(chunk.name)), self.in_text(str(chunk.url))
+                name = chunk.name and self.in_text(str(chunk.name))
+                url = chunk.url and self.in_text(str(chunk.url))
                 if (name, url) != (chunk.name, chunk.url):
                     return LinkChunk(name=name, url=url)
             case FileChunk() if chunk.name:

@@ -7,11 +7,13 @@ from meshagent.api.messaging import Content
 
 from .._base.measure import sendable
 from .._base.model import logger
+from .._base.wire import field_of
 from ..chunks import FileChunk, TextChunk
 from . import hooks
 from .conversion import Conversion
 from .formatting import format_chunk
 from .hooks import Scope
+from .turn import Conversation
 from .unpack import as_text, converted_outputs
 
 
@@ -26,6 +28,7 @@ async def summarize_and_log(
     turn = conversion.turn
     if turn:
         turn.converted |= converted_outputs(result, messages, conversion.holds_documents)
+        _mark(turn.conversation, conversion)
         if turn.source == "replayed":
             return
     if isinstance(result, FileChunk):
@@ -50,6 +53,14 @@ async def summarize_and_log(
         )
     except Exception:
         logger.warning("log_call failed", exc_info=True)
+
+
+def _mark(conversation: Conversation, conversion: Conversion) -> None:
+    """Notes whether the call's output, and so each of its stored texts, was left untouched."""
+    call_id = str(field_of(conversion.tool_call, "call_id"))
+    conversation.mark(call_id, is_untouched=conversion.is_untouched)
+    for handle in conversion.handles:
+        conversation.mark(handle, is_untouched=conversation.is_untouched(call_id))
 
 
 async def summarize(conversion: Conversion, result: Content, text: str) -> str:

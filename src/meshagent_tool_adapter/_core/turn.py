@@ -57,6 +57,16 @@ class Conversation:
     # For each text that was sent with a handle, by its digest: the pieces that it was made of.
     sources: dict[str, list[Text]] = field(default_factory=dict)
     has_handle: bool = False  # some output in the history has offered a handle
+    # By a call's id, or by a handle: whether nothing in that output was replaced.
+    _untouched: dict[str, bool] = field(default_factory=dict)
+
+    def mark(self, output: str, *, is_untouched: bool) -> None:
+        """Notes whether an output is as its tool gave it. Once it is not, it never is again."""
+        self._untouched[output] = is_untouched and self._untouched.get(output, True)
+
+    def is_untouched(self, output: object) -> bool:
+        """Whether a call's id, or a handle, is marked so. An output without a mark is not."""
+        return self._untouched.get(str(output), False)
 
 
 # An entry goes when the host lets go of the context.

@@ -150,7 +150,10 @@ class Rewriter:
         attached = {number for number, part in enumerate(parts) if part.get("type") in MEDIA}
         still_true = text_in({"output": without_mentions(parts, attached)})
         note = write_note(OldOutput(still_true, len(attached), call, handle), form)
-        self._turn.conversation.notes.add(general_form(note.marker))
+        conversation = self._turn.conversation
+        conversation.notes.add(general_form(note.marker))
+        if handle:
+            conversation.mark(handle, is_untouched=conversation.is_untouched(call.get("call_id")))
         return str(note)
 
     async def _handle_for(self, text: str) -> str | None:

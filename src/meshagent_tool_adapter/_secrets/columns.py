@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from .._tables.from_text import TextTable, find_table
 from .._tables.table import MIN_ROWS
-from .keys import SecretKeys, Span, is_a_reference, is_about_a_secret
+from .keys import SecretKeys, Span, is_a_reference, is_a_value_label, is_about_a_secret
 
 WORDS_OF_A_CLAUSE = 6
 REMEMBERED = 256  # patterns
@@ -17,7 +17,6 @@ _RUN = re.compile(
     r"^(?:## .*\n)?(?:[^\n,;\t|]*+[,;\t|].*(?:\n|\Z)(?:[-+]*+\r?\n)?){2,}", re.MULTILINE
 )
 _CELL_END = re.compile(r"""["'*`]{0,2} *(?:[,;\t|]|\r?$)""", re.MULTILINE)
-_VALUES = re.compile(r"(?:\w+[ _])?(?:value|val|setting|wert|valeur|valor)", re.IGNORECASE)
 _NOTHING = frozenset({"", "null", "none", "true", "false"})
 
 
@@ -71,7 +70,7 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
     is_spaced = separator != "|" and any(text[start - 1] == " " for start, _ in header[1:])
     if is_spaced and any(len(words_in(cell).split()) >= WORDS_OF_A_CLAUSE for cell in header):
         return  # a sentence: "Send us the user, password, and all the rest of it"
-    values = [n for n, cell in enumerate(header) if _VALUES.fullmatch(words_in(cell))]
+    values = [n for n, cell in enumerate(header) if is_a_value_label(words_in(cell))]
     secret = [n for n, cell in enumerate(header) if names_a_secret(cell)]
     records = list(zip(found.table.lines, found.last_lines, strict=True))
     if not values and _may_be_names_and_values(found):
@@ -93,10 +92,8 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
     strays = [line for line in found.strays if separator in found.lines[line - 1]]
     records += [(line, line) for line in strays if line > header_end]
     for record in records:
-        hidden = secret
-        if values and any(names_a_secret(cell_in(record, n)) for n in range(values[0])):
-            hidden = secret + values
-        for column in hidden:
+        names = [words_in(cell_in(record, column)) for column in range(max(values, default=0))]
+        for column in secret + keys.values_named(names, values):
             start, end = cell_in(record, column)
             words = text[start:end].rstrip()
             if words.lower() not in _NOTHING and not is_a_reference(words):

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._json.parse import STRING, parse_at, string_of
-from .keys import HIDDEN, SecretKeys, is_a_reference
+from .keys import HIDDEN, SecretKeys, is_a_reference, is_a_value_label
 from .next_word import random_word_after
-from .rows import VALUE_KEYS, secret_cells
+from .rows import secret_cells
 
 MAX_NAME_LISTS = 20  # of one object that are looked at
 
@@ -41,7 +41,7 @@ class _OpenObject:
     tables: list[int] = field(default_factory=list)  # where each array of arrays starts
     name_lists: list[int] = field(default_factory=list)  # and each array that may name columns
     names_a_secret: bool = False
-    value_at: int | None = None  # where its "value" starts
+    values: list[int] = field(default_factory=list)  # where its "value" and the like start
 
 
 def hide_in_json(text: str, keys: SecretKeys) -> str:
@@ -88,18 +88,20 @@ def _edits(text: str, keys: SecretKeys) -> Iterator[_Edit]:
 
 def _note_entry(text: str, key: str, start: int, parent: _OpenObject, keys: SecretKeys) -> None:
     """Takes note of an entry that may name a secret elsewhere in its object, or hold one."""
-    if key in _NAME_KEYS and text[start] == '"':
-        parent.names_a_secret |= keys.is_secret(parse_at(text, start)[0])
-    elif key in VALUE_KEYS:
-        parent.value_at = start
+    # In {"setting": "db_password", "value": "abc"}, a word for a value holds the name.
+    may_be_a_name = key in _NAME_KEYS or (key == "setting" and not parent.names_a_secret)
+    if may_be_a_name and text[start] == '"' and keys.is_secret(parse_at(text, start)[0]):
+        parent.names_a_secret = True
+    elif is_a_value_label(key):
+        parent.values.append(start)
     elif text[start] == "[" and (key in _COLUMN_KEYS or _LISTS_NAMES.match(text, start)):
         parent.name_lists.append(start)
 
 
 def _in_a_closed_object(text: str, closed: _OpenObject, keys: SecretKeys) -> Iterator[_Edit]:
     """Hides what another entry of the same object names, whichever of the two comes first."""
-    if closed.names_a_secret and closed.value_at is not None:
-        yield from _hide_value(text, closed.value_at)
+    for value in closed.values if closed.names_a_secret else ():
+        yield from _hide_value(text, value)
     tables = [start for start in closed.tables if start not in closed.name_lists]
     if tables:
         name_lists = [parse_at(text, start)[0] for start in closed.name_lists[:MAX_NAME_LISTS]]

@@ -2,13 +2,16 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 HIDDEN = "[hidden]"
 LONG_WORD = 5  # letters; PGPASSWORD ends in "password", but "spin" does not end in "pin"
 MAX_KEY = 200  # characters at the end of a key that are looked at
 MAX_CURSOR = 28  # characters in the longest name of a cursor
 REMEMBERED = 4096  # answers of each pure function here
+
+# What a table or a record calls the value that stands beside a name: "setting", "default_value".
+VALUE_LABEL = r"(?i:(?:\w{1,40}[ _]|parameter)?(?:value|val|setting|wert|valeur|valor))"
 
 type Span = tuple[int, int]  # where a secret starts and ends in a text
 
@@ -38,6 +41,7 @@ _CURSOR = re.compile(
 _REFERENCE = re.compile(
     r"\$\{[\w.]+(?::?\?[^{}]*|:?-)?\}|\$?\{\{[^{}]*\}\}|\$\(.*\)|\$(?:\d|[A-Z][A-Z_]+)"
 )
+_VALUE_LABEL = re.compile(VALUE_LABEL)
 _NAME = re.compile(r"[^\W\d][\w./-]*(?: [\w./-]+){0,2}")  # of at most three words
 
 
@@ -60,6 +64,12 @@ class SecretKeys:
     def is_secrets_name(self, cell: object) -> bool:
         """Whether a table's cell names a secret. A sentence that ends in such a word does not."""
         return self.is_secret(cell) and is_a_name(cell)
+
+    def values_named(self, cells: Sequence[object], values: Sequence[int]) -> list[int]:
+        """Gives those of a row's value columns that stand after a secret's name."""
+        names = (place for place, cell in enumerate(cells) if self.is_secrets_name(cell))
+        name = next(names, None)
+        return [] if name is None else [place for place in values if place > name]
 
     def may_be_in(self, text: str) -> bool:
         return (self.hides_urls and "@" in text and "://" in text) or bool(self._word.search(text))
@@ -94,6 +104,11 @@ def named(names: tuple[str, ...]) -> SecretKeys:
 
 def is_a_name(cell: object) -> bool:
     return isinstance(cell, str) and bool(_NAME.fullmatch(cell))
+
+
+@functools.lru_cache(REMEMBERED)
+def is_a_value_label(words: str) -> bool:
+    return bool(_VALUE_LABEL.fullmatch(words))
 
 
 def is_about_a_secret(words: str) -> bool:

@@ -31,6 +31,8 @@ _ENDS_THE_LINE = re.compile(r"\S{0,200}+[ \t|]*+\r?$", re.MULTILINE)
 # Inside quotes, a word may start with signs, and hold brackets.
 _OPENING_QUOTE = re.compile(r"[\"'`]([!#$%&*+/@^~?-]*)\Z")
 _TO_THE_QUOTE = re.compile(r"[^\s\"'`\\]{1,200}+(?=\\?[\"'`])")
+# After a key, the rest of a file's name: "reset-password.3f2a9c1d.js"
+_REST_OF_A_FILE_NAME = re.compile(r"(?:\.[\w-]{1,64}){1,4}\.[a-z][a-z\d]{0,4}(?![\w-])")
 _SWITCH = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])")
 _NUMBER = re.compile(r"\d+")
 # "2026-03-01T10:00:00Z", "20260301T100000Z", "run/secrets/db", "https://a.test/v1b"
@@ -52,7 +54,7 @@ def looks_random(word: str) -> bool:
 def random_word_after(text: str, key_end: int) -> Span | None:
     """Finds the next word after a key, if it looks random."""
     found = _NEXT_WORD.match(text, key_end)
-    if found is None:
+    if found is None or _REST_OF_A_FILE_NAME.match(text, key_end):
         return None
     start = found.start("word")
     is_below = text.startswith("\n", found.end("between"))

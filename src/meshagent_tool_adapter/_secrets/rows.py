@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from .._json.parse import parse_at
 from .._tables.table import MAX_COLUMNS
-from .keys import SecretKeys, is_a_name
+from .keys import SecretKeys, is_a_name, is_a_value_label
 from .next_word import looks_random
 
-VALUE_KEYS = frozenset({"value", "parametervalue"})  # beside a name; in lower case
 PAIR = 2  # cells: a name and its value
 
 _ITEM_START = re.compile(r"\s*[\[,]\s*(?=[^\]\s])")
@@ -18,7 +17,7 @@ _ITEM_START = re.compile(r"\s*[\[,]\s*(?=[^\]\s])")
 
 class _Columns(NamedTuple):
     secret: set[int]
-    value: int | None  # in a table of names and values
+    values: list[int]  # in a table of names and values
 
 
 def secret_cells(
@@ -34,7 +33,7 @@ def secret_cells(
     _, first = rows[top]
     fitting = [names for names in name_lists if min(PAIR, len(first)) <= len(names) <= MAX_COLUMNS]
     columns = _columns_of(fitting, keys)
-    has_a_header = not (columns.secret or columns.value) and _is_a_header(first)
+    has_a_header = not (columns.secret or columns.values) and _is_a_header(first)
     if has_a_header:
         columns = _columns_of([first], keys)
 
@@ -42,10 +41,9 @@ def secret_cells(
         # A first row of two names may also be a secret's name and its value.
         hidden = set() if has_a_header and number <= top else columns.secret
         is_a_pair = len(row) == PAIR and isinstance(row[1], str)
-        value = columns.value or (1 if is_a_pair else 0)
-        if any(map(keys.is_secrets_name, row[:value])):
-            hidden = hidden | {value}
-        yield from _starts_of(text, start, hidden)
+        values = columns.values or ([1] if is_a_pair else [])
+        named = keys.values_named(row[: max(values, default=0)], values)
+        yield from _starts_of(text, start, hidden.union(named))
 
 
 def _items_of(text: str, start: int) -> Iterator[tuple[int, Any]]:
@@ -76,9 +74,9 @@ def _columns_of(name_lists: list[list[Any]], keys: SecretKeys) -> _Columns:
         words = _words_of(name)
         if any(map(keys.is_secret, words)):
             secret.add(number)
-        if not VALUE_KEYS.isdisjoint(map(str.lower, words)):
+        if any(map(is_a_value_label, words)):
             values.append(number)
-    return _Columns(secret, values[0] if values else None)
+    return _Columns(secret, values)
 
 
 def _words_of(name: Any) -> list[str]:

@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from .keys import MAX_KEY, SecretKeys, Span, is_a_reference
+from .keys import MAX_KEY, VALUE_LABEL, SecretKeys, Span, is_a_reference
 from .next_word import random_word_after
 from .strings import Line, Literal
 
@@ -49,11 +49,16 @@ _ELEMENT = re.compile(
     r"""["']?(?:\s[^<>]{0,500}+)?(?<!/)>\s*+(?:<!\[CDATA\[([^<]*?)\]\]>|([^<]*?))\s*+</"""
 )
 # From a name to the label of its value, past up to two other fields of the same entry.
-_VALUE = r"""["'<]?(?i:(?:parameter)?value)\b"""
+_VALUE = rf"""["'<]?(?P<label>{VALUE_LABEL})\b"""
 _TO_VALUE = re.compile(
     rf"""["']?(?:</\w+>)?(?:[\s,]+(?!(?i:name|key))\w+[:=] ?\S+){{0,2}}?[\s,]*{_VALUE}"""
 )
-_VALUE_ABOVE = re.compile(r"""[-{(] ?["']?(?i:value)\b(?=[^\n{}]*[,\n] *["']?\w+["']?:\s\S*\Z)""")
+_VALUE_ABOVE = re.compile(
+    rf"""[-{{(] ?["']?(?P<label>{VALUE_LABEL})\b(?=[^\n{{}}]*[,\n] *["']?\w+["']?:\s\S*\Z)"""
+)
+# Around the key in `define('DB_PASSWORD', 'abc')`. In `a in ("password", "pin")` there is no call.
+_CALL_START = re.compile(r"""\w(?<!\bin) ?\(\s*["'][\w.:/-]*\Z""")
+_SECOND_ARGUMENT = re.compile(r"""["']\s*,\s*(["'])((?:(?!\1)[^\\\n]|\\.)++)\1\s*,?\s*\)""")
 # "://user:abc@host", but not the port in "://host:80/a@b". A password may hold an @ too.
 _IN_URL = re.compile(
     r"""://[^\s/:"'<>]{0,200}+:(?!\d+[/?#])"""
@@ -163,7 +168,7 @@ class Values:
         return self._of_a_setting(line, key, sign, literal)
 
     def _named_otherwise(self, key: int, key_end: int) -> list[Span]:
-        """Finds the secret after an option, in an element, or beside a name."""
+        """Finds the secret after an option, in a call, in an element, or beside a name."""
         text = self._text
         before = text[max(0, key - MAX_KEY) : key]
         lead = before.rpartition("\n")[2]
@@ -174,16 +179,17 @@ class Values:
             span = argument.span(argument.lastindex or 0)
             is_a_name = self._is_code and not self._line_at(key).literal_around(span[0])
             return [] if is_help or is_a_name else [span]
+        second = _SECOND_ARGUMENT.match(text, key_end)
+        if second and _CALL_START.search(before):
+            return [second.span(2)]
         if "<" in lead and _TAG.search(lead):
             return self._in_an_element(key_end)
         if not _NAME_LABEL.search(lead):
             return []
-        label = _TO_VALUE.match(text, key_end)
-        above = None if label else _VALUE_ABOVE.search(before)
-        if not label and not above:
+        label = _TO_VALUE.match(text, key_end) or _VALUE_ABOVE.search(text, key - len(before), key)
+        if not label:
             return self._in_an_element(key_end)  # <entry key="password">abc</entry>
-        end = label.end() if label else key - len(before) + (above.end() if above else 0)
-        return self._after_a_sign(end - len("value"), end) or self._in_an_element(end)
+        return self._after_a_sign(*label.span("label")) or self._in_an_element(label.end())
 
     def _in_an_element(self, tag_end: int) -> list[Span]:
         element = _ELEMENT.match(self._text, tag_end)

@@ -124,6 +124,8 @@ class Events:
         if new or is_converted:  # a converted message with no list is one that 0.1 stored
             self._saved |= new
             sent = sent | {"placeholders": sorted(new)}
+        if self._is_hiding and turn.conversation.is_untouched(self._item.get("call_id")):
+            sent = sent | {"untouched": True}
         if sent:
             turn.marks[SENT] = sent
         if is_converted:

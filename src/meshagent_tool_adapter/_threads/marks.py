@@ -7,7 +7,8 @@ not to be converted again, and under which id the whole texts were stored.
 
 - "text": what the model got, if MeshAgent cannot store the result as it was;
 - "failed": true for a patch that failed;
-- "placeholders": those that the check on writes has learnt since the last such message.
+- "placeholders": those that the check on writes has learnt since the last such message;
+- "untouched": true if secrets were being hidden, and nothing in this output was replaced.
 
 `migration.py` reads what earlier releases stored in the place of "placeholders".
 """

@@ -7,7 +7,7 @@ beside its neighbour, as "before word", or as " word after" at the start of a li
 import re
 from typing import Any
 
-from .._core.placeholders import MIN_LENGTH, general_form, markers_in, with_signs
+from .._core.placeholders import MIN_LENGTH, general_form, markers_in, placeholders_for
 from .._cutters.notices import MARKER
 from .._secrets.keys import HIDDEN
 
@@ -28,7 +28,7 @@ def earlier_placeholders(sent: dict[str, Any], text: str) -> set[str]:
     if any(HIDDEN in word for word in words):  # 0.2 kept it glued to a tag, as in XML
         phrases.add(HIDDEN)
     known = {general_form(phrase) for phrase in phrases if len(phrase) >= MIN_LENGTH}
-    return markers | known | with_signs(known, [("", shown)])
+    return markers | known | placeholders_for(known, [("", shown)])
 
 
 def _phrases_of(words: list[str], text: str) -> set[str]:

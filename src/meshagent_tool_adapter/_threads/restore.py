@@ -83,6 +83,8 @@ class _Restorer:
         sent = ended.metadata.get(SENT) or {}
         result = _result_of(ended)
         self._take_in(converted_in, sent, result)
+        # A stored result was redacted already, so a second pass cannot tell.
+        self._turn.conversation.mark(call["call_id"], is_untouched=bool(sent.get("untouched")))
         if ended.namespace == _NATIVE:
             if not converted_in:
                 self._raw_native_calls[call["call_id"]] = call

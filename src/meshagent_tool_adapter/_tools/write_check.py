@@ -4,6 +4,7 @@ The real content is never put back: that would let the model send a secret that 
 any address.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,9 +12,11 @@ from .._base import workers
 from .._base.model import logger
 from .._base.wire import function_call
 from .._core import placeholders
+from .._core.history import outputs_in, parts_of
 from .._core.options import options_for
-from .._core.turn import Turn
+from .._core.turn import Conversation, Turn
 from .._cutters.notices import MARKER
+from .._json.parse import container_in
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import ErrorChunk
 
@@ -26,29 +29,35 @@ READERS = frozenset(
 )
 
 REFUSAL = (
-    "The call was not run, because its arguments hold {found}. That is not in the real content: it "
-    "stands for {what}, which saving this text would lose. To edit, change only the lines or "
-    "fields that you mean to, for example with sed or a patch, so that the rest stays as it is. "
-    "{advice} If you only quote these words, write them in round brackets, as in {quoted}, and "
-    "call again."
+    "The call was not run, because its arguments hold {found}. An earlier output had that in the "
+    "place of {what}, which saving this text could lose. To edit, change only the lines or fields "
+    "that you mean to, for example with sed or a patch, so that the rest stays as it is. {advice} "
+    "If you only quote these words, write them in round brackets, as in {quoted}, and call again."
 )
 PART = "a part that you were not shown"
 READ_THE_REST = "Or first read that part."
 VALUE = "a hidden value or other content"
-ASK_THE_USER = "If you need the value itself, ask the user."
+ASK_THE_USER = (
+    "If a file really has these words, read it, and keep their line as it is. If you need the "
+    "value itself, ask the user."
+)
+
+# What a search or `cat -n` puts before a line: "src/a.css:12:", "12- ", "12\t"
+_LINE_NUMBER = re.compile(r"(?:[^\s:]*:)?\d+[-:\t]")
 
 
 async def refusal_of(
     turn: Turn, tool: Any, call: dict[str, Any], arguments: object
 ) -> ErrorChunk | None:
     """Gives the error that is to answer a call to a tool, or None if the call may run."""
-    known = turn.conversation.placeholders | turn.conversation.notes
+    conversation = turn.conversation
+    known = conversation.placeholders | conversation.notes
     if not known or not isinstance(turn.tool_adapter, Adapter) or _only_reads(tool):
         return None
     if not options_for(turn.tool_adapter, function_call(call), turn).check_writes:
         return None
     text = "\n".join(_strings_in(arguments))
-    found = await workers.by_size(len(text), placeholders.first_in, text, known)
+    found = await _placeholder_in(text, conversation, turn.context.messages)
     if found is None:
         return None
     logger.warning("a call to %s was not run: it holds the placeholder %s", call["name"], found)
@@ -58,6 +67,54 @@ async def refusal_of(
     else:
         words = REFUSAL.format(found=found, what=VALUE, advice=ASK_THE_USER, quoted=quoted)
     return ErrorChunk(text=words)
+
+
+async def _placeholder_in(text: str, conversation: Conversation, messages: list[Any]) -> str | None:
+    """Finds a placeholder, unless its line is real content. A marker or a note never is."""
+    known, notes = set(conversation.placeholders), set(conversation.notes)
+
+    def never_real() -> str | None:
+        return placeholders.marker_in(text, known) or placeholders.phrase_in(text, notes)
+
+    found = await workers.by_size(len(text), never_real)
+    if found or not await workers.by_size(len(text), placeholders.phrase_in, text, known):
+        return found
+    doubtful = await workers.texts.run(_without_real_lines, text, conversation, list(messages))
+    return await workers.by_size(len(doubtful), placeholders.phrase_in, doubtful, known)
+
+
+def _without_real_lines(text: str, conversation: Conversation, messages: list[Any]) -> str:
+    """Leaves out the lines that only untouched outputs have shown, also with a patch's sign."""
+    real, others = _lines_shown(conversation, messages)
+
+    def is_real(line: str) -> bool:
+        forms = {line.strip(), line[1:].strip()} if line.startswith(("+", "-")) else {line.strip()}
+        return not real.isdisjoint(forms) and others.isdisjoint(forms)
+
+    return "\n".join(line for line in text.splitlines() if not is_real(line))
+
+
+def _lines_shown(conversation: Conversation, messages: list[Any]) -> tuple[set[str], set[str]]:
+    """Gives the lines of the outputs in which nothing was replaced, and those of all others."""
+    real: set[str] = set()
+    others: set[str] = set()
+    for index in outputs_in(messages):
+        item = messages[index]
+        lines = real if conversation.is_untouched(item.get("call_id")) else others
+        for part in parts_of(item):
+            text = str(part.get("text", ""))
+            for string in (text, *_strings_in(container_in(text))):
+                lines.update(_lines_of(string))
+    return real, others
+
+
+def _lines_of(text: str) -> Iterator[str]:
+    """Gives each line without its indent, and once more without any line number."""
+    for line in map(str.strip, text.splitlines()):
+        yield line
+        number = _LINE_NUMBER.match(line)
+        if number:
+            yield line[number.end() :].strip()
 
 
 def _only_reads(tool: object) -> bool:

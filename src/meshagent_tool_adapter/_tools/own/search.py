@@ -57,7 +57,9 @@ class Search(NamedTuple):
             matches = CANNOT_SEARCH
         limit = ToolLimit(self.characters, Paging(line_offsets=offsets))
         hint = result.hint if isinstance(result, WholeText) else ""
-        return WholeText(HintedText(text=matches, hint=hint), limit, notes)
+        found = WholeText(HintedText(text=matches, hint=hint), limit, notes)
+        found.is_untouched = conversion.is_untouched
+        return found
 
     def _matches_in(self, text: str) -> tuple[str, Sequence[int]]:
         """Gives the matches, and where each of their lines starts in the text."""

@@ -114,11 +114,15 @@ class _Read(_StoreTool):
             return ErrorChunk(text="lines must be at least 1, or null.")
         budget = self.budget
         lines = int(lines or budget.lines)
+        conversation = self.turn.conversation
         if find:
-            return ReadBack(await workers.texts.run(matches, text, offset, find, budget, lines))
-        page = stored_page(text, offset, budget, lines)
-        self.turn.conversation.placeholders |= markers_in(page.rpartition("\n")[2])
-        return ReadBack(page, page_of=handle, start=offset)
+            answer = ReadBack(await workers.texts.run(matches, text, offset, find, budget, lines))
+        else:
+            page = stored_page(text, offset, budget, lines)
+            conversation.placeholders |= markers_in(page.rpartition("\n")[2])
+            answer = ReadBack(page, page_of=handle, start=offset)
+        answer.is_untouched = conversation.is_untouched(handle)
+        return answer
 
 
 class _Query(_StoreTool):
