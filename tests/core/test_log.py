@@ -53,6 +53,7 @@ async def test_the_event(room):
         (f"{KEY}\n{lines(9000)}", "text"),
         (b64(png()), "text"),
         ({"a": KEY, "b": b64(png()), "c": b64(saved(speckle(9)))}, "json"),
+        (mcp("no such order", error=True), "error"),
         (file(png(), KEY), "file"),
         (file(pdf("a"), KEY), "file"),
         (mcp(*[lines(99), png()] * 50), "text"),

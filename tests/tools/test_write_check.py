@@ -9,10 +9,12 @@ import string
 import pytest
 from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
 from meshagent.tools import Toolkit, tool
+from meshagent.tools.datetime import DatetimeToolkit
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 
 from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter
 from meshagent_tool_adapter._core.turn import conversations
+from meshagent_tool_adapter._tools import write_check
 from reading import handles
 from samples import png, records
 from stand_ins import Call, Native, shell
@@ -352,3 +354,8 @@ async def test_a_partial_mask_is_known_by_its_shape(api, value, pattern, mask):
         await talk.run(api, Call("send", {"text": table}))
     assert mail.sent == [table]
     assert len(conversations[talk.context].placeholders) < 30
+
+
+def test_meshagents_date_tools_only_read():
+    tools = DatetimeToolkit().tools
+    assert [tool for tool in tools if not write_check._only_reads(tool)] == []

@@ -32,6 +32,7 @@ class Conversion:
     files_inside_files: int = 0  # how many have been opened, such as a mail's attachments
 
     # For the log:
+    holds_an_error: bool = False  # An MCP result is a text, and may unpack to an error.
     was_cut: bool = False
     handles: list[str] = field(default_factory=list)
     original_bytes: int = 0

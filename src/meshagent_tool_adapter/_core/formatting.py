@@ -8,7 +8,7 @@ from meshagent.api.messaging import Content
 from .._base import workers
 from .._base.model import Note
 from .._base.wire import MAX_ATTACHMENTS
-from ..chunks import FileChunk
+from ..chunks import ErrorChunk, FileChunk
 from . import embedded, hooks
 from .budget import NO_ROOM_FOR_IMAGE
 from .conversion import Conversion
@@ -45,6 +45,7 @@ async def format_chunk(conversion: Conversion, chunk: Content) -> Text:
     hook = conversion.adapter.to_plain_text
     if not conversion.for_model:
         hook = conversion.adapter._format_by_type
+    conversion.holds_an_error |= isinstance(chunk, ErrorChunk)
     scope = Scope(conversion, chunk)
     text = await as_text(await hooks.run(scope, hook, response=chunk), "to_plain_text")
     piece = piece_of(chunk, text, scope.serialized)

@@ -73,7 +73,7 @@ def emit_call(
     if conversion.turn and conversion.turn.source == "raised":
         # An exception has an event of its own, `llm.error`.
         return
-    kind = kind_of(result)
+    kind = _kind_of(result, conversion)
     emit(
         room,
         "llm.message",
@@ -87,6 +87,10 @@ def emit_call(
         original_bytes=conversion.original_bytes,
         sent_bytes=conversion.sent_bytes,
     )
+
+
+def _kind_of(result: Content, conversion: Conversion) -> str:
+    return "error" if conversion.holds_an_error else kind_of(result)
 
 
 def shorten(text: str, limit: int = MAX_TEXT) -> str:
@@ -137,7 +141,7 @@ def describe(span: trace.Span, conversion: Conversion, result: Content, output: 
     """Puts an output's kind and sizes on a span, and none of its content."""
     if span.is_recording():
         parts = [text_part(output)] if isinstance(output, str) else output
-        span.set_attribute("kind", kind_of(result))
+        span.set_attribute("kind", _kind_of(result, conversion))
         span.set_attribute("cut", conversion.was_cut)
         span.set_attribute("text_length", sum(len(part.get("text", "")) for part in parts))
         span.set_attribute("attachments", sum("text" not in part for part in parts))

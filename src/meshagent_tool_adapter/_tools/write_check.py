@@ -25,7 +25,8 @@ READERS = frozenset(
     "ReadFileTool GrepFileTool ListFilesTool GetFileDownloadUrl WebFetchTool WebGrepTool "
     "ListTablesTool SearchTool LLMSearchTool AdvancedSearchTool CountTool GetDocumentJSONTool "
     "SearchMemoriesTool GetMemoriesTool GetRecentMemoriesTool GetRecentRelationshipsTool "
-    "GetEntityTool ListEntitiesTool ListTools".split()
+    "GetEntityTool ListEntitiesTool ListTools RagTool NowTool TodayTool WeekRangeTool "
+    "MonthRangeTool AddDurationTool DiffTool ParseTool FormatTool UtcZTool".split()
 )
 
 REFUSAL = (
