@@ -20,9 +20,15 @@ def layer_of(name):
     return LAYERS.index(name.replace("/", ".").split(".")[0])
 
 
+def is_for_type_checkers(node):
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+
+
 def imports_of(name):
     package = ".".join(["top", *name.split("/")[:-1]])
-    for node in ast.walk(ast.parse(MODULES[name].read_text("utf-8"))):
+    tree = ast.parse(MODULES[name].read_text("utf-8"))
+    tree.body = [node for node in tree.body if not is_for_type_checkers(node)]
+    for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.level:
             module = resolve_name("." * node.level + (node.module or ""), package)
             yield from (f"{module}.{alias.name}".removeprefix("top.") for alias in node.names)
@@ -68,3 +74,8 @@ def test_tools_and_threads_do_not_import_recovery():
         if i.startswith("_recovery")
     }
     assert users == {"_recovery", "_agent"}
+
+
+def test_tools_and_threads_do_not_import_the_adapter():
+    outer = [name for name in MODULES if name.startswith(("_tools/", "_threads/"))]
+    assert [name for name in outer if "adapter.py" in map(module_of, imports_of(name))] == []

@@ -11,7 +11,7 @@ import json
 from collections.abc import Awaitable, Callable, Iterable
 from importlib.metadata import version
 from types import FunctionType, MethodType, SimpleNamespace
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import meshagent.tools.storage
 from meshagent.api import RoomException
@@ -24,6 +24,9 @@ from ._base.measure import Budget
 from ._base.typed_base import AnyToolAdapter
 from ._core.options import of_stocks_defaults
 from ._core.turn import current_turn
+
+if TYPE_CHECKING:
+    from ._agent.runner import TurnRunner
 
 ADAPTER_METHODS = (
     "_client_tool_search_output",
@@ -58,28 +61,7 @@ def require(owner: object, names: Iterable[str]) -> None:
             )
 
 
-class Runner(Protocol):
-    """What runs a turn, and is told what stock's loop of requests is doing."""
-
-    def starting_request(self) -> None: ...
-
-    def answered(self) -> None: ...
-
-    def failed_without_reason(self) -> None: ...
-
-    def error_for(self, body: Any) -> Exception:
-        """Makes the error that an event or a failed response reports."""
-
-    def check_event(self, event: dict[str, Any]) -> None:
-        """Raises if a websocket's event must end the turn, even though stock may pass over it."""
-
-    def may_stock_retry(self, error: Exception) -> bool: ...
-
-    async def search_tools(self, search: Callable[[list[Any]], Awaitable[Any]]) -> dict[str, Any]:
-        """Runs a search among the host's toolkits, and gives its output."""
-
-
-def _runner() -> Runner | None:
+def _runner() -> "TurnRunner | None":
     turn = current_turn.get()
     return turn.runner if turn else None
 

@@ -298,7 +298,7 @@ async def test_a_tool_that_has_changed_runs_as_in_stock(api, tools, call, monkey
 
 def test_whole_results_survives_the_rebuild():
     llm = OpenAIResponsesAdapter(whole_results=False)
-    assert llm.with_runtime_api_key(api_key="k")._whole_results is False
+    assert llm.with_runtime_api_key(api_key="k")._tool_settings.whole_results is False
 
 
 @pytest.mark.parametrize("tool", ["grep_file", "web_grep"])

@@ -4,7 +4,7 @@ import copy
 import functools
 from typing import Any, Self, cast
 
-from meshagent.agents.adapter import LLMAdapter, ToolResponseAdapter
+from meshagent.agents.adapter import LLMAdapter
 from meshagent.agents.chat import ChatBot as StockChatBot
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api import Participant, RoomClient
@@ -13,7 +13,6 @@ from meshagent.tools import Toolkit
 
 from .. import _private
 from .._base.typed_base import AnyToolAdapter
-from .._core.options import check_limit, check_switch
 from .._core.storage import ConversationStore
 from .._core.turn import Conversation, Turn, conversations
 from .._recovery.stops import watching_for_stops
@@ -25,6 +24,7 @@ from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..store import OutputStore
 from .other_adapters import with_budget
 from .runner import TurnRunner, current_runner
+from .settings import Settings, check_tool_adapter
 
 # For every tool adapter in the process that has no store of its own.
 LENT_STORE = OutputStore(max_bytes=64 * 1024 * 1024)
@@ -41,12 +41,8 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
     out is not kept.
     """
 
-    # A stock adapter that is made one of ours never runs `__init__`, and so has these.
-    _tool_adapter: AnyToolAdapter | None = None
-    _max_tool_images: int | None = None
-    _max_tool_text: int | None = None
-    _whole_results = True
-    _read_back = True
+    # A stock adapter that is made one of ours never runs `__init__`, and so has the defaults.
+    _tool_settings = Settings()
 
     def __init__(
         self,
@@ -58,31 +54,18 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         read_back: bool = True,
         **kwargs: Any,
     ) -> None:
-        _check(tool_adapter)
-        if max_tool_images is not None:
-            check_limit("max_tool_images", max_tool_images)
-        if max_tool_text is not None:
-            check_limit("max_tool_text", max_tool_text)
-        check_switch("whole_results", whole_results)
-        check_switch("read_back", read_back)
+        _require_stocks_methods()
+        if tool_adapter is None:  # The CLI may have chosen one before this constructor ran.
+            tool_adapter = self._tool_settings.tool_adapter
+        settings = Settings(tool_adapter, max_tool_images, max_tool_text, whole_results, read_back)
         super().__init__(*args, **kwargs)
         _private.require(self, _private.ADAPTER_ATTRIBUTES)
-        self._max_tool_images = max_tool_images
-        self._max_tool_text = max_tool_text
-        self._whole_results = whole_results
-        self._read_back = read_back
-        if tool_adapter is not None:
-            self._tool_adapter = tool_adapter
+        self._tool_settings = settings
 
     def with_runtime_api_key(self, *, api_key: str | None) -> Self:
         # Stock rebuilds the adapter from its own arguments alone.
         rebuilt = cast(Self, super().with_runtime_api_key(api_key=api_key))
-        if rebuilt is not self:
-            rebuilt._tool_adapter = self._tool_adapter
-            rebuilt._max_tool_images = self._max_tool_images
-            rebuilt._max_tool_text = self._max_tool_text
-            rebuilt._whole_results = self._whole_results
-            rebuilt._read_back = self._read_back
+        rebuilt._tool_settings = self._tool_settings
         return rebuilt
 
     async def create_response(
@@ -99,7 +82,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         if not toolkits and options.get("output_schema") is not None:
             turn.store = None  # such a request, to name a thread say, has nothing to read
         runner.toolkits = TurnToolkits(
-            turn, runner.raised, toolkits, whole_results=self._whole_results
+            turn, runner.raised, toolkits, whole_results=self._tool_settings.whole_results
         )
         handler = options.get("event_handler")
         if handler is not None:
@@ -160,7 +143,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         # Not a new id, or each restore would put another copy of every text in the store.
         context.id = f"thread:{getattr(messages[0], 'thread_id', '') if messages else ''}"
         turn = self._turn_in(context, Conversation(earlier_ids=(context.id,))).for_replay()
-        prunes = self._max_tool_text is not None
+        prunes = self._tool_settings.max_tool_text is not None
         return await restore(messages, turn, lambda converted: project(messages=converted), prunes)
 
     def restore_context_messages(
@@ -171,30 +154,30 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
             conversations[context] = messages.conversation
 
     def _choose_tool_adapter(self) -> AnyToolAdapter:
-        if self._tool_adapter is None:
-            budget = _private.budget_of(self)
+        chosen, budget = self._tool_settings.tool_adapter, _private.budget_of(self)
+        if chosen is None:
             return Adapter(max_tool_call_length=budget.length, max_tool_call_lines=budget.lines)
-        return with_budget(self._tool_adapter, _private.budget_of(self))
+        return with_budget(chosen, budget)
 
     def _turn_in(self, context: AgentSessionContext, conversation: Conversation) -> Turn:
         """Makes a turn, with a store if the model will be able to read from it."""
         adapter = _private.tool_adapter_of(self)
         capabilities = getattr(self, "capabilities", None)  # MeshAgent 0.50 has none
         has_functions = capabilities is None or capabilities.supports_tool_type("function")
+        own = adapter if isinstance(adapter, Adapter) else None
         store = None
-        if isinstance(adapter, Adapter) and self._read_back and has_functions:
-            texts = LENT_STORE if adapter.store is None else adapter.store
+        if own is not None and self._tool_settings.read_back and has_functions:
+            texts = LENT_STORE if own.store is None else own.store
             store = ConversationStore(texts, context.id, conversation.earlier_ids)
-        return Turn(adapter, context, conversation, _private.budget_of(self), store)
+        return Turn(adapter, own, context, conversation, _private.budget_of(self), store)
 
     def _new_runner(self, context: AgentSessionContext, room: Any, model: str | None) -> TurnRunner:
         turn = self._turn_in(context, conversations.setdefault(context, Conversation()))
         turn.room = room
         return TurnRunner(
             turn,
+            self._tool_settings,
             model=f"{self.provider_name()} {model or self.default_model()}",
-            max_images=self._max_tool_images,
-            max_text=self._max_tool_text,
             pause=functools.partial(_private.pause_before_retry, self),
         )
 
@@ -209,7 +192,8 @@ class ChatBot(StockChatBot):
         tool_adapter: AnyToolAdapter | None = None,
         **kwargs: Any,
     ) -> None:
-        _check(tool_adapter)
+        _require_stocks_methods()
+        check_tool_adapter(tool_adapter)
         self._chosen_tool_adapter = tool_adapter
         super().__init__(llm_adapter=_adopt(llm_adapter, tool_adapter), **kwargs)
         _private.require(self, _private.BOT_ATTRIBUTES)
@@ -222,11 +206,12 @@ class ChatBot(StockChatBot):
 
 def install_as_default(tool_adapter: AnyToolAdapter | None) -> None:
     """Makes every Responses adapter that this process builds one of ours. For the CLI alone."""
-    _check(tool_adapter)
+    _require_stocks_methods()
+    settings = Settings(tool_adapter)
 
     def new(cls: type[StockAdapter], *args: Any, **kwargs: Any) -> StockAdapter:
         adapter = object.__new__(_upgraded(cast(type, cls)))
-        adapter._tool_adapter = tool_adapter
+        adapter._tool_settings = settings
         return adapter
 
     # The CLI imports the class by name in many modules, and Grok's derives from it.
@@ -273,7 +258,5 @@ def _upgraded(cls: type[StockAdapter]) -> type[OpenAIResponsesAdapter]:
     return type(cls.__name__, (cls, OpenAIResponsesAdapter), {"__module__": cls.__module__})
 
 
-def _check(tool_adapter: object) -> None:
+def _require_stocks_methods() -> None:
     _private.require(StockAdapter, _private.ADAPTER_METHODS)
-    if tool_adapter is not None and not isinstance(tool_adapter, ToolResponseAdapter):
-        raise TypeError(f"tool_adapter must be a ToolResponseAdapter instance: {tool_adapter!r}")

@@ -24,6 +24,7 @@ from .._recovery.stops import raise_if_stopped
 from .._threads.events import Events
 from .._tools.raised import RaisedErrors
 from .._tools.toolkits import TurnToolkits
+from .settings import Settings
 
 # Waits before the retry with this number, or returns False if there are to be no more.
 type Pause = Callable[[Exception, int], Awaitable[bool]]
@@ -32,9 +33,7 @@ type Pause = Callable[[Exception, int], Awaitable[bool]]
 class TurnRunner:
     """Runs a `Turn`, which holds what conversions need to know. This holds the requests' state."""
 
-    def __init__(
-        self, turn: Turn, *, model: str, max_images: int | None, max_text: int | None, pause: Pause
-    ) -> None:
+    def __init__(self, turn: Turn, settings: Settings, *, model: str, pause: Pause) -> None:
         self.turn = turn
         turn.runner = self
         turn.limits = turn.conversation.limits.get(model, LearnedLimits())
@@ -43,8 +42,7 @@ class TurnRunner:
         self.raised = RaisedErrors(turn, self.emit)
         self._recovery = Recovery(turn, self.emit)
         self._model = model
-        self._max_images = max_images
-        self._max_text = max_text
+        self._settings = settings
         self._pause = pause
         # The history with the calls that have run in a response which has not ended yet.
         self._finished: list[Any] | None = None
@@ -85,7 +83,9 @@ class TurnRunner:
     async def before_request(self) -> None:
         self._finished = None
         await self._after_tool()
-        await self._recovery.keep_limits(self._max_images, self._max_text)
+        await self._recovery.keep_limits(
+            self._settings.max_tool_images, self._settings.max_tool_text
+        )
         self._look_for_handles()
 
     def steering(self, steer: SteeringCallback | None) -> SteeringCallback:
@@ -129,12 +129,15 @@ class TurnRunner:
         self._if_unanswered = failure(None)
 
     def error_for(self, body: Any) -> Exception:
+        """Makes the error that an event or a failed response reports."""
         return failure(body)
 
     def check_event(self, event: dict[str, Any]) -> None:
+        """Raises if a websocket's event must end the turn, though stock may pass over it."""
         raise_if_stopped(event)
 
     async def search_tools(self, search: Callable[[list[Any]], Awaitable[Any]]) -> dict[str, Any]:
+        """Runs a search among the host's toolkits, and gives its output."""
         assert self.toolkits is not None  # a compaction makes no search
         output, found = await search(self.toolkits.of_the_host())
         self.toolkits.load(found)
@@ -203,5 +206,4 @@ class TurnRunner:
 def current_runner(context: AgentSessionContext | None = None) -> TurnRunner | None:
     """Gives the runner of this task's turn; with a context, only if the turn is that context's."""
     turn = current_turn.get()
-    runner: TurnRunner | None = turn.runner if turn and context in (None, turn.context) else None
-    return runner
+    return turn.runner if turn and context in (None, turn.context) else None

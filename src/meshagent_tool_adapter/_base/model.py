@@ -12,6 +12,7 @@ from .wire import MAX_ATTACHED_BYTES, MAX_ATTACHMENTS, MAX_TEXT_LENGTH, Attachme
 type Part = str | TextContent | Attachment  # from `format_file`; a str is a note
 
 UNLIMITED = Budget(MAX_TEXT_LENGTH, MAX_TEXT_LENGTH)  # as much as the API takes
+WITHHELD = "Error: the tool's result could not be converted"
 BYTE_ORDER_MARK = "\ufeff"
 WEB_PAGE = "web page"  # the hint of a page's Markdown
 CODE_FILES = frozenset(  # the hints of source code

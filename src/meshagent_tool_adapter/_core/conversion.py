@@ -1,24 +1,27 @@
 """What the conversion of one result needs, and what it has done so far."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api.messaging import Content
 
 from .._base.measure import Budget
 from .._base.model import UNLIMITED, Options, ReadBack, Whole, WholeText
-from .._base.wire import Attachment, attached_bytes
+from .._base.wire import Attachment, attached_bytes, function_call
 from .._secrets.keys import SecretKeys
 from . import options
 from .storage import ConversationStore
 from .turn import Turn, turn_of
 
+if TYPE_CHECKING:
+    from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
+
 
 @dataclass
 class Conversion:
-    adapter: Any  # whose hooks it calls
+    adapter: "Adapter"  # whose hooks it calls
     options: Options
     tool_call: Any = None
     context: AgentSessionContext | None = None
@@ -51,7 +54,7 @@ class Conversion:
 
 
 def new_conversion(
-    adapter: Any,
+    adapter: "Adapter",
     tool_call: Any,
     context: AgentSessionContext | None,
     result: Content | None = None,
@@ -59,7 +62,7 @@ def new_conversion(
 ) -> Conversion:
     """Prepares a conversion for the model. `default` holds where the host has set no limit."""
     turn = turn_of(adapter, context)
-    conversion = _conversion_in(turn, adapter, tool_call, default)
+    conversion = _with_options(turn, adapter, tool_call, default)
     conversion.context = context
     if turn:
         conversion.store = turn.store
@@ -82,16 +85,27 @@ def new_conversion(
     return conversion
 
 
-def conversion_for_host(adapter: Any) -> Conversion:
+def conversion_in_turn(
+    turn: Turn,
+    call: Mapping[str, Any],
+    result: Content | None = None,
+    default: Budget | None = None,
+) -> Conversion:
+    """Prepares a conversion that MeshAgent does not ask for. The turn's adapter must be ours."""
+    assert turn.own_adapter is not None
+    return new_conversion(turn.own_adapter, function_call(call), turn.context, result, default)
+
+
+def conversion_for_host(adapter: "Adapter") -> Conversion:
     """Prepares a conversion that the host asked for, which stores nothing."""
-    conversion = _conversion_in(turn_of(adapter, None), adapter, None, None)
+    conversion = _with_options(turn_of(adapter, None), adapter, None, None)
     conversion.turn = None
     conversion.for_model = False
     return conversion
 
 
-def _conversion_in(
-    turn: Turn | None, adapter: Any, tool_call: Any, default: Budget | None
+def _with_options(
+    turn: Turn | None, adapter: "Adapter", tool_call: Any, default: Budget | None
 ) -> Conversion:
     found = options.options_for(adapter, tool_call, turn, default)
     return Conversion(adapter, found, tool_call, turn=turn, keys=options.secret_keys_of(adapter))

@@ -1,7 +1,7 @@
 """Takes chunks through `redact` and the format hooks. Their texts are still whole afterwards."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from meshagent.api.messaging import Content
 
@@ -42,7 +42,7 @@ async def redact_and_format(
 async def format_chunk(conversion: Conversion, chunk: Content) -> Text:
     """Gives one chunk's whole text, through `to_plain_text` and the chunk's formatter."""
     # A host's own call has been through its override of `to_plain_text` already.
-    hook = conversion.adapter.to_plain_text
+    hook: Callable[..., Awaitable[str]] = conversion.adapter.to_plain_text
     if not conversion.for_model:
         hook = conversion.adapter._format_by_type
     conversion.holds_an_error |= isinstance(chunk, ErrorChunk)

@@ -7,18 +7,19 @@ variable. A task copies that variable, so its value is switched off when the hoo
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from meshagent.api.messaging import Content
 
 from .._base import workers
-from .._base.model import logger
+from .._base.model import WITHHELD, logger
 from .._json.write import Serialized, write_async
 from ..chunks import JsonChunk
 from .conversion import Conversion, conversion_for_host
 from .redact import Redactor
 
-WITHHELD = "Error: the tool's result could not be converted"
+if TYPE_CHECKING:
+    from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 
 
 @dataclass
@@ -50,7 +51,7 @@ def current_tool_call() -> Any:
     return scope.conversion.tool_call if scope and scope.is_open else None
 
 
-def scope_of(adapter: object) -> Scope:
+def scope_of(adapter: "Adapter") -> Scope:
     """Gives the scope of this adapter's running hook, or a new one if the host has called it."""
     scope = _scope.get()
     if scope and scope.is_open and scope.conversion.adapter is adapter:

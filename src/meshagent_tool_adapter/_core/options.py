@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH, DEFAULT_MAX_TOOL_CALL_LINES
 
@@ -13,6 +13,9 @@ from .._base.model import Options
 from .._base.wire import MAX_TEXT_LENGTH, field_of
 from .._secrets.keys import SecretKeys, named
 from .turn import Turn
+
+if TYPE_CHECKING:
+    from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 
 LIMITS = ("max_tool_call_length", "max_tool_call_lines", "max_image_patches", "max_image_tiles")
 SWITCHES = ("supports_images", "supports_files", "unwrap_mcp", "check_writes", "prune")
@@ -49,7 +52,7 @@ def check_switch(name: str, value: object) -> None:
         raise TypeError(f"{name} must be True or False, not {value!r}")
 
 
-def check_all(adapter: Any) -> None:
+def check_all(adapter: "Adapter") -> None:
     """Checks the options that a tool adapter was constructed with."""
     check_size("max_image_patches", adapter.max_image_patches)
     check_limit("max_image_tiles", adapter.max_image_tiles)
@@ -96,7 +99,7 @@ def checked_per_tool(per_tool: PerTool | None) -> dict[str, dict[str, Any]]:
     return result
 
 
-def secret_keys_of(adapter: Any) -> SecretKeys | None:
+def secret_keys_of(adapter: "Adapter") -> SecretKeys | None:
     """Reads `secret_keys` anew for each call, since a host may assign it at any time."""
     keys = adapter.secret_keys
     if not keys:
@@ -106,8 +109,10 @@ def secret_keys_of(adapter: Any) -> SecretKeys | None:
     return named(checked_keys(keys))
 
 
-def is_hiding(adapter: Any) -> bool:
+def is_hiding(adapter: "Adapter | None") -> bool:
     """Whether the host hides anything, by `secret_keys` or by a `redact` of its own."""
+    if adapter is None:
+        return False
     home = getattr(adapter.redact, "__globals__", {}).get("__name__")
     return bool(adapter.secret_keys) or home != "meshagent_tool_adapter.adapter"
 
@@ -128,7 +133,7 @@ def inherited(own: Budget, lent: Budget) -> Budget:
 
 
 def options_for(
-    adapter: Any, tool_call: Any, turn: Turn | None, default: Budget | None = None
+    adapter: "Adapter", tool_call: Any, turn: Turn | None, default: Budget | None = None
 ) -> Options:
     """Works out the options for one call. `default` holds where the host has set no limit."""
     length, lines, *others = _ATTRIBUTES(adapter)

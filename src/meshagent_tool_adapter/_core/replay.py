@@ -5,9 +5,8 @@ from typing import Any
 
 from meshagent.api.messaging import Content
 
-from .._base.model import logger
+from .._base.model import WITHHELD, logger
 from .._base.wire import function_call
-from .hooks import WITHHELD
 from .turn import Turn, during
 
 

@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from meshagent.agents.context import AgentSessionContext
@@ -16,6 +16,10 @@ from .._base.typed_base import AnyToolAdapter
 from .._base.wire import Item
 from .pieces import Text
 from .storage import ConversationStore
+
+if TYPE_CHECKING:
+    from .._agent.runner import TurnRunner
+    from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 
 ROOM_FOR_NOTES = 1024  # bytes; they come on top of the budget, and a server counts them
 
@@ -91,6 +95,7 @@ class Turn:
     """One call of the LLM adapter, from the user's message to the model's answer."""
 
     tool_adapter: AnyToolAdapter
+    own_adapter: "Adapter | None"  # the same object, if it is one of ours
     context: AgentSessionContext
     conversation: Conversation
     budget: Budget  # the LLM adapter's, for each limit that the tool adapter left unset
@@ -98,7 +103,7 @@ class Turn:
     room: RoomClient | None = None
     limits: LearnedLimits = field(default_factory=LearnedLimits)
     source: ResultSource = "tool"
-    runner: Any = None  # the `TurnRunner` that sends the turn's requests; a replay has none
+    runner: "TurnRunner | None" = None  # It sends the turn's requests. A replay has none.
     is_in_tool: bool = False  # a tool is running, so any event is that tool's own
     converted: dict[str, ConvertedOutput] = field(default_factory=dict)  # by the call's id
     summary: str | None = None  # of the newest result
@@ -106,8 +111,9 @@ class Turn:
 
     def for_replay(self, source: ResultSource = "replayed") -> "Turn":
         """Makes a turn in which to convert one result that does not come straight from a tool."""
-        shared = self.tool_adapter, self.context, self.conversation, self.budget, self.store
-        return Turn(*shared, self.room, self.limits, source)
+        return replace(
+            self, source=source, runner=None, is_in_tool=False, converted={}, summary=None, marks={}
+        )
 
 
 # MeshAgent calls the tool adapter with no room for the turn, and one adapter may serve several at

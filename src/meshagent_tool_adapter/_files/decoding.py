@@ -4,8 +4,6 @@ import codecs
 import re
 from typing import NamedTuple
 
-import webencodings
-
 from .._tables.table import counted
 
 SAMPLE = 4096  # bytes
@@ -45,7 +43,7 @@ def decode(data: bytes, charset: str | None, claimed: str) -> Decoded | None:
     """Gives a file's text, with any bad bytes replaced; None for a binary file."""
     whole_length = len(data)
     data = _HOLE.sub(b"", data, count=1)
-    stated = None if data.startswith(_MARKS) else codec_for(charset or "")
+    stated = codec_for(charset) if charset and not data.startswith(_MARKS) else None
     encoding, is_guess = (stated, False) if stated else _detected(data)
     # Some encoding fits any bytes, so a guess is not believed against the label.
     claims_media = claimed.startswith(_MEDIA) and claimed != "image/svg+xml"
@@ -82,6 +80,8 @@ def _is_binary(start: bytes, encoding: str, claimed: str) -> bool:
 
 def codec_for(label: str) -> str | None:
     """Gives the codec that browsers read a `charset` as; None if it names no encoding of text."""
+    import webencodings
+
     in_python = _pythons_name(label)
     if in_python == "ascii":  # What says ASCII and is not is as often UTF-8.
         return None

@@ -20,7 +20,6 @@ from .._core.history import call_of, calls_answered, outputs_in, tool_parts
 from .._core.log import MAX_PARTS
 from .._core.options import options_for
 from .._core.turn import LearnedLimits, Turn
-from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .giving_way import surplus_text
 from .ladder import ladder
 from .limits import over, surplus_images
@@ -165,8 +164,8 @@ class Recovery:
 
     def _kept_outputs(self) -> set[int]:
         """Finds the outputs of the tools that the host has exempted from pruning."""
-        adapter = self._turn.tool_adapter
-        if not isinstance(adapter, Adapter):
+        adapter = self._turn.own_adapter
+        if adapter is None:
             return set()
 
         @functools.cache

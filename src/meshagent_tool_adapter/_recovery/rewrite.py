@@ -4,6 +4,7 @@ from typing import Any
 
 from .._base import workers
 from .._base.digest import handle_for
+from .._base.typed_base import AnyToolAdapter
 from .._base.wire import file_in, noun_for, text_part, with_caller
 from .._core.conversion import new_conversion
 from .._core.history import (
@@ -40,14 +41,9 @@ class Rewriter:
         self._turn = turn.for_replay()
         # A store that hangs would otherwise be waited for at each output.
         self._turn.store = turn.store and turn.store.until_it_fails()
-        adapter = turn.tool_adapter
-        if not isinstance(adapter, Adapter):  # another adapter would attach the same file again
-            try:
-                length, lines = adapter.max_tool_call_length, adapter.max_tool_call_lines
-                adapter = Adapter(max_tool_call_length=length, max_tool_call_lines=lines)
-            except (AttributeError, TypeError):  # that adapter never called MeshAgent's constructor
-                adapter = Adapter()
-        self._adapter = adapter
+        # An adapter that is not ours would attach the same file again.
+        self._adapter = turn.own_adapter or _ours_like(turn.tool_adapter)
+        self._turn.tool_adapter = self._turn.own_adapter = self._adapter
 
     async def apply(self, messages: list[Any], repair: Repair, why: str) -> list[Any]:
         """Makes a repaired history. The items of the given one are not changed."""
@@ -136,7 +132,7 @@ class Rewriter:
             # Pictures of the file's pages would add to what must shrink.
             limits = limits._replace(images=0)
         turn = self._turn.for_replay()
-        turn.tool_adapter, turn.limits = self._adapter, limits
+        turn.limits = limits
         file = FileChunk(name=name, mime_type=label, data=data)
         output = await replay(turn, call, file)
         parts = parts_of({"output": output}) if output else []
@@ -171,6 +167,15 @@ class Rewriter:
         handle = await workers.by_size(len(text), handle_for, text)
         is_stored = await store.put({handle: text})
         return handle if is_stored else None
+
+
+def _ours_like(adapter: AnyToolAdapter) -> Adapter:
+    """Makes one of our adapters with the limits of another."""
+    try:
+        length, lines = adapter.max_tool_call_length, adapter.max_tool_call_lines
+        return Adapter(max_tool_call_length=length, max_tool_call_lines=lines)
+    except (AttributeError, TypeError):  # That adapter never called MeshAgent's constructor.
+        return Adapter()
 
 
 def _respelled(parts: Parts) -> Parts:

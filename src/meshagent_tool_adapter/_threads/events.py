@@ -12,13 +12,12 @@ from typing import Any
 from .._base import wire, workers
 from .._base.measure import sendable
 from .._core import hooks
-from .._core.conversion import Conversion, new_conversion
+from .._core.conversion import Conversion, conversion_in_turn
 from .._core.history import MEDIA, is_tool_output, parts_of, without_mentions
 from .._core.options import is_hiding
 from .._core.turn import ConvertedOutput, Turn
 from .._json.parse import container_in
 from .._json.write import serialize_async, write
-from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .hiding import Event, live_output
 from .marks import CONVERTED_IN, SENT
 
@@ -37,7 +36,7 @@ class Events:
     def __init__(self, handler: Callable[[Event], None], turn: Turn) -> None:
         self.hosts_handler = handler
         self._turn = turn
-        self._is_hiding = isinstance(turn.tool_adapter, Adapter) and is_hiding(turn.tool_adapter)
+        self._is_hiding = is_hiding(turn.own_adapter)
         self._held: deque[Event] = deque()
         self._live: list[Event] = []  # under hiding; half a text cannot be redacted safely
         self._item: dict[str, Any] = {}  # of the newest call; MeshAgent runs one at a time
@@ -142,8 +141,7 @@ class Events:
 
     def _conversion(self) -> Conversion:
         name = self._item.get("name") or wire.type_of(self._item).removesuffix("_call")
-        tool_call = wire.function_call(self._item | {"name": name})
-        return new_conversion(self._turn.tool_adapter, tool_call, self._turn.context)
+        return conversion_in_turn(self._turn, self._item | {"name": name})
 
     async def _storable(self, value: object) -> object:
         """Gives a value without secrets, and without what would kill the thread's writer."""

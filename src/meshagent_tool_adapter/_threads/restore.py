@@ -18,7 +18,6 @@ from .._cutters.notices import OFFERS_A_HANDLE, QUERY_TOOL, READ_TOOL
 from .._json.parse import parse
 from .._json.write import write
 from .._tools import native
-from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import EmptyChunk, ErrorChunk, JsonChunk, TextChunk
 from .marks import CONVERTED_IN, SENT
 from .migration import earlier_placeholders
@@ -113,7 +112,7 @@ class _Restorer:
         if call_id in self._failed_patches:
             item["status"] = "failed"
         call = self._raw_native_calls.get(call_id)
-        if not call or not isinstance(self._turn.tool_adapter, Adapter):
+        if not call or self._turn.own_adapter is None:
             return item
         with during(self._turn):
             return await native.convert(self._turn, call, item, _limit_of(call, item))

@@ -9,14 +9,13 @@ from meshagent.openai.tools.responses_adapter import OpenAIResponsesTool
 from meshagent.tools import ToolContext, Toolkit
 
 from .._base import wire
-from .._base.model import UNLIMITED, logger
+from .._base.model import UNLIMITED, WITHHELD, logger
 from .._core import log
 from .._core.assemble import assemble
 from .._core.budget import Share, shares_of
-from .._core.conversion import Conversion, new_conversion
+from .._core.conversion import Conversion, conversion_in_turn
 from .._core.fitting import fit
 from .._core.formatting import redact_and_format
-from .._core.hooks import WITHHELD
 from .._core.reporting import summarize_and_log
 from .._core.turn import Turn
 from .._json.write import write
@@ -37,9 +36,7 @@ async def convert(
     # Stock sends all that a shell's limit lets through, so our default budget must not cut it.
     default = UNLIMITED if shell_limit else None
     try:
-        conversion = new_conversion(
-            turn.tool_adapter, wire.function_call(tool_call), turn.context, None, default
-        )
+        conversion = conversion_in_turn(turn, tool_call, default=default)
         return await _converted(conversion, item, shell_limit or UNLIMITED.length)
     except Exception:  # a hook raised, so nothing of the output is known to be safe to send
         logger.exception("the tool adapter failed on an output of %s", tool_call["name"])

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 
 from meshagent.api import RoomException
 
-from .._base.wire import FUNCTION_OUTPUT, function_call, type_of, with_caller
+from .._base.wire import FUNCTION_OUTPUT, type_of, with_caller
 from .._core import hooks, log
-from .._core.conversion import new_conversion
+from .._core.conversion import conversion_in_turn
 from .._core.history import call_of
 from .._core.options import is_hiding
 from .._core.replay import replay
 from .._core.turn import ConvertedOutput, Turn
-from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import ErrorChunk
 
 _FAILED = "unable to complete tool call"
@@ -62,10 +61,9 @@ class RaisedErrors:
 
     def _redacted(self, error: Exception, call: dict[str, Any]) -> Exception:
         """Gives an exception that holds no secret; the same one if the host hides nothing."""
-        adapter = self._turn.tool_adapter
-        if not isinstance(adapter, Adapter) or not is_hiding(adapter):
+        if not is_hiding(self._turn.own_adapter):
             return error
-        conversion = new_conversion(adapter, function_call(call), self._context)
+        conversion = conversion_in_turn(self._turn, call)
         message = hooks.redact_value(conversion, str(error))
         # MeshAgent logs a RoomException only for debugging.
         kind = RoomException if isinstance(error, RoomException) else Exception
@@ -135,7 +133,7 @@ def _described(error: Exception) -> str:
 async def _summary(turn: Turn, error: ErrorChunk) -> str:
     """Gives what the log says of the error. Our own adapter made that as it converted it."""
     summary = turn.summary
-    if not isinstance(turn.tool_adapter, Adapter):
+    if turn.own_adapter is None:
         with contextlib.suppress(Exception):
             summary = await turn.tool_adapter.to_plain_text(response=error)
     # Without one, an override has raised, and unredacted text is not logged.

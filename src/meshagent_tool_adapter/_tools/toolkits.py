@@ -7,7 +7,6 @@ from meshagent.tools import ToolContext, Toolkit
 
 from .._core.turn import Turn
 from .._cutters.notices import QUERY_TOOL, READ_TOOL
-from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from .native import NativeRelay
 from .own import with_whole_result
 from .raised import RaisedErrors
@@ -31,8 +30,7 @@ class TurnToolkits:
         self._loaded: list[Toolkit] = []  # by a tool search
         # By the names that the host has taken. Made once, since MeshAgent builds a model for each.
         self._read_back: dict[frozenset[str], Toolkit] = {}
-        self._is_ours = isinstance(turn.tool_adapter, Adapter)
-        self._whole_results = whole_results and self._is_ours
+        self._whole_results = whole_results and turn.own_adapter is not None
         # MeshAgent gives a native call to the first tool that has a handler for it. It also gives
         # a `tool_choice` to the first toolkit of its name, so this one has a name of ours.
         relay = NativeRelay(self.of_the_host, turn, raised, whole_results=self._whole_results)
@@ -41,7 +39,7 @@ class TurnToolkits:
 
     def __iter__(self) -> Iterator[Any]:
         turn = self._turn
-        if self._is_ours:
+        if turn.own_adapter is not None:
             yield self._relay
         for toolkit in self.of_the_host():
             yield _Watched(toolkit, turn, self._raised, self._whole_results)
@@ -65,7 +63,8 @@ class TurnToolkits:
 
     def _offers_read_back(self) -> bool:
         """With a lent store, the tools come only with the first handle."""
-        has_own_store = getattr(self._turn.tool_adapter, "store", None) is not None
+        adapter = self._turn.own_adapter
+        has_own_store = adapter is not None and adapter.store is not None
         return has_own_store or self._turn.conversation.has_handle
 
     def of_the_host(self) -> list[Toolkit]:

@@ -17,7 +17,6 @@ from .._core.options import options_for
 from .._core.turn import Conversation, Turn
 from .._cutters.notices import MARKER
 from .._json.parse import container_in
-from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import ErrorChunk
 
 # MeshAgent's tools that only read, by their classes' names.
@@ -53,9 +52,9 @@ async def refusal_of(
     """Gives the error that is to answer a call to a tool, or None if the call may run."""
     conversation = turn.conversation
     known = conversation.placeholders | conversation.notes
-    if not known or not isinstance(turn.tool_adapter, Adapter) or _only_reads(tool):
+    if not known or turn.own_adapter is None or _only_reads(tool):
         return None
-    if not options_for(turn.tool_adapter, function_call(call), turn).check_writes:
+    if not options_for(turn.own_adapter, function_call(call), turn).check_writes:
         return None
     text = "\n".join(_strings_in(arguments))
     found = await _placeholder_in(text, conversation, turn.context.messages)

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from ..._base import workers
 from ..._base.model import HintedText, Note, Paging, ToolLimit, WholeText
-from ..._base.wire import function_call
 from ..._core import hooks
-from ..._core.conversion import Conversion, new_conversion
+from ..._core.conversion import Conversion, conversion_in_turn
 from ..._core.formatting import parts_of_file
 from ..._core.turn import current_turn
 from ..._core.unpack import as_text
@@ -82,9 +81,7 @@ def _conversion_for(tool: str, result: WholeText | FileChunk) -> Conversion:
     """Prepares a conversion of a tool's result in the running turn, in which a file is text."""
     turn = current_turn.get()
     assert turn is not None  # only a turn puts our `execute` in the place of MeshAgent's
-    conversion = new_conversion(
-        turn.tool_adapter, function_call({"name": tool}), turn.context, result
-    )
+    conversion = conversion_in_turn(turn, {"name": tool}, result)
     conversion.options = conversion.options.without_files("only text can be searched")
     return conversion
 

@@ -10,8 +10,7 @@ from meshagent.tools import FunctionTool, ToolContext, Toolkit
 from ..._base import workers
 from ..._base.measure import Budget
 from ..._base.model import ReadBack
-from ..._base.wire import function_call
-from ..._core.options import options_for
+from ..._core.conversion import conversion_in_turn
 from ..._core.placeholders import markers_in
 from ..._core.storage import ConversationStore
 from ..._core.turn import Turn
@@ -79,9 +78,7 @@ class _StoreTool(FunctionTool, OpenAIResponsesTool):
 
     @property
     def budget(self) -> Budget:
-        return options_for(
-            self.turn.tool_adapter, function_call({"name": self.NAME}), self.turn
-        ).budget
+        return conversion_in_turn(self.turn, {"name": self.NAME}).options.budget
 
 
 class _Read(_StoreTool):
