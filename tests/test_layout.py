@@ -10,8 +10,8 @@ from processes import ROOT
 
 PACKAGE = ROOT / "src" / "meshagent_tool_adapter"
 LAYERS = (
-    "chunks store _base _json _tables _secrets _cutters _files _core adapter "
-    "_private _recovery _tools _threads _agent __init__"
+    "chunks store _base _json _tables _secrets _cutters _files _redaction _mcp _pieces "
+    "_conversation _core adapter _private _recovery _tools _threads _agent __init__"
 ).split()
 MODULES = {str(path.relative_to(PACKAGE)): path for path in sorted(PACKAGE.rglob("*.py"))}
 

@@ -22,8 +22,8 @@ from openai import APIError
 from ._base import wire
 from ._base.measure import Budget
 from ._base.typed_base import AnyToolAdapter
+from ._conversation.turn import current_turn
 from ._core.options import of_stocks_defaults
-from ._core.turn import current_turn
 
 if TYPE_CHECKING:
     from ._agent.runner import TurnRunner

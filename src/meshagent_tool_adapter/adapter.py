@@ -11,6 +11,7 @@ from meshagent.api import RoomClient
 from meshagent.api.messaging import Content
 
 from . import _files
+from ._base.counting import counted
 from ._base.model import Part
 from ._base.typed_base import ToolResponseAdapter
 from ._base.wire import text_of
@@ -22,7 +23,6 @@ from ._core.formatting import redact_and_format
 from ._core.reporting import summarize, summarize_and_log
 from ._core.unpack import as_chunk, as_text, raw_outputs, unpack
 from ._json.write import serialize_async, write_async
-from ._tables.table import counted
 from .chunks import (
     EmptyChunk,
     ErrorChunk,

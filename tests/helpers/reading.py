@@ -5,7 +5,7 @@ import re
 from meshagent.agents.context import AgentSessionContext
 
 from meshagent_tool_adapter import OpenAIResponsesAdapter, OutputStore
-from meshagent_tool_adapter._core import turn
+from meshagent_tool_adapter._conversation import turn
 from meshagent_tool_adapter._tools.read_back import read_back_tools
 from support import CALL, Adapter, Sent, convert
 

@@ -19,7 +19,7 @@ from meshagent_tool_adapter import (
     OutputStore,
 )
 from meshagent_tool_adapter._agent import bindings
-from meshagent_tool_adapter._core.placeholders import phrase_in
+from meshagent_tool_adapter._redaction.placeholders import phrase_in
 from meshagent_tool_adapter._threads.migration import earlier_placeholders
 from reading import handles
 from samples import file, lines, mcp, png, records

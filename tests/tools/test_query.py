@@ -1,15 +1,13 @@
-"""`query_tool_output`, `find`, and what a store is asked."""
+"""`query_tool_output` and `find`."""
 
-import asyncio
 import re
 
 import pytest
 
 from meshagent_tool_adapter import OutputStore
-from meshagent_tool_adapter._core import storage
 from meshagent_tool_adapter._tools.read_back import query
 from reading import Conversation, handles
-from samples import lines, mcp, records
+from samples import lines, records
 from stand_ins import Call
 from support import Adapter, Tools
 from talk import talking
@@ -141,26 +139,6 @@ async def test_pages_skip_nothing_in_a_small_window(api):
         await talk.say("go")
     assert min(map(len, read[1:])) > 500
     assert log.startswith("".join(read[1:]))
-
-
-async def test_a_store_that_hangs_is_waited_for_once(monkeypatch):
-    class Hanging(OutputStore):
-        puts = 0
-
-        async def put(self, **_):
-            self.puts += 1
-            await asyncio.Event().wait()
-
-    monkeypatch.setattr(storage, "TIMEOUT", 0.01)
-    chat = Conversation(store=Hanging())
-    assert handles((await chat.send(mcp(lines(3000), lines(3001), lines(3002)))).text) == []
-    assert chat.adapter.store.puts == 1
-
-
-async def test_no_handle_is_offered_that_a_later_text_evicted():
-    chat = Conversation(max_bytes=300_000)
-    sent = await chat.send(mcp(lines(3000), lines(3001), lines(3002)))
-    assert [await chat.read_all(h) for h in handles(sent.text)] == [lines(3001), lines(3002)]
 
 
 STATES = [{"shop": f"s{n}", "state": ("", "open", "shut")[n % 3]} for n in range(900)]

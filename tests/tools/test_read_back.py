@@ -7,7 +7,7 @@ from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter, OutputStore
 from reading import Conversation, handles
 from samples import file, lines, mcp, png, records
 from stand_ins import Call, running
-from support import TRUNCATED, Adapter, Rewriting, Sent, Tools, convert
+from support import TRUNCATED, Adapter, Rewriting, Tools
 
 
 async def test_the_model_finds_a_line_in_a_5_mb_log_and_another_thread_cannot(api, mode):
@@ -133,29 +133,6 @@ class Elsewhere(OutputStore):
 async def test_a_hosts_own_store_is_used_even_while_empty():
     chat = Conversation(store=Elsewhere())
     assert await chat.read_all(*handles((await chat.send(lines(3000))).text)) == lines(3000)
-
-
-@pytest.mark.parametrize("result", [lines(3000), {"rows": records(3000)}], ids=type)
-async def test_a_store_that_fails_costs_only_the_handle(result):
-    class Down(OutputStore):
-        async def put(self, **_):
-            raise ConnectionError
-
-        get = put
-
-    chat = Conversation(store=Down())
-    assert (await chat.send(result)).output == Sent(await convert(Adapter(), result)).output
-    assert "only if doing so is harmless" in await chat.read("0" * 12)
-
-
-async def test_a_handle_that_we_never_wrote_does_not_reach_the_store():
-    class Trusting(OutputStore):
-        async def get(self, **_):
-            return "the host's own file"
-
-    assert "only if doing so is harmless" in await Conversation(store=Trusting()).read(
-        "../../etc/passwd"
-    )
 
 
 async def test_a_notice_in_a_tools_own_text_is_only_text():

@@ -13,7 +13,7 @@ from meshagent.tools.datetime import DatetimeToolkit
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 
 from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter
-from meshagent_tool_adapter._core.turn import conversations
+from meshagent_tool_adapter._conversation.turn import conversations
 from meshagent_tool_adapter._tools import write_check
 from reading import handles
 from samples import png, records

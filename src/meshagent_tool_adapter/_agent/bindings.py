@@ -13,8 +13,8 @@ from meshagent.tools import Toolkit
 
 from .. import _private
 from .._base.typed_base import AnyToolAdapter
-from .._core.storage import ConversationStore
-from .._core.turn import Conversation, Turn, conversations
+from .._conversation.conversation_store import ConversationStore
+from .._conversation.turn import Conversation, Turn, conversations
 from .._recovery.stops import watching_for_stops
 from .._threads.events import Events
 from .._threads.marks import marking

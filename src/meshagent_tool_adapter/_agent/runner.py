@@ -14,9 +14,9 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomException
 from openai import APIError, AsyncOpenAI
 
+from .._conversation.history import offers_a_handle
+from .._conversation.turn import LearnedLimits, Turn, current_turn, during
 from .._core import log
-from .._core.history import offers_a_handle
-from .._core.turn import LearnedLimits, Turn, current_turn, during
 from .._recovery.episode import Recovery
 from .._recovery.errors import BrokenStream, failure, is_from_the_stream
 from .._recovery.refusals import read_any_refusal, will_recur

@@ -12,8 +12,8 @@ from .._base.model import UNLIMITED
 from .._base.wire import MAX_TEXT_LENGTH, Item, Output, field_of, function_output, text_part
 from .._cutters.notices import Markers
 from .._json.write import write
+from .._pieces import Media, Piece, Text, texts_in
 from .conversion import Conversion
-from .pieces import Media, Piece, Text, texts_in
 
 SPARE_LENGTH = 2048  # characters; the API's own limit is that far past the largest budget
 

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from .._base.measure import Budget, count_lines, fair_share, size
-from .pieces import Media, Piece, Text, texts_in
+from .._pieces import Media, Piece, Text, texts_in
 
 FREE_NOTES = 400  # bytes; while the notes are this short they cost the result nothing
 MIN_SHARE = Budget(length=800, lines=10)  # if several texts would be cut to less, they are joined

@@ -10,10 +10,10 @@ from meshagent.api.messaging import Content
 from .._base.measure import Budget
 from .._base.model import UNLIMITED, Options, ReadBack, Whole, WholeText
 from .._base.wire import Attachment, attached_bytes, function_call
+from .._conversation.conversation_store import ConversationStore
+from .._conversation.turn import Turn, turn_of
 from .._secrets.keys import SecretKeys
 from . import options
-from .storage import ConversationStore
-from .turn import Turn, turn_of
 
 if TYPE_CHECKING:
     from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter

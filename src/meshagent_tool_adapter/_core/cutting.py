@@ -12,12 +12,12 @@ from .._base.measure import Budget
 from .._cutters.notices import Markers
 from .._json.parse import container_in
 from .._json.write import write
+from .._pieces import Piece, Text
+from .._redaction.placeholders import markers_in
 from ..chunks import JsonChunk, TextChunk
 from . import hooks
 from .budget import Share
 from .conversion import Conversion
-from .pieces import Piece, Text
-from .placeholders import markers_in
 from .unpack import WrittenJson, as_text
 
 

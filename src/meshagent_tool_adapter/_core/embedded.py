@@ -10,10 +10,10 @@ from .._base.model import Note
 from .._base.wire import noun_for
 from .._json.media import Embedded, Tokens, replace_files, replace_tokens, tokens_in
 from .._json.write import dumps
+from .._pieces import Media, Piece, Text, texts_in
+from .._redaction.placeholders import general_form, placeholders_for
 from ..chunks import FileChunk
 from .conversion import Conversion
-from .pieces import Media, Piece, Text, texts_in
-from .placeholders import general_form, placeholders_for
 
 
 def with_tokens(conversion: Conversion, piece: Text) -> Text:

@@ -1,10 +1,10 @@
 """Fits an output's pieces to its budget. What a cut leaves out is stored first."""
 
-from . import cutting, embedded, storing
+from .._pieces import Piece, Text, texts_in
+from . import cutting, embedded, handles
 from .budget import Share, allot
 from .conversion import Conversion
 from .formatting import redact_and_format
-from .pieces import Piece, Text, texts_in
 
 
 async def store_and_cut(conversion: Conversion, pieces: list[Piece]) -> list[Piece]:
@@ -13,9 +13,9 @@ async def store_and_cut(conversion: Conversion, pieces: list[Piece]) -> list[Pie
     if limit and isinstance(first, Text) and not first.is_note:
         pieces = [first._replace(paging=limit.paging), *pieces[1:]]
     shares = allot(pieces, conversion.options.budget)
-    with_handles = await storing.offer_short_sheets(conversion, shares)
-    if with_handles:
-        shares = allot(with_handles, conversion.options.budget)
+    with_offers = await handles.offer_short_sheets(conversion, shares)
+    if with_offers:
+        shares = allot(with_offers, conversion.options.budget)
     pieces = await fit(conversion, shares)
     if any(text.files for text in texts_in(pieces)):  # only files that the cut kept are opened
         pieces = await _open_files(conversion, pieces)
@@ -25,7 +25,7 @@ async def store_and_cut(conversion: Conversion, pieces: list[Piece]) -> list[Pie
 
 async def fit(conversion: Conversion, shares: list[Share]) -> list[Piece]:
     """Stores each text that is over its share of the budget, and then cuts it."""
-    stored = await storing.store(conversion, shares)
+    stored = await handles.add_handles(conversion, shares)
     return [await cutting.cut(conversion, share) for share in stored]
 
 

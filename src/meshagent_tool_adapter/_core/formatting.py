@@ -8,12 +8,12 @@ from meshagent.api.messaging import Content
 from .._base import workers
 from .._base.model import Note
 from .._base.wire import MAX_ATTACHMENTS
+from .._pieces import Media, Piece, Text, piece_of, with_mentions
 from ..chunks import ErrorChunk, FileChunk
 from . import embedded, hooks
 from .budget import NO_ROOM_FOR_IMAGE
 from .conversion import Conversion
 from .hooks import Scope
-from .pieces import Media, Piece, Text, piece_of, with_mentions
 from .unpack import as_text, file_parts
 
 CHUNKS_AT_ONCE = 200  # between pauses, so that thousands of blocks do not hold up the event loop

@@ -14,9 +14,9 @@ from meshagent.api.messaging import Content
 from .._base import workers
 from .._base.model import WITHHELD, logger
 from .._json.write import Serialized, write_async
+from .._redaction.redactor import Redactor
 from ..chunks import JsonChunk
 from .conversion import Conversion, conversion_for_host
-from .redact import Redactor
 
 if TYPE_CHECKING:
     from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter

@@ -11,8 +11,8 @@ from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH, DEFAULT_MAX_T
 from .._base.measure import Budget
 from .._base.model import Options
 from .._base.wire import MAX_TEXT_LENGTH, field_of
+from .._conversation.turn import Turn
 from .._secrets.keys import SecretKeys, named
-from .turn import Turn
 
 if TYPE_CHECKING:
     from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter

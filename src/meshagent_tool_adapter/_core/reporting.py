@@ -8,12 +8,12 @@ from meshagent.api.messaging import Content
 from .._base.measure import sendable
 from .._base.model import logger
 from .._base.wire import field_of
+from .._conversation.turn import Conversation
 from ..chunks import FileChunk, TextChunk
 from . import hooks
 from .conversion import Conversion
 from .formatting import format_chunk
 from .hooks import Scope
-from .turn import Conversation
 from .unpack import as_text, converted_outputs
 
 

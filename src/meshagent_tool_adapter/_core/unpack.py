@@ -9,8 +9,11 @@ from meshagent.api.messaging import BinaryContent, Content
 
 from .._base import workers
 from .._base.model import Enclosure, Note, Options, ReadBack, Whole, WholeText
+from .._conversation.turn import ConvertedOutput
 from .._json.parse import parse
 from .._json.write import write_async
+from .._mcp.results import resembles_mcp, unwrap_mcp
+from .._pieces import Media
 from ..chunks import (
     EmptyChunk,
     ErrorChunk,
@@ -20,9 +23,6 @@ from ..chunks import (
     RawOutputsChunk,
     TextChunk,
 )
-from . import mcp
-from .pieces import Media
-from .turn import ConvertedOutput
 
 KINDS: dict[type[Content], str] = {
     TextChunk: "text",
@@ -77,8 +77,8 @@ def kind_of(chunk: Content) -> str:
 
 async def unpack(chunk: Content, options: Options) -> Sequence[Content]:
     """Gives the chunks that a result holds: an MCP result's blocks, or itself and its notes."""
-    if options.unwrap_mcp and mcp.resembles(chunk):
-        blocks = await workers.by_size(len(chunk.text), mcp.unwrap, chunk.text, options.budget)
+    if options.unwrap_mcp and resembles_mcp(chunk):
+        blocks = await workers.by_size(len(chunk.text), unwrap_mcp, chunk.text, options.budget)
         return blocks or [chunk]
     if isinstance(chunk, WholeText):
         return [chunk, *(Note(text=note) for note in chunk.notes)]

@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import NamedTuple
 
-from .._tables.table import counted
+from .._base.counting import counted
 
 SAMPLE = 4096  # bytes
 EXAMINED = 512  # chardet examines this many bytes past the first that is not ASCII.

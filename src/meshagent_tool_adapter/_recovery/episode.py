@@ -16,10 +16,10 @@ from typing import Any
 from meshagent.openai.tools.responses_adapter import OpenAIResponsesSessionContext
 
 from .._base.wire import function_call
-from .._core.history import call_of, calls_answered, outputs_in, tool_parts
+from .._conversation.history import call_of, calls_answered, outputs_in, tool_parts
+from .._conversation.turn import LearnedLimits, Turn
 from .._core.log import MAX_PARTS
 from .._core.options import options_for
-from .._core.turn import LearnedLimits, Turn
 from .giving_way import surplus_text
 from .ladder import ladder
 from .limits import over, surplus_images

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from .._base.measure import size
-from .._core.history import last_round, outputs_in, text_in
+from .._conversation.history import last_round, outputs_in, text_in
 from .notes import SIZES, is_a_note
 from .repair import Change, NoteForm
 

@@ -10,7 +10,7 @@ from typing import Any
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
 from .._base.wire import FILE, IMAGE, attached_bytes
-from .._core.history import (
+from .._conversation.history import (
     FILES,
     IMAGES,
     MEDIA,
@@ -22,7 +22,7 @@ from .._core.history import (
     parts_of,
     tool_parts,
 )
-from .._core.turn import LearnedLimits
+from .._conversation.turn import LearnedLimits
 from .limits import one, over, total, with_control_tokens
 from .refusals import Refusal
 from .repair import Change, Repair, reducing

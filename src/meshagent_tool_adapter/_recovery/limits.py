@@ -7,7 +7,7 @@ from typing import Any
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH
 
 from .._base.wire import MAX_TEXT_LENGTH, attached_bytes, holds_parts, is_pdf
-from .._core.history import (
+from .._conversation.history import (
     FILES,
     IMAGES,
     MEDIA,
@@ -17,7 +17,7 @@ from .._core.history import (
     parts_of,
     tool_parts,
 )
-from .._core.turn import LearnedLimits
+from .._conversation.turn import LearnedLimits
 from .repair import Change, reducing
 
 # "<|endoftext|>", which some servers refuse in any text.

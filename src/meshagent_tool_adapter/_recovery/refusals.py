@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Literal, NamedTuple
 
-from .._core.history import FILES, IMAGES, MEDIA
+from .._conversation.history import FILES, IMAGES, MEDIA
 from .._core.log import shorten
 from . import stated_limits
 from .errors import RATE_LIMIT, ServerError, read_error

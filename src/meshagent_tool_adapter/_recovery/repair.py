@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from .._core.history import OutputSlot
-from .._core.turn import LearnedLimits
+from .._conversation.history import OutputSlot
+from .._conversation.turn import LearnedLimits
 
 # "reduce": an image goes, a file becomes its text, and a text is cut or goes.
 # The others are for a whole output. It gives way to a note in one of three forms, is "withheld"

@@ -6,8 +6,7 @@ from .._base import workers
 from .._base.digest import handle_for
 from .._base.typed_base import AnyToolAdapter
 from .._base.wire import file_in, noun_for, text_part, with_caller
-from .._core.conversion import new_conversion
-from .._core.history import (
+from .._conversation.history import (
     FILES,
     MEDIA,
     Parts,
@@ -17,11 +16,12 @@ from .._core.history import (
     with_parts,
     without_mentions,
 )
+from .._conversation.replay import replay
+from .._conversation.turn import ROOM_FOR_NOTES, LearnedLimits, Turn, during
+from .._core.conversion import new_conversion
 from .._core.options import options_for
-from .._core.placeholders import general_form
-from .._core.replay import replay
-from .._core.turn import ROOM_FOR_NOTES, LearnedLimits, Turn, during
 from .._json.media import decode
+from .._redaction.placeholders import general_form
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..chunks import FileChunk
 from . import second_cut

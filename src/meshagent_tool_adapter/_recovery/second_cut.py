@@ -4,13 +4,13 @@ from .._base import workers
 from .._base.digest import handle_for
 from .._base.measure import Budget
 from .._base.wire import text_of
+from .._conversation.turn import Turn
 from .._core.assemble import assemble
 from .._core.budget import allot
 from .._core.conversion import Conversion
 from .._core.fitting import fit
-from .._core.pieces import Text
-from .._core.turn import Turn
 from .._cutters.notices import MARKER
+from .._pieces import Text
 
 
 async def cut(conversion: Conversion, text: str, keep: int) -> str:

@@ -10,8 +10,8 @@ from typing import Any
 
 from .._base.measure import fair_share, size
 from .._base.wire import arguments_of, attached_bytes, is_call
-from .._core.history import FILES, IMAGES, OutputSlot, last_round, outputs_in, parts_of
-from .._core.turn import LearnedLimits
+from .._conversation.history import FILES, IMAGES, OutputSlot, last_round, outputs_in, parts_of
+from .._conversation.turn import LearnedLimits
 from .giving_way import GivingWay
 from .refusals import Refusal
 from .repair import Change, Repair, reducing

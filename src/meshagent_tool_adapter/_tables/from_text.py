@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from .._base.counting import counted
 from .from_json import read_table
 from .header import Header, find_header
 from .records import SAMPLE, Record, lines_of, markdown_cells, separated, separator_of
-from .table import Table, TooLarge, check_size, counted, places
+from .table import Table, TooLarge, check_size, places
 
 OBJECT_SHARE = 0.8  # of the first lines are objects, in JSON Lines
 STRAY_SHARE, FEW_STRAYS = 0.1, 5  # more lines that are no rows make it no table

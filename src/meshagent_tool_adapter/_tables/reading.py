@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from .._base.counting import counted
 from .columns import Column, read_columns
 from .doubts import Doubt, doubt_about, unlabelled_total
 from .summaries import Summaries, find_summaries
-from .table import Table, counted
+from .table import Table
 
 
 class Reading(NamedTuple):

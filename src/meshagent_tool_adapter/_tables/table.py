@@ -52,10 +52,6 @@ def places(noun: str, numbers: Sequence[int]) -> str:
     return f"{noun} {listed}" if len(numbers) == 1 else f"{noun}s {listed}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
-
-
 def sample_of[T](cells: Sequence[T], count: int) -> Sequence[T]:
     """Takes about so many cells from all over a column."""
     step = len(cells) // count + 1

@@ -11,11 +11,11 @@ from typing import Any
 
 from .._base import wire, workers
 from .._base.measure import sendable
+from .._conversation.history import MEDIA, is_tool_output, parts_of, without_mentions
+from .._conversation.turn import ConvertedOutput, Turn
 from .._core import hooks
 from .._core.conversion import Conversion, conversion_in_turn
-from .._core.history import MEDIA, is_tool_output, parts_of, without_mentions
 from .._core.options import is_hiding
-from .._core.turn import ConvertedOutput, Turn
 from .._json.parse import container_in
 from .._json.write import serialize_async, write
 from .hiding import Event, live_output

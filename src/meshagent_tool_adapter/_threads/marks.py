@@ -17,7 +17,7 @@ from collections.abc import Callable
 
 from meshagent.agents.messages import AgentMessage, AgentToolCallEnded
 
-from .._core.turn import current_turn
+from .._conversation.turn import current_turn
 
 CONVERTED_IN = "meshagent_tool_adapter.converted_in"
 SENT = "meshagent_tool_adapter.sent"

@@ -7,8 +7,8 @@ beside its neighbour, as "before word", or as " word after" at the start of a li
 import re
 from typing import Any
 
-from .._core.placeholders import MIN_LENGTH, general_form, markers_in, placeholders_for
 from .._cutters.notices import MARKER
+from .._redaction.placeholders import MIN_LENGTH, general_form, markers_in, placeholders_for
 from .._secrets.keys import HIDDEN
 
 MAX_WORDS = 100  # of replacements in one message

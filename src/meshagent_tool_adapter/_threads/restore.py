@@ -12,8 +12,8 @@ from meshagent.agents.messages import (
 from meshagent.api.messaging import Content
 
 from .._base import wire
-from .._core.replay import replay
-from .._core.turn import Conversation, Turn, during
+from .._conversation.replay import replay
+from .._conversation.turn import Conversation, Turn, during
 from .._cutters.notices import OFFERS_A_HANDLE, QUERY_TOOL, READ_TOOL
 from .._json.parse import parse
 from .._json.write import write

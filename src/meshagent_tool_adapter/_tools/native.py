@@ -10,6 +10,7 @@ from meshagent.tools import ToolContext, Toolkit
 
 from .._base import wire
 from .._base.model import UNLIMITED, WITHHELD, logger
+from .._conversation.turn import Turn
 from .._core import log
 from .._core.assemble import assemble
 from .._core.budget import Share, shares_of
@@ -17,7 +18,6 @@ from .._core.conversion import Conversion, conversion_in_turn
 from .._core.fitting import fit
 from .._core.formatting import redact_and_format
 from .._core.reporting import summarize_and_log
-from .._core.turn import Turn
 from .._json.write import write
 from ..chunks import JsonChunk, TextChunk
 from .own import shells

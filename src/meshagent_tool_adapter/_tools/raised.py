@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from meshagent.api import RoomException
 
 from .._base.wire import FUNCTION_OUTPUT, type_of, with_caller
+from .._conversation.history import call_of
+from .._conversation.replay import replay
+from .._conversation.turn import ConvertedOutput, Turn
 from .._core import hooks, log
 from .._core.conversion import conversion_in_turn
-from .._core.history import call_of
 from .._core.options import is_hiding
-from .._core.replay import replay
-from .._core.turn import ConvertedOutput, Turn
 from ..chunks import ErrorChunk
 
 _FAILED = "unable to complete tool call"

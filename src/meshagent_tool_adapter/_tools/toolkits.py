@@ -5,7 +5,7 @@ from typing import Any
 
 from meshagent.tools import ToolContext, Toolkit
 
-from .._core.turn import Turn
+from .._conversation.turn import Turn
 from .._cutters.notices import QUERY_TOOL, READ_TOOL
 from .native import NativeRelay
 from .own import with_whole_result

@@ -11,12 +11,12 @@ from typing import Any
 from .._base import workers
 from .._base.model import logger
 from .._base.wire import function_call
-from .._core import placeholders
-from .._core.history import outputs_in, parts_of
+from .._conversation.history import outputs_in, parts_of
+from .._conversation.turn import Conversation, Turn
 from .._core.options import options_for
-from .._core.turn import Conversation, Turn
 from .._cutters.notices import MARKER
 from .._json.parse import container_in
+from .._redaction import placeholders
 from ..chunks import ErrorChunk
 
 # MeshAgent's tools that only read, by their classes' names.

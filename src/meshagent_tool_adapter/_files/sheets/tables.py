@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..._tables.table import counted
+from ..._base.counting import counted
 from .merges import Filler, Row
 from .model import Sheet, column_letters
 from .values import shown

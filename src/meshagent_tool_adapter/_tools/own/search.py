@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from ..._base import workers
 from ..._base.model import HintedText, Note, Paging, ToolLimit, WholeText
+from ..._conversation.turn import current_turn
 from ..._core import hooks
 from ..._core.conversion import Conversion, conversion_in_turn
 from ..._core.formatting import parts_of_file
-from ..._core.turn import current_turn
 from ..._core.unpack import as_text
 from ..._files import describe
 from ...chunks import FileChunk, TextChunk

@@ -10,12 +10,12 @@ from meshagent.tools import FunctionTool, ToolContext, Toolkit
 from ..._base import workers
 from ..._base.measure import Budget
 from ..._base.model import ReadBack
+from ..._conversation.conversation_store import ConversationStore
+from ..._conversation.turn import Turn
 from ..._core.conversion import conversion_in_turn
-from ..._core.placeholders import markers_in
-from ..._core.storage import ConversationStore
-from ..._core.turn import Turn
 from ..._cutters.notices import QUERY_TOOL, READ_TOOL
 from ..._cutters.page import stored_page
+from ..._redaction.placeholders import markers_in
 from ...chunks import ErrorChunk
 from . import query
 from .find import matches

@@ -9,7 +9,7 @@ from ..._base.child_main import GIGABYTE, Limits
 from ..._base.digest import HANDLE
 from ..._base.measure import Budget, sendable
 from ..._base.model import BYTE_ORDER_MARK, ReadBack
-from ..._core.storage import ConversationStore
+from ..._conversation.conversation_store import ConversationStore
 from ..._cutters.notices import READ_TOOL
 from ..._cutters.terminal import without_codes
 from ...chunks import ErrorChunk

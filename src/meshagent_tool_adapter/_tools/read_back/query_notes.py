@@ -7,9 +7,10 @@ all without a word. So an answer says which of the columns that it read are of s
 import re
 from collections.abc import Set
 
+from ..._base.counting import counted
 from ..._tables.columns import Column
 from ..._tables.describe import MAY_OVERLAP, clipped, own_total
-from ..._tables.table import counted, sample_of
+from ..._tables.table import sample_of
 from .query_tables import SqlTable, as_written_in_sql
 
 DIGIT_SHARE = 0.2  # of a column's cells have a digit

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Any
 
-from ..._tables.table import counted
+from ..._base.counting import counted
 
 FOOTER = 120  # bytes that are left for the last line
 HEADER_SHARE, MIN_HEADER = 8, 20  # the names get an eighth of the budget, and a little more

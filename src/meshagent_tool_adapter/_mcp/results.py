@@ -18,7 +18,7 @@ from .._json.media import decode
 from .._json.parse import parse
 from .._json.write import write
 from ..chunks import EmptyChunk, ErrorChunk, FileChunk, JsonChunk, TextChunk
-from .mcp_copies import value_of, without_copies
+from .copies import value_of, without_copies
 
 MIN_ROWS = 3  # JSON blocks in a row that count as one list
 
@@ -34,13 +34,13 @@ _LINK_FIELDS = {
 }
 
 
-def resembles(chunk: Content) -> TypeGuard[TextChunk]:
+def resembles_mcp(chunk: Content) -> TypeGuard[TextChunk]:
     """Whether a chunk starts as the bridge's do. This spares ordinary text the parse."""
     text = getattr(chunk, "text", None)
     return isinstance(text, str) and text.startswith('{"meta":') and isinstance(chunk, TextChunk)
 
 
-def unwrap(text: str, budget: Budget) -> list[Content] | None:
+def unwrap_mcp(text: str, budget: Budget) -> list[Content] | None:
     """Gives the result's chunks in order; None for any other text."""
     try:
         result = parse(text)

@@ -8,11 +8,11 @@ from .._base.digest import handle_for
 from .._cutters.notices import OFFERS_A_HANDLE
 from .._json.media import tokens_in
 from .._json.parse import CONTAINERS, container_in, resembles_json
+from .._pieces import Piece, Text
 from .._tables.from_text import find_table, is_a_sheet
 from . import embedded
 from .budget import Share
 from .conversion import Conversion
-from .pieces import Piece, Text
 
 # A function shell returns `{"results": [{"stdout": "...", ...}]}`. Stored as JSON, what it printed
 # is one line full of escapes, which no gap's line numbers are true of. So each such text is stored
@@ -24,7 +24,7 @@ MAX_VALUES = 200  # on one level are looked at
 SHEET_NOTE = f'[A query can join this sheet. It is stored: {OFFERS_A_HANDLE}"{{}}".]'
 
 
-async def store(conversion: Conversion, shares: list[Share]) -> list[Share]:
+async def add_handles(conversion: Conversion, shares: list[Share]) -> list[Share]:
     """Gives the shares back with a handle on each text that is over its own, and was stored."""
     if conversion.store is None:
         return shares

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from meshagent.api.messaging import Content
 
-from .._base.mentions import mentions_in
-from .._base.model import HintedText, Note, Paging, ReadBack
-from .._base.wire import Attachment
-from .._json.media import Embedded
-from .._json.write import Serialized
-from ..chunks import JsonChunk, LinkChunk
+from ._base.mentions import mentions_in
+from ._base.model import HintedText, Note, Paging, ReadBack
+from ._base.wire import Attachment
+from ._json.media import Embedded
+from ._json.write import Serialized
+from .chunks import JsonChunk, LinkChunk
 
 
 class Text(NamedTuple):

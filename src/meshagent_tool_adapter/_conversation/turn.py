@@ -14,8 +14,8 @@ from .._base.measure import Budget
 from .._base.model import Options
 from .._base.typed_base import AnyToolAdapter
 from .._base.wire import Item
-from .pieces import Text
-from .storage import ConversationStore
+from .._pieces import Text
+from .conversation_store import ConversationStore
 
 if TYPE_CHECKING:
     from .._agent.runner import TurnRunner

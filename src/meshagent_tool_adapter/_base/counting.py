@@ -1,0 +1,5 @@
+"""Writes a count with its noun."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

@@ -1,0 +1,1 @@
+"""The results of MCP servers, as MeshAgent's bridge hands them over."""

@@ -1,0 +1,1 @@
+"""Redacts a result, and works out which placeholders then stand in it."""
