@@ -22,12 +22,12 @@ class Text(NamedTuple):
     is_note: bool = False
     hint: str = ""  # the extension that the text has as a file
     paging: Paging | None = None
-    handle: str | None = None  # under which the whole text is stored
-    inner_handles: Mapping[str, str] = MappingProxyType({})  # of long strings in JSON
-    files: Sequence[Embedded] = ()  # for which `text` has tokens
-    has_true_line_numbers: bool = True  # false if the text holds the gaps of an earlier cut
+    handle: str | None = None  # The whole text is stored under this handle.
+    inner_handles: Mapping[str, str] = MappingProxyType({})  # the handles of long strings in JSON
+    files: Sequence[Embedded] = ()  # `text` has a token for each of these.
+    has_true_line_numbers: bool = True  # False if the text holds the gaps of an earlier cut.
     uncut: str | None = None  # what `text` was cut from
-    was_truncated: bool = False  # the text has been through `truncate`
+    was_truncated: bool = False  # The text has been through `truncate`.
     serialized: Serialized | None = None
 
     @property
@@ -42,7 +42,7 @@ class Media(NamedTuple):
     """An image or a file, ready to send."""
 
     part: Attachment
-    mention: str = ""  # the attachment is sent only if these words survive the cut
+    mention: str = ""  # The attachment is sent only if these words survive the cut.
 
 
 type Piece = Text | Media
@@ -58,7 +58,8 @@ def piece_of(chunk: Content, text: str, serialized: Serialized | None) -> Text:
         return Text(text, is_json=True, serialized=serialized)
     if isinstance(chunk, HintedText):
         return Text(text, is_json=chunk.may_be_json, hint=chunk.hint)
-    if isinstance(chunk, ReadBack) and chunk.page_of:  # so that it can be made a shorter page
+    # With its handle and offset, it can be made a shorter page.
+    if isinstance(chunk, ReadBack) and chunk.page_of:
         paging = Paging(chunk.start, by_the_tool=False, as_written=True)
         return Text(text, handle=chunk.page_of, paging=paging)
     return Text(text, isinstance(chunk, JsonChunk | LinkChunk), isinstance(chunk, Note))

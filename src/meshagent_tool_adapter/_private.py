@@ -126,7 +126,7 @@ class HookedAdapter(StockAdapter):
 
     async def _receive_websocket_payload(self, *, websocket: Any, **options: Any) -> dict[str, Any]:
         runner = _runner()
-        tap: Any = _Tap(websocket)
+        tap: Any = _RememberingSocket(websocket)
         try:
             payload = await super()._receive_websocket_payload(websocket=tap, **options)
         except RoomException as error:
@@ -159,7 +159,7 @@ class HookedAdapter(StockAdapter):
         return super()._is_retryable_openai_error(error=error) and _may_stock_retry(error)
 
 
-class _Tap:
+class _RememberingSocket:
     """Remembers a websocket's last message. Of an error, stock keeps only the words."""
 
     def __init__(self, websocket: Any) -> None:

@@ -118,13 +118,16 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         """
         chunk = as_chunk(response)
         scope = hooks.scope_of(self)
-        if scope.chunk is not None:
-            if chunk is not scope.chunk:  # a hook's own chunk is not redacted yet
+        is_inside_a_conversion = scope.chunk is not None
+        if is_inside_a_conversion:
+            if chunk is not scope.chunk:  # A hook's own chunk is not redacted yet.
                 chunk = await hooks.redact(scope.conversion, chunk)
             return await self._format_by_type(response=chunk)
         conversion = conversion_for_host(self)
-        pieces = await redact_and_format(conversion, await unpack(chunk, conversion.options))
-        text = text_of(assemble(conversion, await store_and_cut(conversion, pieces)))
+        chunks = await unpack(chunk, conversion.options)
+        pieces = await redact_and_format(conversion, chunks)
+        pieces = await store_and_cut(conversion, pieces)
+        text = text_of(assemble(conversion, pieces))
         return text if scope.is_summarizing else await summarize(conversion, chunk, text)
 
     async def format_text(self, *, response: TextChunk) -> str:

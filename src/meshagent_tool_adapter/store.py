@@ -16,7 +16,7 @@ class OutputStore:
         self.max_bytes = max_bytes
         self._texts: OrderedDict[tuple[str | None, str], str | bytes] = OrderedDict()
         self._bytes = 0
-        self._lock = threading.Lock()  # bots on different event loops may share a store
+        self._lock = threading.Lock()  # Bots on different event loops may share a store.
 
     async def put(self, *, conversation: str | None, handle: str, text: str) -> None:
         """Keeps a text. If this raises, the result is sent without a handle.

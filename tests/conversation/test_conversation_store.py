@@ -8,6 +8,7 @@ from meshagent_tool_adapter import OutputStore
 from meshagent_tool_adapter._conversation import conversation_store
 from reading import Conversation, handles
 from samples import lines, mcp, records
+from support import Adapter, Sent, convert
 
 
 async def test_no_handle_is_offered_that_a_later_text_evicted():

@@ -80,7 +80,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         runner = self._new_runner(context, getattr(caller, "room", None), options.get("model"))
         turn = runner.turn
         if not toolkits and options.get("output_schema") is not None:
-            turn.store = None  # such a request, to name a thread say, has nothing to read
+            turn.store = None  # Such a request, which may only name a thread, has nothing to read.
         runner.toolkits = TurnToolkits(
             turn, runner.raised, toolkits, whole_results=self._tool_settings.whole_results
         )
@@ -99,7 +99,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         runner = running or self._new_runner(context, None, model)
 
         async def ask() -> None:
-            runner.needs_client = bool(context.messages)  # stock sends no empty history
+            runner.needs_client = bool(context.messages)  # Stock sends no empty history.
             await compact()
 
         # A running turn repairs the history itself, and compacts again.
@@ -108,11 +108,11 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
     def get_openai_client(self, *, session: Any = None) -> Any:
         client = super().get_openai_client(session=session)
         runner = current_runner()
-        if runner is None or not runner.needs_client:  # a host's tool may keep its client
+        if runner is None or not runner.needs_client:  # A host's tool may keep its client.
             return client
         runner.needs_client = False
         if type(self).get_openai_client is not OpenAIResponsesAdapter.get_openai_client:
-            return client  # which the override may keep
+            return client  # Do not close it: the subclass may cache it.
         # Stock leaves a client for each request to the garbage collector. asyncio then stops
         # watching a descriptor that a shell's pipe may have taken since, and the shell hangs.
         if not (session or _private.has_hosts_client(self)):
@@ -140,7 +140,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
     ) -> list[dict[str, Any]]:
         project = functools.partial(super().project_agent_messages, **options)
         context = AgentSessionContext()
-        # Not a new id, or each restore would put another copy of every text in the store.
+        # With a new id, each restore would put another copy of every text in the store.
         context.id = f"thread:{getattr(messages[0], 'thread_id', '') if messages else ''}"
         turn = self._turn_in(context, Conversation(earlier_ids=(context.id,))).for_replay()
         prunes = self._tool_settings.max_tool_text is not None
@@ -248,7 +248,7 @@ def _pin(llm: StockAdapter, tool_adapter: AnyToolAdapter) -> None:
     vars(llm)["with_runtime_api_key"] = rebuild
 
 
-@functools.cache  # one class for each of the host's, for as long as the process runs
+@functools.cache  # This keeps one class for each of the host's until the process ends.
 def _upgraded(cls: type[StockAdapter]) -> type[OpenAIResponsesAdapter]:
     """Gives the class with ours slipped in between it and stock, so that its overrides lead."""
     if issubclass(cls, OpenAIResponsesAdapter):

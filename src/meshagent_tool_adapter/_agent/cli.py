@@ -29,7 +29,7 @@ def main() -> None:
 
 def _load(choice: str) -> ToolResponseAdapter:
     """Gives the tool adapter that the setting names, or exits with what is wrong."""
-    sys.path.append(os.getcwd())  # last, so that no file here hides an installed module
+    sys.path.append(os.getcwd())  # It goes last, so that no file here hides an installed module.
     try:
         if not all(choice.partition(":")):
             raise ValueError("it is not of the form module:Class")
@@ -39,7 +39,7 @@ def _load(choice: str) -> ToolResponseAdapter:
         if not isinstance(found, ToolResponseAdapter):
             raise TypeError("it is not a ToolResponseAdapter subclass or instance")
         return found
-    except Exception as error:  # importing runs the host's code
+    except Exception as error:  # Importing runs the host's code.
         problem = " ".join(str(error).split()) or type(error).__name__
         sys.exit(
             f"meshagent-tool-adapter: cannot use {SETTING}={choice!r}: {problem}. Set it to "

@@ -13,11 +13,11 @@ def with_budget(adapter: AnyToolAdapter, budget: Budget) -> AnyToolAdapter:
 
     The view shares the adapter's attributes, so what it counts or caches reaches the host's object.
     """
-    if isinstance(adapter, Adapter):  # our adapter learns of the budget from the turn
+    if isinstance(adapter, Adapter):  # Our adapter learns of the budget from the turn.
         return adapter
     try:
         own = of_stocks_defaults(adapter.max_tool_call_length, adapter.max_tool_call_lines)
-    except AttributeError:  # the adapter's constructor never called MeshAgent's
+    except AttributeError:  # The adapter's constructor never called MeshAgent's.
         return adapter
     wanted = inherited(own, budget)
     if wanted == own:
@@ -28,7 +28,8 @@ def with_budget(adapter: AnyToolAdapter, budget: Budget) -> AnyToolAdapter:
     return view
 
 
-@functools.cache  # one class for each of the host's and each budget, as long as the process runs
+# This keeps one class for each of the host's and each budget until the process ends.
+@functools.cache
 def _with_limits(cls: type, budget: Budget) -> type:
     limits = {
         "max_tool_call_length": property(lambda self: budget.length),

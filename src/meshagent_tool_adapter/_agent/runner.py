@@ -37,7 +37,7 @@ class TurnRunner:
         self.turn = turn
         turn.runner = self
         turn.limits = turn.conversation.limits.get(model, LearnedLimits())
-        self.toolkits: TurnToolkits | None = None  # a compaction has none
+        self.toolkits: TurnToolkits | None = None  # A compaction has none.
         self.events: Events | None = None
         self.raised = RaisedErrors(turn, self.emit)
         self._recovery = Recovery(turn, self.emit)
@@ -48,11 +48,11 @@ class TurnRunner:
         self._finished: list[Any] | None = None
         # While a request is out, this is the error to raise if its stream ends with no answer.
         self._if_unanswered: Exception | None = None
-        self.is_steerable = False  # the user may steer its requests
-        self.needs_client = False  # the next client that is fetched is for a request of ours
-        self._wants_retry = False  # stock would have retried, and left that to us
+        self.is_steerable = False  # The user may steer its requests.
+        self.needs_client = False  # The next client that is fetched is for a request of ours.
+        self._wants_retry = False  # Stock would have retried, and left that to us.
         self._retries = 0
-        self._has_waited = False  # the retries ran out, and no request has been answered since
+        self._has_waited = False  # The retries ran out, and no request has been answered since.
         self._clients: list[AsyncOpenAI] = []
 
     async def run(self, ask: Callable[[], Awaitable[Any]]) -> Any:
@@ -138,7 +138,7 @@ class TurnRunner:
 
     async def search_tools(self, search: Callable[[list[Any]], Awaitable[Any]]) -> dict[str, Any]:
         """Runs a search among the host's toolkits, and gives its output."""
-        assert self.toolkits is not None  # a compaction makes no search
+        assert self.toolkits is not None  # A compaction makes no search.
         output, found = await search(self.toolkits.of_the_host())
         self.toolkits.load(found)
         return dict(output)

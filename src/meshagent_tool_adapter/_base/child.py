@@ -19,7 +19,7 @@ from .model import logger
 from .workers import Pool
 
 MAX_LOGGED = 2000  # characters from the end of a child's stderr
-GRACE_SECONDS = 5  # that the parent waits beyond the child's own limit
+GRACE_SECONDS = 5  # The parent waits this much longer than the child's own limit.
 
 COULD_NOT_START = "could not be started on this host"
 BROKE_DOWN = "broke down on this host"
@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
     """What a child gave. With too few answers and no fault, it passed a limit."""
 
     answers: list[Any]
-    fault: str | None = None  # of ours or the host's, and not of the input; it follows a subject
+    fault: str | None = None  # The error's wording, set when the input is not to blame.
 
 
 async def run(
@@ -43,7 +43,7 @@ async def run(
         job = child_main.Job(module, _package_folders(), limits)
         try:
             child = _start(job)
-        except (OSError, TypeError) as error:  # an embedded Python may have no executable
+        except (OSError, TypeError) as error:  # An embedded Python may have no executable.
             logger.warning("could not start a child process for %s: %r", module, error)
             return Outcome([], COULD_NOT_START)
         with child:
@@ -95,8 +95,8 @@ def _package_folders() -> list[str]:
 
 
 def _outcome(module: str, status: int, output: bytes, errors: bytes) -> Outcome:
-    output = output.replace(b"\r\n", b"\n")  # as Windows ends a line
-    lines = output.split(b"\n")[:-1]  # the last is empty, or was cut off
+    output = output.replace(b"\r\n", b"\n")  # Windows ends a line with both.
+    lines = output.split(b"\n")[:-1]  # The last is empty, or was cut off.
     ready = child_main.READY.encode()
     has_started = ready in lines
     answers = [json.loads(line) for line in lines[lines.index(ready) + 1 :]] if has_started else []

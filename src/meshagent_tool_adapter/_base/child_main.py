@@ -13,22 +13,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 GIGABYTE = 1 << 30
-START_SECONDS = 30  # for the imports and for reading the request
+START_SECONDS = 30  # The imports and the reading of the request get this long.
 
 READY = "ready"  # the line that is printed once the module is imported
 PAST_A_LIMIT, RAISED = 1, 70  # exit statuses; the first is also that of faulthandler's timer
 
 
 class Limits(NamedTuple):
-    seconds_first: float  # for the first answer
-    seconds_each: float  # for each later one
-    seconds: float  # for all of them
+    seconds_first: float  # The first answer gets this long.
+    seconds_each: float  # Each later answer gets this long.
+    seconds: float  # All answers together get this long.
     memory: int = GIGABYTE
 
 
 class Job(NamedTuple):
     module: str
-    folders: list[str]  # in which installed packages lie
+    folders: list[str]  # Installed packages lie in these.
     limits: Limits
 
 
@@ -64,7 +64,7 @@ def _print_answers(module: types.ModuleType, limits: Limits, deadline: float) ->
 
 
 def _limit_memory(most: int) -> None:
-    with contextlib.suppress(ImportError, ValueError, OSError):  # not every system has these
+    with contextlib.suppress(ImportError, ValueError, OSError):  # Not every system has these.
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

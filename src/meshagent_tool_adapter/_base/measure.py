@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-PAGE_SLACK = 0.03  # of a budget may stay unused, so that a page ends with a line
+PAGE_SLACK = 0.03  # This share of a budget may stay unused, so that a page ends with a line.
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
@@ -14,7 +14,7 @@ class Budget(NamedTuple):
 
     length: int
     lines: int
-    byte_cost: float = 1  # a character always costs at least 1
+    byte_cost: float = 1  # A character always costs at least 1.
 
     def cost(self, text: str) -> int:
         """Counts how much of the length a text takes."""
@@ -75,7 +75,7 @@ def count_lines(text: str) -> int:
 
 def newline_of(text: str) -> str:
     """Gives the line feed, unless the text's lines end in carriage returns alone."""
-    end = len(text) - len("\r\n")  # whatever printed the text may have added one
+    end = len(text) - len("\r\n")  # Whatever printed the text may have added one.
     has_only_returns = text.find("\n", 0, end) < 0 and text.find("\r", 0, max(0, end)) >= 0
     return "\r" if has_only_returns else "\n"
 

@@ -9,9 +9,9 @@ from meshagent.api.messaging import FileContent, JsonContent, TextContent
 from .measure import Budget
 from .wire import MAX_ATTACHED_BYTES, MAX_ATTACHMENTS, MAX_TEXT_LENGTH, Attachment
 
-type Part = str | TextContent | Attachment  # from `format_file`; a str is a note
+type Part = str | TextContent | Attachment  # `format_file` returns these. A str is a note.
 
-UNLIMITED = Budget(MAX_TEXT_LENGTH, MAX_TEXT_LENGTH)  # as much as the API takes
+UNLIMITED = Budget(MAX_TEXT_LENGTH, MAX_TEXT_LENGTH)  # This is as much as the API takes.
 WITHHELD = "Error: the tool's result could not be converted"
 BYTE_ORDER_MARK = "\ufeff"
 WEB_PAGE = "web page"  # the hint of a page's Markdown
@@ -28,9 +28,11 @@ class Paging(NamedTuple):
     """Says that a text is read in order, a page at a time."""
 
     start: int = 0
-    by_the_tool: bool = True  # which takes an offset; or else only the read-back tool does
-    as_written: bool = False  # the model may edit the text, so even JSON is paged
-    line_offsets: Sequence[int] = ()  # for a search: the offset from which it finds each line
+    # True if the tool takes an offset. Otherwise only the read-back tool does.
+    by_the_tool: bool = True
+    as_written: bool = False  # The model may edit the text, so even JSON is paged.
+    # For a search, this has the offset from which it finds each line.
+    line_offsets: Sequence[int] = ()
 
 
 class ToolLimit(NamedTuple):
@@ -53,10 +55,10 @@ class Options(NamedTuple):
     check_writes: bool
     prune: bool
     why_no_files: str = "this model takes no files"
-    is_hiding: bool = False  # the host hides secrets
+    is_hiding: bool = False  # The host hides secrets.
     limit: ToolLimit | None = None
     slots: int = MAX_ATTACHMENTS  # how many more attachments the output holds
-    space: int = MAX_ATTACHED_BYTES  # and how many more bytes of them
+    space: int = MAX_ATTACHED_BYTES  # how many more bytes of attachments the output holds
 
     @property
     def budget(self) -> Budget:
@@ -91,13 +93,13 @@ class HintedText(TextContent):
         self.may_be_json = may_be_json
 
 
-class Whole:
+class WholeResult:
     """The whole result of one of MeshAgent's own tools, with the limit that it did not apply."""
 
     limit: ToolLimit
 
 
-class WholeText(HintedText, Whole):
+class WholeText(HintedText, WholeResult):
     is_untouched = True  # A search sets this to false if it has redacted the text.
 
     def __init__(self, text: HintedText, limit: ToolLimit, notes: Sequence[str] = ()) -> None:
@@ -106,13 +108,13 @@ class WholeText(HintedText, Whole):
         self.notes = notes
 
 
-class WholeJson(JsonContent, Whole):
+class WholeJson(JsonContent, WholeResult):
     def __init__(self, value: dict[str, object], limit: ToolLimit) -> None:
         super().__init__(json=value)
         self.limit = limit
 
 
-class WholeFile(FileContent, Whole):
+class WholeFile(FileContent, WholeResult):
     def __init__(self, file: FileContent, limit: ToolLimit) -> None:
         super().__init__(name=file.name, mime_type=file.mime_type, data=file.data)
         self.limit = limit

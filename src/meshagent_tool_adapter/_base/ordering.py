@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-FIRST_ROWS = 3  # of a table, which show what an ordinary row is like
+FIRST_ROWS = 3  # A table's first rows show what an ordinary row is like.
 SURE_ROWS = 50  # notable rows that go before any more ordinary ones
 
 

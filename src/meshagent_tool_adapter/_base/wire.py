@@ -16,7 +16,7 @@ MAX_IMAGE_PATCHES = 30_000
 _MAX_URL_START = 200  # characters of a data URL before its base64
 MAX_ATTACHMENTS = 50  # Azure's limit on images
 MAX_ATTACHED_BYTES = 50_000_000 - 1
-MAX_SHEET_ROWS = 1000  # that are read of an attached sheet
+MAX_SHEET_ROWS = 1000  # The API reads this many rows of an attached sheet.
 
 TEXT, IMAGE, FILE = "input_text", "input_image", "input_file"
 FUNCTION_CALL, FUNCTION_OUTPUT = "function_call", "function_call_output"
@@ -47,13 +47,13 @@ def file_part(name: str, mime_type: str, data: bytes) -> Attachment:
 
 
 def file_in(part: Mapping[str, Any]) -> tuple[str, str, str]:
-    """The name, type and base64 of a file part."""
+    """Gives the name, type and base64 of a file part."""
     label, _, payload = str(part.get("file_data")).removeprefix("data:").partition(";base64,")
     return str(part.get("filename", "")), label, payload
 
 
 def is_pdf(part: Mapping[str, Any]) -> bool:
-    """A file given by its id may be one."""
+    """True for a PDF, and for a `file_id` part, whose type is unknown."""
     return "file_data" not in part or str(part["file_data"]).startswith("data:application/pdf")
 
 
@@ -68,11 +68,11 @@ def attached_bytes(part: Mapping[str, Any]) -> int:
         return 0
     characters = len(url) - url.find(",", 0, _MAX_URL_START) - 1
     padding = url[-2:].count("=")
-    return characters * 3 // 4 - padding  # four characters of base64 spell three bytes
+    return characters * 3 // 4 - padding  # Four characters of base64 spell three bytes.
 
 
 def function_call(fields: Mapping[str, Any]) -> ResponseFunctionToolCall:
-    """From as many of a call's fields as are known."""
+    """Makes a call from as many of its fields as are known."""
     known: Item = {"call_id": "", "name": "", "arguments": "{}", **fields, "type": FUNCTION_CALL}
     return ResponseFunctionToolCall.construct(**known)
 
@@ -194,7 +194,7 @@ def failed_outcomes(item: Item) -> list[str]:
 
 
 def screenshot_in(item: Any) -> dict[str, Any] | None:
-    """That of a computer's output, as an image part."""
+    """Gives the screenshot of a computer's output as an image part, or None."""
     if type_of(item) != "computer_call_output" or not isinstance(item.get("output"), dict):
         return None
     return {"type": IMAGE, "image_url": item["output"].get("image_url")}

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-WORKERS = 2  # in each pool; a photo takes up to 100 MB while it is worked on
-CHILDREN = 4  # in a pool whose threads only wait for a child process
-QUICK = 20_000  # characters of text that take less time to handle than a stall worth avoiding
+WORKERS = 2  # Each pool has this many. A photo takes up to 100 MB while it is worked on.
+CHILDREN = 4  # A pool whose threads only wait for a child process has this many.
+QUICK = 20_000  # A text of at most this many characters is handled on the event loop.
 
 
 class Pool(NamedTuple):
@@ -35,7 +35,7 @@ files = Pool("files")
 texts = Pool("texts")
 queries = Pool("queries", CHILDREN)
 pdfs = Pool("pdfs", CHILDREN)
-sheets = Pool("sheets")  # fewer, since each may take a gigabyte
+sheets = Pool("sheets")  # This pool is smaller, since each child may take a gigabyte.
 pdf_checks = Pool("pdf-checks")
 
 

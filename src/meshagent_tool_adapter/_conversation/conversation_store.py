@@ -37,7 +37,7 @@ class ConversationStore:
 
     store: OutputStore
     conversation: str | None
-    earlier: tuple[str, ...] = ()  # under which the texts of its restored thread were put
+    earlier: tuple[str, ...] = ()  # The texts of its restored thread were put under these ids.
     gives_up: bool = False  # After one failure, the store is not asked again.
     has_failed: bool = False
 
@@ -50,7 +50,7 @@ class ConversationStore:
         if self.gives_up and self.has_failed:
             return []
         try:
-            async with asyncio.timeout(TIMEOUT):  # for all of them
+            async with asyncio.timeout(TIMEOUT):  # The time limit is for all texts together.
                 stored = [handle async for handle in self._put_each(texts)]
                 # A later text may have evicted an earlier one.
                 earlier = [handle for handle in stored[:-1] if await self.get(handle)]
@@ -73,7 +73,7 @@ class ConversationStore:
 
     async def get(self, handle: str) -> str | None:
         """Fetches a text of this conversation, or of one from which it was restored."""
-        if not _HANDLE.fullmatch(handle):  # the model wrote it, and a store may make it a path
+        if not _HANDLE.fullmatch(handle):  # The model wrote it, and a store may make it a path.
             return None
         if self.gives_up and self.has_failed:
             return None

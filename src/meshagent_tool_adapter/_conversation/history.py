@@ -22,7 +22,7 @@ class OutputSlot(NamedTuple):
     """One place that holds a tool's text, picture or file."""
 
     item: int
-    part: int  # a string is its own part 0; a shell has two for each command
+    part: int  # A string is its own part 0; a shell has two for each command.
 
 
 def is_tool_output(item: Any) -> bool:
@@ -132,8 +132,9 @@ class _Mention(NamedTuple):
 
 def without_mentions(parts: Parts, gone: set[int]) -> Parts:
     """Makes a text that says "image 1 is attached" stop saying so when that image goes."""
-    waiting: list[_Mention] = []  # attachments follow in the order of their mentions
-    still_attached: dict[_Mention, int] = {}  # of the pictures that a mention stands for
+    waiting: list[_Mention] = []  # Attachments follow in the order of their mentions.
+    # For each mention, this counts the pictures that are left.
+    still_attached: dict[_Mention, int] = {}
     for number, part in enumerate(parts):
         if part.get("type") not in MEDIA:
             waiting += [_Mention(number, found) for found in mentions_in(str(part.get("text")))]
@@ -143,7 +144,8 @@ def without_mentions(parts: Parts, gone: set[int]) -> Parts:
                 count = still_attached.get(said, int(said.words["count"] or 1))
                 still_attached[said] = count - 1
     parts = list(parts)
-    for (number, found), count in reversed(still_attached.items()):  # so that places stay true
+    # Going backwards keeps the earlier places true.
+    for (number, found), count in reversed(still_attached.items()):
         text = parts[number]["text"]
         words = mention(found["noun"], found["number"], count)
         parts[number] = wire.text_part(text[: found.start()] + words + text[found.end() :])

@@ -19,6 +19,6 @@ async def replay(turn: Turn, call: Mapping[str, Any], result: Content) -> Any:
                 context=turn.context, tool_call=tool_call, response=result
             )
         return next(item["output"] for item in items if "output" in item)
-    except Exception:  # a hook raised, so nothing of the result is known to be safe to send
+    except Exception:  # A hook raised, so nothing of the result is known to be safe to send.
         logger.exception("the tool adapter failed on a result of %s", tool_call.name)
         return WITHHELD

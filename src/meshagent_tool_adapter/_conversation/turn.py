@@ -30,11 +30,11 @@ class LearnedLimits(NamedTuple):
     only_pdf: bool = False
     images: int | None = None  # the most in one request; 0 if it takes none
     files: int | None = None
-    image_bytes: int | None = None  # decoded, in one request
+    image_bytes: int | None = None  # the most decoded bytes in one request
     file_bytes: int | None = None
     attached_bytes: int | None = None
     no_control_tokens: bool = False
-    length: int | None = None  # of one text
+    length: int | None = None  # the most characters in one text
     window: int | None = None  # the weight of a history that is known to fit
 
     def applied_to(self, options: Options) -> Options:
@@ -54,13 +54,15 @@ class LearnedLimits(NamedTuple):
 class Conversation:
     """What outlasts a turn."""
 
-    earlier_ids: tuple[str, ...] = ()  # under which the texts of its restored thread were stored
-    limits: dict[str, LearnedLimits] = field(default_factory=dict)  # for each model
-    placeholders: set[str] = field(default_factory=set)  # which the check on writes guards
-    notes: set[str] = field(default_factory=set)  # for removed outputs; guarded, but not stored
+    # The texts of its restored thread were stored under these ids.
+    earlier_ids: tuple[str, ...] = ()
+    limits: dict[str, LearnedLimits] = field(default_factory=dict)  # Each model has its own.
+    placeholders: set[str] = field(default_factory=set)  # The check on writes guards these.
+    # The notes for removed outputs are guarded too, but are not stored.
+    notes: set[str] = field(default_factory=set)
     # For each text that was sent with a handle, by its digest: the pieces that it was made of.
     sources: dict[str, list[Text]] = field(default_factory=dict)
-    has_handle: bool = False  # some output in the history has offered a handle
+    has_handle: bool = False  # Some output in the history has offered a handle.
     # By a call's id, or by a handle: whether nothing in that output was replaced.
     _untouched: dict[str, bool] = field(default_factory=dict)
 
@@ -81,7 +83,7 @@ class ConvertedOutput(NamedTuple):
     """An output that the adapter made, and whether thread storage should keep the raw result."""
 
     item: Item
-    is_kept_as_sent: bool = False  # the result is far larger than in stock, or is from the store
+    is_kept_as_sent: bool = False  # The result is far larger than in stock, or is from the store.
     holds_documents: bool = False
     survives_storage: bool = False  # MeshAgent would give the result back as it was
 
@@ -98,16 +100,19 @@ class Turn:
     own_adapter: "Adapter | None"  # the same object, if it is one of ours
     context: AgentSessionContext
     conversation: Conversation
-    budget: Budget  # the LLM adapter's, for each limit that the tool adapter left unset
+    # The LLM adapter's budget holds for each limit that the tool adapter left unset.
+    budget: Budget
     store: ConversationStore | None  # None if the model could not read from one
     room: RoomClient | None = None
     limits: LearnedLimits = field(default_factory=LearnedLimits)
     source: ResultSource = "tool"
     runner: "TurnRunner | None" = None  # It sends the turn's requests. A replay has none.
-    is_in_tool: bool = False  # a tool is running, so any event is that tool's own
-    converted: dict[str, ConvertedOutput] = field(default_factory=dict)  # by the call's id
-    summary: str | None = None  # of the newest result
-    marks: dict[str, object] = field(default_factory=dict)  # for the message that is being stored
+    is_in_tool: bool = False  # A tool is running, so any event is that tool's own.
+    # The keys are the calls' ids.
+    converted: dict[str, ConvertedOutput] = field(default_factory=dict)
+    summary: str | None = None  # the summary of the newest result
+    # These go into the message that is being stored.
+    marks: dict[str, object] = field(default_factory=dict)
 
     def for_replay(self, source: ResultSource = "replayed") -> "Turn":
         """Makes a turn in which to convert one result that does not come straight from a tool."""

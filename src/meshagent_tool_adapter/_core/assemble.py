@@ -48,9 +48,10 @@ def output_item(tool_call: Any, output: Output) -> Item:
 def _joined(conversion: Conversion, pieces: list[Text]) -> str:
     """Joins texts with line breaks. Some servers would join separate parts with nothing."""
     text = "\n".join([piece.text for piece in pieces])
-    if len(text) > MAX_TEXT_LENGTH + SPARE_LENGTH:  # only after a `truncate` override
+    # Only an override of `truncate` can leave so much.
+    if len(text) > MAX_TEXT_LENGTH + SPARE_LENGTH:
         text = _cutters.cut(text, UNLIMITED, Markers())
-    text = sendable(str.__str__(text))  # a str subclass would drag its attributes into the history
+    text = sendable(str.__str__(text))  # A str subclass would drag its attributes into the history.
 
     sent = size(text)
     conversion.sent_bytes += sent

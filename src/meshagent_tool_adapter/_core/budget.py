@@ -13,7 +13,7 @@ from .._base.measure import Budget, count_lines, fair_share, size
 from .._pieces import Media, Piece, Text, texts_in
 
 FREE_NOTES = 400  # bytes; while the notes are this short they cost the result nothing
-MIN_SHARE = Budget(length=800, lines=10)  # if several texts would be cut to less, they are joined
+MIN_SHARE = Budget(length=800, lines=10)  # If several texts would be cut to less, they are joined.
 
 NO_ROOM_FOR_IMAGE = Text("An image was not sent: this output holds no more.", is_note=True)
 
@@ -36,7 +36,7 @@ def allot(pieces: Sequence[Piece], budget: Budget) -> list[Share]:
     shares = shares_of(pieces, budget)
     if _is_crowded(shares):
         shares = shares_of(_joined(pieces), budget)
-    if _is_crowded(shares):  # attachments stand between the texts
+    if _is_crowded(shares):  # Attachments stand between the texts.
         texts_first = sorted(pieces, key=lambda piece: isinstance(piece, Media))
         shares = shares_of(_joined(texts_first), budget)
     return shares

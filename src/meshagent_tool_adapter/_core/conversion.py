@@ -8,7 +8,7 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.api.messaging import Content
 
 from .._base.measure import Budget
-from .._base.model import UNLIMITED, Options, ReadBack, Whole, WholeText
+from .._base.model import UNLIMITED, Options, ReadBack, WholeResult, WholeText
 from .._base.wire import Attachment, attached_bytes, function_call
 from .._conversation.conversation_store import ConversationStore
 from .._conversation.turn import Turn, turn_of
@@ -21,16 +21,17 @@ if TYPE_CHECKING:
 
 @dataclass
 class Conversion:
-    adapter: "Adapter"  # whose hooks it calls
+    adapter: "Adapter"  # The conversion calls this adapter's hooks.
     options: Options
     tool_call: Any = None
     context: AgentSessionContext | None = None
     turn: Turn | None = None
     store: ConversationStore | None = None
     keys: SecretKeys | None = None
-    for_model: bool = True  # and not for a host that called `to_plain_text`
-    is_read_back: bool = False  # the result comes from the store
-    holds_documents: bool = False  # files other than images, whose bytes cannot be redacted
+    for_model: bool = True  # False for a host that called `to_plain_text`.
+    is_read_back: bool = False  # The result comes from the store.
+    # True if there is a file other than an image, whose bytes cannot be redacted.
+    holds_documents: bool = False
     is_untouched: bool = True  # Nothing in the result was replaced, now or before. It may be cut.
     files_inside_files: int = 0  # how many have been opened, such as a mail's attachments
 
@@ -71,7 +72,8 @@ def new_conversion(
 
     if isinstance(result, WholeText | ReadBack):  # It may have been redacted before.
         conversion.is_untouched = result.is_untouched
-    if isinstance(result, Whole):  # a file's or a page's text, whatever it looks like
+    # It is a file's or a page's text, even if it looks like an MCP result.
+    if isinstance(result, WholeResult):
         conversion.options = conversion.options._replace(limit=result.limit, unwrap_mcp=False)
     elif isinstance(result, ReadBack):
         # A stored page already fits. If a hook lengthens the page, a second cut would skip text

@@ -59,7 +59,10 @@ async def cut(conversion: Conversion, share: Share) -> Piece:
 
 
 def truncate(scope: hooks.Scope, content: Content) -> Content:
-    """Does what the default `truncate` does. While a text is formatted, that is nothing yet."""
+    """Cuts as the default `truncate` does.
+
+    This does nothing inside a format hook, since the cut comes later.
+    """
     if not isinstance(content, TextChunk | JsonChunk) or (scope.chunk and not scope.cut):
         return content
     if isinstance(content, TextChunk):

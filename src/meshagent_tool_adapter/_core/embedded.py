@@ -23,7 +23,7 @@ def with_tokens(conversion: Conversion, piece: Text) -> Text:
     if not tokens:
         return piece
     piece = piece._replace(text=text, files=tokens)
-    _guard(conversion, text, _kinds_of(piece))  # the model sees these when it reads the text back
+    _guard(conversion, text, _kinds_of(piece))  # The model sees these when it reads the text back.
     return piece
 
 

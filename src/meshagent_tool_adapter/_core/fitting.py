@@ -17,7 +17,7 @@ async def store_and_cut(conversion: Conversion, pieces: list[Piece]) -> list[Pie
     if with_offers:
         shares = allot(with_offers, conversion.options.budget)
     pieces = await fit(conversion, shares)
-    if any(text.files for text in texts_in(pieces)):  # only files that the cut kept are opened
+    if any(text.files for text in texts_in(pieces)):  # Only files that the cut kept are opened.
         pieces = await _open_files(conversion, pieces)
         pieces = await fit(conversion, allot(pieces, conversion.options.budget))
     return pieces

@@ -16,7 +16,8 @@ from .conversion import Conversion
 from .hooks import Scope
 from .unpack import as_text, file_parts
 
-CHUNKS_AT_ONCE = 200  # between pauses, so that thousands of blocks do not hold up the event loop
+# A pause follows this many, so that thousands of blocks do not hold up the loop.
+CHUNKS_AT_ONCE = 200
 
 
 async def redact_and_format(

@@ -18,8 +18,8 @@ from .conversion import Conversion
 # is one line full of escapes, which no gap's line numbers are true of. So each such text is stored
 # by itself too.
 MAX_INNER_TEXTS = 6
-MAX_ENTRIES, MAX_DEPTH = 16, 4  # of the containers in which they are sought
-MAX_VALUES = 200  # on one level are looked at
+MAX_ENTRIES, MAX_DEPTH = 16, 4  # Texts are sought in containers of at most this size and depth.
+MAX_VALUES = 200  # This many values are looked at on each level.
 
 SHEET_NOTE = f'[A query can join this sheet. It is stored: {OFFERS_A_HANDLE}"{{}}".]'
 
@@ -28,19 +28,19 @@ async def add_handles(conversion: Conversion, shares: list[Share]) -> list[Share
     """Gives the shares back with a handle on each text that is over its own, and was stored."""
     if conversion.store is None:
         return shares
-    over = {
+    too_long = {
         index: share.piece
         for index, share in enumerate(shares)
         if isinstance(share.piece, Text) and share.is_over and not share.piece.handle
     }
-    if not over:
+    if not too_long:
         return shares
     shortest = conversion.options.budget.length // (MAX_INNER_TEXTS + 1)
 
     def work() -> dict[int, dict[str, str]]:
-        return {index: _texts_of(piece, shortest) for index, piece in over.items()}
+        return {index: _texts_of(piece, shortest) for index, piece in too_long.items()}
 
-    offers = await workers.by_size(sum(len(piece.text) for piece in over.values()), work)
+    offers = await workers.by_size(sum(len(piece.text) for piece in too_long.values()), work)
     stored = await conversion.store.put(
         {h: text for offer in offers.values() for h, text in offer.items()}
     )
@@ -48,7 +48,9 @@ async def add_handles(conversion: Conversion, shares: list[Share]) -> list[Share
     for index, offer in offers.items():
         own, *inner = offer
         handles = {offer[handle]: handle for handle in inner if handle in stored}
-        piece = over[index]._replace(handle=own if own in stored else None, inner_handles=handles)
+        piece = too_long[index]._replace(
+            handle=own if own in stored else None, inner_handles=handles
+        )
         shares[index] = shares[index]._replace(piece=piece)
     return shares
 

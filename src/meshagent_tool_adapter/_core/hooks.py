@@ -29,9 +29,9 @@ class Scope:
     conversion: Conversion
     chunk: Content | None = None  # the chunk that is being formatted; the cut comes later
     cut: Callable[[str], str] | None = None  # what `truncate` does to a text
-    serialized: Serialized | None = None  # by the default `format_json`
+    serialized: Serialized | None = None  # The default `format_json` sets this.
     is_summarizing: bool = False
-    is_open: bool = False  # the hook is running
+    is_open: bool = False  # The hook is running.
 
     def __enter__(self) -> None:
         self.is_open = True
@@ -95,6 +95,6 @@ def redact_value(conversion: Conversion, value: Any) -> Any:
                 return redactor.in_text(value)
             return getattr(redactor.in_chunk(JsonChunk(json=value)), "json", None)
     except Exception as error:
-        error.__context__ = None  # which may be the exception that was to be redacted
+        error.__context__ = None  # That may be the exception which was to be redacted.
         logger.exception("redact failed on an event or an exception")
         return WITHHELD

@@ -30,10 +30,10 @@ from .conversion import Conversion
 from .unpack import kind_of
 
 MAX_TEXT = 1000  # characters
-MAX_PART_TEXT = 250  # of one part or stream among several
-MAX_NAME = 100  # of a raw output's type or id
+MAX_PART_TEXT = 250  # One part or stream among several gets this many characters.
+MAX_NAME = 100  # A raw output's type or id gets this many characters.
 MAX_PARTS = 8
-MAX_COMMANDS = 4  # of a shell's output; each has two streams
+MAX_COMMANDS = 4  # This many of a shell's commands are logged. Each has two streams.
 MAX_HANDLES = 100
 
 tracer = trace.get_tracer("meshagent_tool_adapter")

@@ -104,7 +104,7 @@ def secret_keys_of(adapter: "Adapter") -> SecretKeys | None:
     keys = adapter.secret_keys
     if not keys:
         return None
-    if not isinstance(keys, Collection):  # an iterator would be used up by the first call
+    if not isinstance(keys, Collection):  # An iterator would be used up by the first call.
         raise TypeError(f"secret_keys must be a list of names, not {keys!r}")
     return named(checked_keys(keys))
 
@@ -164,7 +164,7 @@ def _for_tool(options: Options, per_tool: PerTool, tool_call: Any) -> Options:
         return options
     namespace = field_of(tool_call, "namespace")
     words = _in_a_call(f"{namespace}__{name}" if namespace else name).split("__")
-    for start in reversed(range(len(words))):  # the longest name is last, and so wins
+    for start in reversed(range(len(words))):  # The longest name is last, and so wins.
         own = per_tool.get("__".join(words[start:]), {})
         options = options._replace(**own)  # type: ignore[arg-type]
     return options

@@ -8,7 +8,7 @@ from typing import Any
 from meshagent.api.messaging import BinaryContent, Content
 
 from .._base import workers
-from .._base.model import Enclosure, Note, Options, ReadBack, Whole, WholeText
+from .._base.model import Enclosure, Note, Options, ReadBack, WholeResult, WholeText
 from .._conversation.turn import ConvertedOutput
 from .._json.parse import parse
 from .._json.write import write_async
@@ -89,7 +89,7 @@ def converted_outputs(
     result: Content, messages: list[Any], holds_documents: bool
 ) -> dict[str, ConvertedOutput]:
     """Notes, for each item that answers a call, what thread storage would make of its result."""
-    is_kept_as_sent = isinstance(result, Whole | ReadBack)
+    is_kept_as_sent = isinstance(result, WholeResult | ReadBack)
     is_an_object = isinstance(result, JsonChunk) and isinstance(result.json, dict)
     survives = is_an_object or isinstance(result, TextChunk)
     items = [item for item in messages if isinstance(item, dict)]

@@ -29,7 +29,8 @@ def cut(
     value: Any = None,
 ) -> str:
     """Cuts a text to the budget, markers included. `value` is the JSON that it spells, if known."""
-    if hint == WEB_PAGE and (paging or markers.handle):  # or else nothing could turn the page
+    # Without either, nothing could turn the page.
+    if hint == WEB_PAGE and (paging or markers.handle):
         return page(text, paging or Paging(by_the_tool=False), budget, markers)
     if paging and (paging.start or paging.line_offsets):
         return page(text, paging, budget, markers)
@@ -62,6 +63,7 @@ def _of_a_result(rows: Rows, is_whole: bool) -> Ranking:
 
 def _of_a_file(rows: Rows) -> Ranking | None:
     """Ranks a file that is surely a table or a log. Any other is to be read in order."""
-    if rows.hint not in _NEUTRAL_FILES and not rows.hint.isdecimal():  # as in "app.log.1"
+    # A rotated log has a number, as in "app.log.1".
+    if rows.hint not in _NEUTRAL_FILES and not rows.hint.isdecimal():
         return None
     return table.rank(rows) or log.rank(rows)

@@ -11,11 +11,11 @@ from itertools import chain, pairwise
 from .._base.ordering import in_turn
 from .rows import Ranking, Rows
 
-DIFF_SHARE = 0.7  # of the lines start as a diff's do
+DIFF_SHARE = 0.7  # This share of the lines start as a diff's do.
 SUBJECT_WITHIN = 8  # rows below a commit's first
 BANNER_WITHIN = 12  # rows at a file's top, in which it may say that it is generated
 AFTERWORDS = 30  # rows at the end, among which other output may start
-SMALL_CHANGES = 40  # that would fill the budget; a larger change is not small
+SMALL_CHANGES = 40  # A change is small if this many like it would fit the budget.
 MAX_SMALL = 200  # rows; a longer section is not even looked at
 
 _DIFF_LINE = re.compile(
@@ -73,7 +73,7 @@ def rank(rows: Rows) -> Ranking | None:
         noun="commits and files" if commits else "files",
         strays=range(other, len(rows)),
         headings=[commits, files, hunks],
-        most_gaps=len(rows),  # a small change is worth its markers
+        most_gaps=len(rows),  # A small change is worth its markers.
     )
 
 
@@ -82,14 +82,15 @@ def _headers(rows: Rows) -> tuple[list[int], list[int], list[int]]:
     commits: list[int] = []
     files: list[int] = []
     hunks: list[int] = []
-    is_in_a_header = False  # below "diff --git", the "---" line is part of the same one
+    is_in_a_header = False  # Below "diff --git", the "---" line is part of the same header.
     for row, words in enumerate(rows.shown):
         header = None if words.startswith(("+", " ")) else _HEADER.match(words)
         if header is None or not rows.starts_a_line(row):
             continue
         if header["plain"]:
             following = [line[: len("+++")] for line in rows.shown[row + 1 : row + 3]]
-            if following == ["+++", "@@ "] and not is_in_a_header:  # or it is a removed line
+            # Without those two lines after it, it is a removed line.
+            if following == ["+++", "@@ "] and not is_in_a_header:
                 files.append(row)
             continue
         is_in_a_header = bool(header["file"])

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 from .rows import Rows
 
 SEVERE, DOUBTFUL, WARNING = 10.0, 2.5, 0.8  # weights
-SIMILAR_TO_HALVE = 3  # messages of one kind after which the next weighs half
-COPY_PENALTY = 1.5  # the second copy of a message weighs 1 / (1 + this) of the first
-MAX_COPIES = 200  # of one message that are remembered, beside its last
+SIMILAR_TO_HALVE = 3  # After this many messages of one kind, the next weighs half.
+COPY_PENALTY = 1.5  # The second copy of a message weighs 1 / (1 + this) of the first.
+MAX_COPIES = 200  # This many copies of one message are remembered, beside its last.
 
 # The distance, in rows, at which the rows around a failure are worth half.
-BEFORE_AN_EXIT, BEFORE_SEVERE, BEFORE_OTHERS = 12.0, 1.5, 0.6  # an exit's cause is above it
+BEFORE_AN_EXIT, BEFORE_SEVERE, BEFORE_OTHERS = 12.0, 1.5, 0.6  # An exit's cause is above it.
 AFTER_A_TRACE, AFTER_SEVERE, AFTER_OTHERS = 16.0, 5.0, 1.5
 
 # A shape is worth reading if it holds one of these, in any case. Shapes have no digits.
@@ -83,7 +83,7 @@ class Failure(NamedTuple):
     before: float = 1  # the distance, in rows, at which the rows above it are worth half
     after: float = 1
     gravity: float = 0  # its weight before any repeat made that less
-    kind: str = ""  # the same for messages that begin alike
+    kind: str = ""  # Messages that begin alike have the same kind.
 
 
 def find_failures(rows: Rows) -> list[Failure]:
@@ -92,7 +92,7 @@ def find_failures(rows: Rows) -> list[Failure]:
     copies: dict[str, list[int]] = {}
     for row, _ in rows.with_shape(suspects):
         known = copies.setdefault(_NUMBER.sub("1", rows.shown[row].rstrip()), [])
-        known[MAX_COPIES:] = [row]  # appends, or else replaces the last
+        known[MAX_COPIES:] = [row]  # This appends the row, or else replaces the last.
     rated = [(_rate(message), places) for message, places in copies.items()]
     messages = [(failure, places) for failure, places in rated if failure]
 
@@ -105,7 +105,8 @@ def find_failures(rows: Rows) -> list[Failure]:
         place = min(met[failure.kind], 2 * still_to_come + 1)
         met[failure.kind] += 1
         weight = failure.weight / (1 + place / SIMILAR_TO_HALVE)
-        for copy, row in enumerate([first, *others[-1:], *others[:-1]]):  # the last is second
+        # The last copy comes second.
+        for copy, row in enumerate([first, *others[-1:], *others[:-1]]):
             failures.append(failure._replace(row=row, weight=weight / (1 + COPY_PENALTY * copy)))
     return sorted(failures, key=lambda failure: -failure.weight)
 

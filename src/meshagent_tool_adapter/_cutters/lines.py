@@ -2,7 +2,7 @@
 
 from .._base.measure import Budget
 from . import aligned, diff, listing, log, plain, search, table
-from .notices import CLEANED, Markers, within
+from .notices import CLEANED, Markers, sentences_that_fit
 from .rows import Ranking, Rows
 from .selection import gaps_between, select
 
@@ -10,9 +10,10 @@ from .selection import gaps_between, select
 # sure that the text is of its kind. None of them counts bytes or writes a marker.
 KINDS = (diff.rank, table.rank, search.rank, listing.rank, log.rank, aligned.rank)
 
-MIN_RANKED = Budget(450, 8)  # less has no room for anything between the two ends
+MIN_RANKED = Budget(450, 8)  # Less has no room for anything between the two ends.
 
-OWN_LINES = "Line numbers count this output's lines."  # and not the file's, after `sed -n 9,99p`
+# After `sed -n 9,99p`, they are not the file's.
+OWN_LINES = "Line numbers count this output's lines."
 MISSING_NAMES = 50  # bytes for the sentence that counts them
 
 
@@ -39,7 +40,7 @@ class Excerpt:
         self._rows = rows
         self._has_true_line_numbers = has_true_line_numbers
         self._has_offsets = has_offsets and has_true_line_numbers
-        self.remarks = within(ranking.description, rows.budget.length)
+        self.remarks = sentences_that_fit(ranking.description, rows.budget.length)
         self._is_cleaned = rows.shown is not rows.raw and rows.shown != rows.raw
         if self._is_cleaned:
             self.remarks.append(f"{CLEANED}.")
@@ -64,7 +65,7 @@ class Excerpt:
         for gap in gaps:
             pieces += map(rows.written, range(done, gap.start))
             offset += self._length_of(range(done, gap.start))
-            if gap is gaps[-1]:  # what follows it is much quicker to measure
+            if gap is gaps[-1]:  # What follows it is much quicker to measure.
                 length = len(rows.text) - offset - self._length_of(range(gap.stop, len(rows)))
             else:
                 length = self._length_of(gap)
@@ -73,7 +74,7 @@ class Excerpt:
                 pieces.append("\n")
             done, offset, remarks = gap.stop, offset + length, []
         pieces += map(rows.written, range(done, len(rows)))
-        if not done and self._is_cleaned:  # that alone made it fit
+        if not done and self._is_cleaned:  # Removing the codes made the text fit.
             if not rows.starts_a_line(len(rows)):
                 pieces.append("\n")
             pieces.append(markers.write(CLEANED, handle=handle))

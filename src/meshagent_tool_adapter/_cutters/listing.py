@@ -12,8 +12,9 @@ from .._base.ordering import in_turn
 from .rows import Ranking, Rows
 
 PATHS, DEEP_PATHS = 0.85, 0.5  # the shares of the lines by which a listing is known
-MAX_RETURNS = 0.02  # of the entries go back into a folder that was left, in a walk
-FEW_RETURNS = 5  # as when two commands' lists are joined
+# In a walk, at most this share of the entries go back into a folder that was left.
+MAX_RETURNS = 0.02
+FEW_RETURNS = 5  # A few are allowed, since two commands' lists may be joined.
 MAX_DEPTH = 50  # folders
 
 type _Paths = dict[int, list[str]]  # each row's path, as its names
@@ -44,7 +45,7 @@ def rank(rows: Rows) -> Ranking | None:
 
     depth = 0
     top = _grouped(paths, depth)
-    while len(top) == 1 and len(top[0]) > 1:  # the top level is where the paths first differ
+    while len(top) == 1 and len(top[0]) > 1:  # The top level is where the paths first differ.
         depth += 1
         top = _grouped(paths, depth)
     groups = [_in_turn(group, depth + 1) for group in top]

@@ -15,19 +15,22 @@ from .failures import Failure, find_failures
 from .rows import Ranking, Rows
 
 START, END = 0.04, 0.1  # shares of the budget that the two ends are sure to get
-END_WEIGHT, END_REACH = 3.0, 1 / 1000  # the reach is in rows for each byte of the budget
-FAINT, CLOSE = 0.15, 2.5  # scores: of a row that is no longer worth a place, and of a near one
+END_WEIGHT, END_REACH = 3.0, 1 / 1000  # The reach is in rows for each byte of the budget.
+# A row below the first score is not worth a place. One above the second is near a failure.
+FAINT, CLOSE = 0.15, 2.5
 MAX_SEEDS = 400
 
-SURE_SHARE = 0.5  # of the lines have times, or read as a program's reports
-DIAGNOSTIC_SHARE = 0.05  # of the lines are reports, at the least, where others quote source
-IN_ORDER = 0.7  # of a log's times are no earlier than the one before
+SURE_SHARE = 0.5  # In a log, this share of the lines have times, or read as a program's reports.
+# Quoted source counts too, if at least this share of the lines are reports.
+DIAGNOSTIC_SHARE = 0.05
+IN_ORDER = 0.7  # This share of a log's times are no earlier than the one before.
 VERDICT_WITHIN = 12  # rows from the end
 
-RARE, COMMON = 3, 8  # lines of one shape, and lines that hold one word
-RARE_WEIGHT, RARE_REACH = 2.4, 0.2  # while there are few; a failure weighs more
-BYTES_PER_RARE_LINE = 400  # of the budget; with more of them than that, each weighs less
-MAX_RARE_SHARE = 0.25  # of all lines; past it, being rare says nothing
+# A shape is rare up to the first count of lines, and a word is common from the second.
+RARE, COMMON = 3, 8
+RARE_WEIGHT, RARE_REACH = 2.4, 0.2  # These hold while rare lines are few. A failure weighs more.
+BYTES_PER_RARE_LINE = 400  # If each rare line has less of the budget than this, each weighs less.
+MAX_RARE_SHARE = 0.25  # If more than this share of all lines are rare, being rare says nothing.
 MAX_SHAPES = 100_000
 
 # "2026-03-01 10:15:02", "Mar  1 10:15:02", "[10:15:02" or "E0301 10:15:02", at a line's start. A
@@ -81,7 +84,7 @@ def is_a_log(rows: Rows) -> bool:
     times = [found[1] for found in map(_TIMED.match, rows.sample) if found]
     if len(times) > SURE_SHARE * len(rows.sample):
         # `git log` and `journalctl -r` have times too, and put the newest first.
-        steps = [one < other for one, other in pairwise(times) if one != other]
+        steps = [earlier < later for earlier, later in pairwise(times) if earlier != later]
         return sum(steps) >= IN_ORDER * len(steps)
     has_verdict = any(map(_VERDICT.match, rows.shown[-VERDICT_WITHIN:]))
     reports = rows.share_like(_REPORT)

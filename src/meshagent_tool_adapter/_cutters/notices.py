@@ -11,7 +11,7 @@ TRUNCATED = "The tool call returned too much data and was truncated."
 OFFERS_A_HANDLE = f"{READ_TOOL} with handle="
 CLEANED = "Colour codes and redrawn lines were removed"
 CALL_AGAIN = " The same tool reads on from any offset above 0."
-DESCRIPTION_PARTS = 3  # a table's description takes at most one of this many parts of the budget
+DESCRIPTION_PARTS = 3  # A table's description takes at most one of this many parts of the budget.
 
 # The start of any marker, as far as it tells one from another.
 MARKER = re.compile(
@@ -26,10 +26,11 @@ MARKER = re.compile(
 class Markers:
     """Writes the markers of one cut. The first opens with stock's sentence."""
 
-    handle: str | None = None  # under which the whole text is stored
-    inner_handles: Mapping[str, str] = field(default_factory=dict)  # by the string in JSON
-    by_the_tool: bool = False  # the tool itself takes an offset
-    has_true_line_numbers: bool = True  # false if the text holds the gaps of an earlier cut
+    handle: str | None = None  # The whole text is stored under this handle.
+    # The keys are strings inside JSON.
+    inner_handles: Mapping[str, str] = field(default_factory=dict)
+    by_the_tool: bool = False  # The tool itself takes an offset.
+    has_true_line_numbers: bool = True  # False if the text holds the gaps of an earlier cut.
     written: list[str] = field(default_factory=list)
 
     @property
@@ -42,7 +43,7 @@ class Markers:
     def write(self, omitted: str, remarks: Sequence[str] = (), handle: str | None = None) -> str:
         """Writes one marker, such as "[lines 4-899 omitted]". Each handle is given once."""
         opening = "" if self.written else f"{TRUNCATED} "
-        if not self.has_true_line_numbers:  # what is left out may hold earlier gaps
+        if not self.has_true_line_numbers:  # What is left out may hold earlier gaps.
             omitted = f"at least {omitted}"
         more = "".join(f" {remark}" for remark in remarks)
         if self.by_the_tool and not self.written:
@@ -63,7 +64,7 @@ def how_to_read(handle: str | None) -> str:
     return f' To read it all, call {OFFERS_A_HANDLE}"{handle}".' if handle else ""
 
 
-def within(sentences: Sequence[str], length: int) -> list[str]:
+def sentences_that_fit(sentences: Sequence[str], length: int) -> list[str]:
     """Gives as much of a table's description as fits in its part of the budget."""
     kept, room = [], length // DESCRIPTION_PARTS
     for sentence in sentences:
@@ -71,7 +72,7 @@ def within(sentences: Sequence[str], length: int) -> list[str]:
         if cost <= room:
             kept.append(sentence)
             room -= cost
-        elif not kept:  # the first has the notes without which a figure could mislead
+        elif not kept:  # The first has the notes without which a figure could mislead.
             return []
     if len(kept) < len(sentences):
         kept.append(f"{len(sentences) - len(kept)} more columns are not described.")

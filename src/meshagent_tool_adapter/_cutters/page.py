@@ -10,7 +10,7 @@ FOOTER_LINES = 2
 
 def page(text: str, paging: Paging, budget: Budget, markers: Markers) -> str:
     """Gives the page of a result that starts at the offset which the call asked for."""
-    if paging.start and paging.start >= len(text):  # which would look like an empty file
+    if paging.start and paging.start >= len(text):  # An empty page would look like an empty file.
         return f"[There is nothing at offset {paging.start}: the text has {len(text)} characters.]"
     rest = text[paging.start : paging.start + budget.length + 1]
     if budget.holds(rest):
@@ -20,7 +20,7 @@ def page(text: str, paging: Paging, budget: Budget, markers: Markers) -> str:
     place = f"Characters {paging.start} to {end} of {len(text)}"
     if not paging.line_offsets:
         return f"{run}\n{markers.write_footer(place, end)}"
-    shown = max(1, run.count("\n"))  # part of a line counts as it
+    shown = max(1, run.count("\n"))  # A part of a line counts as the line.
     if shown >= len(paging.line_offsets):
         return f"{run}\n{markers.write(place)}"
     place = f"There are more matches after {shown} lines"

@@ -15,22 +15,25 @@ from .._base.measure import Budget, newline_of
 from .terminal import as_on_a_terminal, has_codes
 
 LONGEST_ROW = 500  # characters
-MIN_ROWS = 4  # that the budget must hold; a tiny one has shorter rows
+MIN_ROWS = 4  # The budget must hold this many rows, so a tiny one has shorter rows.
 SCAN_LIMIT = 17_000_000  # characters in which failures, rare lines and headings are sought
-SAMPLED_PLACES, SAMPLED_RUN = 16, 4  # a sample is so many runs of so many rows
-SAMPLED_LENGTH = 200  # characters of each
+SAMPLED_PLACES, SAMPLED_RUN = 16, 4  # A sample is so many runs of so many rows.
+SAMPLED_LENGTH = 200  # A sample keeps this many characters of each row.
 
 
 class Ranking(NamedTuple):
     """What a kind of text says about its rows. Each is given by its index."""
 
-    order: Iterable[int]  # the most important first; a row may come twice
-    names: Sequence[int] = ()  # go before those, whatever their markers cost: one for each file
-    noun: str = ""  # what they name
-    strays: Sequence[int] = ()  # of another kind. The last are kept: they say why a command failed
-    headings: Sequence[Sequence[int]] = ()  # for each level, the outermost first
+    order: Iterable[int]  # The most important row is first. A row may come twice.
+    # These go first, whatever their markers cost. There is one for each file.
+    names: Sequence[int] = ()
+    noun: str = ""  # what the names stand for, such as "files"
+    # These are of another kind. The last are kept: they say why a command failed.
+    strays: Sequence[int] = ()
+    headings: Sequence[Sequence[int]] = ()  # There is a list for each level, the outermost first.
     description: Sequence[str] = ()  # sentences for the first marker
-    most_gaps: int | None = None  # by default, as many as a small share of the budget pays for
+    # By default, there are as many as a small share of the budget pays for.
+    most_gaps: int | None = None
 
 
 class Rows:
@@ -39,7 +42,8 @@ class Rows:
         self.hint = hint  # the extension that the text has as a file, if one is known
         self.budget = budget
         self.newline = newline_of(text)
-        self.raw = text.split(self.newline)  # as the tool wrote them, without their line ends
+        # The rows are as the tool wrote them, without their line ends.
+        self.raw = text.split(self.newline)
         self._is_noisy = has_codes(text) or (self.newline == "\n" and "\r" in text)
         self.shown = self._cleaned(self.raw)
         self.unended: list[int] = []  # the rows after which no line ends
@@ -49,9 +53,9 @@ class Rows:
             self._split_long_lines(longest)
         if self.raw[-1]:
             self.unended.append(len(self.raw) - 1)
-        else:  # nothing follows the last line's end
+        else:  # Nothing follows the last line's end.
             self.raw.pop()
-            del self.shown[len(self.raw) :]  # which may be the same list
+            del self.shown[len(self.raw) :]  # The two may be the same list.
         self._unended = set(self.unended)
 
     def __len__(self) -> int:
@@ -94,7 +98,7 @@ class Rows:
         step = max(SAMPLED_RUN, len(self) // SAMPLED_PLACES)
         rows = [start + n for start in range(0, len(self), step) for n in range(SAMPLED_RUN)]
         lines = [self.shown[row] for row in rows if row < len(self) and self.starts_a_line(row)]
-        if len(lines) < len(rows) // 2:  # a few long lines have taken most of the places
+        if len(lines) < len(rows) // 2:  # A few long lines have taken most of the places.
             lines = [words for _, words in self.lines()]
             lines = lines[:: 1 + len(lines) // len(rows)]
         return [line[:SAMPLED_LENGTH] for line in lines if line.strip()]

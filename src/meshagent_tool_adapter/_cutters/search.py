@@ -6,9 +6,10 @@ from itertools import groupby
 from .._base.ordering import in_turn
 from .rows import Ranking, Rows
 
-SEARCH_SHARE = 0.6  # of the lines are matches, or their context
-LOG_SHARE = 0.3  # of the lines are diagnostics or have a time, in what is rather a log
-VISITS = 3  # for each file; a search is done with one before it starts the next, and a log is not
+SEARCH_SHARE = 0.6  # This share of the lines are matches, or their context.
+LOG_SHARE = 0.3  # If more than this share are diagnostics or have a time, the text is rather a log.
+# A search is done with one file before the next. A log may come back more often than this.
+VISITS = 3
 
 # A path may follow a drive or a revision. Its last part has a letter, unlike a date.
 _PATH = (
@@ -38,7 +39,7 @@ def rank(rows: Rows) -> Ranking | None:
 
 
 def _ranked(rows: Rows, pattern: re.Pattern[str]) -> Ranking | None:
-    paths: dict[int, str] = {}  # of each match
+    paths: dict[int, str] = {}  # the path of each match
     others: list[int] = []  # rows that are neither a match nor its context
     headings: list[int] = []
     for row, words in rows.lines():

@@ -8,11 +8,11 @@ from itertools import pairwise
 from .._base.measure import Budget
 from .rows import Ranking, Rows
 
-MARKER_SHARE = 0.15  # of the budget, for the markers after the first
+MARKER_SHARE = 0.15  # The markers after the first may take this share of the budget.
 LAST_STRAYS, STRAY_SHARE = 10, 0.15
 INSIDE_A_LINE = len(" characters in 99999")  # bytes by which such a gap's marker is longer
 
-_FILE_HEADING = re.compile(rb"==> .* <==")  # as `head` and `tail` print one
+_FILE_HEADING = re.compile(rb"==> .* <==")  # `head` and `tail` print such a heading.
 
 
 def gaps_between(kept: Iterable[int], count: int) -> list[range]:
@@ -41,12 +41,12 @@ class _Selection:
         self._budget = budget
         self._marker_size = marker_size
         self._headings = list(filter(None, ranking.headings))
-        if ">" in rows.text and "==> " in rows.text:  # one character is sought faster
+        if ">" in rows.text and "==> " in rows.text:  # One character is sought faster.
             self._headings.insert(0, rows.shaped_like(_FILE_HEADING))
-        self.kept = {-1, len(rows)}  # the places beyond both ends count as kept
+        self.kept = {-1, len(rows)}  # The places beyond both ends count as kept.
         self._gaps = 1
         self._length = marker_size
-        self._lines = 0  # of the kept rows
+        self._lines = 0  # This counts the lines of the kept rows.
 
     def take(self, order: Iterable[int], most_gaps: int | None = None) -> None:
         """Keeps rows until one does not fit. One that would open a gap too many is passed over."""
@@ -63,7 +63,7 @@ class _Selection:
     def lengthen_runs(self) -> None:
         """Gives the room that is left to the rows below those that are kept, in turn."""
         waiting = [gap.start for gap in gaps_between(self.kept, len(self._rows))]
-        for row in waiting:  # which grows
+        for row in waiting:  # The list grows as rows are kept.
             if row not in self.kept and self._keep([row], self._more_gaps([row])):
                 waiting.append(row + 1)
 
@@ -97,7 +97,7 @@ class _Selection:
             lines += row not in self._unended or row == len(self._rows) - 1
             if row in self._unended or row - 1 in self._unended:
                 length += self._more_inside_a_line(row)
-        marker_lines = max(0, self._gaps + more_gaps - 1)  # the first marker's line is free
+        marker_lines = max(0, self._gaps + more_gaps - 1)  # The first marker's line is free.
         if length > self._budget.length or lines + marker_lines > self._budget.lines:
             return False
         self.kept.update(new)

@@ -25,26 +25,26 @@ from .._tables.from_json import column_names, read_table
 from .._tables.reading import read
 from .._tables.table import MIN_ROWS, TooLarge
 from .lines import Excerpt, ranking_of
-from .notices import Markers, within
+from .notices import Markers, sentences_that_fit
 from .rows import Rows
 
 MAX_DEPTH = 100
 MARKER = 40  # bytes set aside for one "[N items omitted]"
 MIN_ROOM = 80  # bytes; less shows nothing useful of a value
-MIN_ITEMS = 16  # an array's large items are shrunk to show this many
-MIN_FIELDS = 64  # and so are an object's values, if it has too many keys
-BRANCH = 6000  # bytes that an object of objects gets, while they last
-MAX_SHARES = 4  # values larger than this many equal shares are not told apart by size
-SHORT_FIELDS, MAX_SHORT = 32, 256  # so many fields of at most so many bytes go ahead of the others
-FIELDS_SEEN = 5000  # from the two ends of an object, in the search for those
+MIN_ITEMS = 16  # An array's large items are shrunk to show this many.
+MIN_FIELDS = 64  # An object with too many keys has its values shrunk to show this many.
+BRANCH = 6000  # An object of objects gets this many bytes, while they last.
+MAX_SHARES = 4  # Values larger than this many equal shares are not told apart by size.
+SHORT_FIELDS, MAX_SHORT = 32, 256  # So many fields of at most so many bytes go ahead of the others.
+FIELDS_SEEN = 5000  # Short fields are sought among this many, from an object's two ends.
 MIN_DESCRIBED = 400  # bytes; less has no room for a table's description
 BRACKETS = 2  # bytes
-RETRY_MARGIN = 0.98  # a string that was still too long is cut a little more than in proportion
+RETRY_MARGIN = 0.98  # A string that was still too long is cut a little more than in proportion.
 
 
 class _Shrunk(NamedTuple):
     value: Any
-    size: int  # without the notice
+    size: int  # The size does not count the notice.
 
 
 def shrink(value: Any, budget: Budget, markers: Markers) -> str:
@@ -112,7 +112,7 @@ class _Shrinker:
         if table:
             # JSON may hold several tables, so only a query can name the one for these summaries.
             sentences, notable = describe(read(table), "a table of totals")
-            return notable_first(len(items), notable), within(sentences, room)
+            return notable_first(len(items), notable), sentences_that_fit(sentences, room)
         if type(value) is not dict:
             return from_both_ends(len(items)), []
         # Short values go first, such as a status or a cursor that stands after a long list.
@@ -125,12 +125,12 @@ class _Shrinker:
     ) -> tuple[set[int], list[int], int]:
         """Takes entries while they fit. Gives them, the large ones, and the size of all else."""
         least = _least_for_an_entry(len(keys), room)
-        kept = {-1, len(items)}  # the places beyond both ends count as kept
+        kept = {-1, len(items)}  # The places beyond both ends count as kept.
         large: list[int] = []
         gaps = 1
         for place in order:
             label = self._cost(str(keys[place])) + len(":") if keys else 0
-            if place in kept or label > room // 2:  # one enormous key must not hide the others
+            if place in kept or label > room // 2:  # One enormous key must not hide the others.
                 continue
             size = self._size(items[place], least)
             length = label + (size or 0) + len(",")
@@ -158,7 +158,8 @@ class _Shrinker:
         if inner is not None:
             inner = serialize(inner).value
         start = sendable(text[: max(MARKER, room)])
-        attempt = room * self._budget.cost(start) // self._cost(start)  # what escapes may leave
+        # Escapes may leave only this much.
+        attempt = room * self._budget.cost(start) // self._cost(start)
         while True:
             if inner is None:
                 writer = self._excerpt(text, attempt)
@@ -232,7 +233,7 @@ def _least_for_an_entry(key_count: int, room: int) -> int:
     """Gives the size up to which an entry stays whole. A larger one is sure of this much."""
     if not key_count:
         return max(MIN_ROOM, room // MIN_ITEMS)
-    if key_count * MIN_ROOM <= room // 2:  # every key stays, with something of its value
+    if key_count * MIN_ROOM <= room // 2:  # Every key stays, with something of its value.
         return MIN_ROOM
     return max(MIN_ROOM, room // MIN_FIELDS)
 

@@ -15,10 +15,11 @@ from .rows import Ranking, Rows
 from .terminal import without_codes
 
 TABLE_FILES = ("csv", "tsv", "psv", "jsonl", "ndjson")
-CELL_SHARE = 0.6  # of the lines have a separator
-TABLE_SHARE = 0.8  # of the text is the table, or else the text only holds one
-WORDS_PER_NAME = 4  # a first line with more is rather a sentence
-RECORD_SHARE = 0.1  # of the budget; of a longer record only the start is kept
+CELL_SHARE = 0.6  # This share of the lines have a separator.
+TABLE_SHARE = 0.8  # If less than this share of a text is the table, the text only holds one.
+WORDS_PER_NAME = 4  # A first line with more is rather a sentence.
+# A record may take this share of the budget. Of a longer one, the start is kept.
+RECORD_SHARE = 0.1
 
 _HAS_CELLS = re.compile(r".*?[\t;|,]|\s*\{")
 _NUMBERED = re.compile(r"[^\s,;:]+:\d+:")  # a match of a search, "data/a.csv:7:x,y,z"
@@ -40,7 +41,7 @@ def rank(rows: Rows) -> Ranking | None:
         return max(0, bisect.bisect_right(found.table.lines, rows.line_of(row) + 1) - 1)
 
     sentences, notable = describe(read(found.table))
-    failures = find_failures(rows)  # a log may be written as a table
+    failures = find_failures(rows)  # A log may be written as a table.
     severe = [record_at(each.row) for each in failures if each.gravity == SEVERE]
     doubtful = [record_at(each.row) for each in failures if WARNING < each.gravity < SEVERE]
     records = notable_first(found.table.length, chain(in_turn([notable, severe]), doubtful))

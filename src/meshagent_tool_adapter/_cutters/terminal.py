@@ -16,7 +16,7 @@ _FAILURE = re.compile("error|fail", re.IGNORECASE)
 
 
 def has_codes(text: str) -> bool:
-    return "\x1b" in text or ("^" in text and "^[[" in text)  # one character is sought faster
+    return "\x1b" in text or ("^" in text and "^[[" in text)  # One character is sought faster.
 
 
 def without_codes(text: str) -> str:

@@ -32,7 +32,7 @@ def unpacked(data: bytes, only: str = "") -> dict[str, bytes]:
             return {m.filename.replace("\\", "/"): _read(archive, m) for m in wanted}
     except Unusable:
         raise
-    except Exception as error:  # zipfile and zlib have many
+    except Exception as error:  # zipfile and zlib raise many types.
         raise Unusable(DAMAGED) from error
 
 

@@ -12,16 +12,18 @@ SEARCHED = 65_536  # Lines for chardet are sought in this many bytes from there.
 SHOWN_LINES = 3
 LONG_LINE = 300  # bytes
 SURE = 0.95  # chardet's confidence in a byte-order mark, or in what a page declares
-MAX_ODD = 0.02  # of a text's characters are controls, or could not be read
-MAX_ODD_IF_CLAIMED = 0.2  # in a file that says it is text
+MAX_ODD = 0.02  # At most this share of a text's characters are controls, or could not be read.
+MAX_ODD_IF_CLAIMED = 0.2  # A file that says it is text may have this share.
 
 # Tabs, line ends, bells, backspaces and colour codes belong in text; these rarely do.
 _CONTROL = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 # A line, or a piece of a long one. It ends at a byte that is no part of a character.
 _LINE = re.compile(rb"[^\r\n]{1,%d}+[^\x00-\x2f]*+" % LONG_LINE)
-_HOLE = re.compile(rb"\0{4,}+(?=.)|", re.DOTALL)  # at the start of a log that was rotated in place
-_DECLARATION = re.compile(rb"(?i)(?:charset|coding) ?[=:]")  # in HTML, XML or Python
+# A log that was rotated in place starts with NUL bytes.
+_HOLE = re.compile(rb"\0{4,}+(?=.)|", re.DOTALL)
+# HTML, XML and Python declare an encoding so.
+_DECLARATION = re.compile(rb"(?i)(?:charset|coding) ?[=:]")
 _MEDIA = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 # With every encoding as a candidate, a rare one wins by chance, and "5 µg" reads "5 Ág".
@@ -30,13 +32,13 @@ _COMMON = (
     "cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 koi8-r cp866 gb18030 big5hkscs cp932 euc_jis_2004 "
     "cp949 iso2022_jp_2 iso2022_kr"
 ).split()
-_SPELT_IN_ASCII = ("hz", "utf-7")  # which ordinary text can be by chance
+_SPELT_IN_ASCII = ("hz", "utf-7")  # Ordinary text can look like these by chance.
 _NO_ENCODINGS = ("replacement", "x-user-defined")  # Browsers have these names for other uses.
 
 
 class Decoded(NamedTuple):
     text: str
-    remarks: list[str]  # on how it was read; each follows the file's name
+    remarks: list[str]  # These say how the text was read. Each follows the file's name.
 
 
 def decode(data: bytes, charset: str | None, claimed: str) -> Decoded | None:
@@ -134,8 +136,9 @@ def _detected(data: bytes) -> tuple[str, bool]:
         include_encodings=None if declares else _COMMON,
         exclude_encodings=_SPELT_IN_ASCII,
     )
-    encoding = found["encoding"] or "utf-8"  # it takes a text with colour codes for binary
-    if encoding.endswith(("-le", "-be")):  # without a byte-order mark, binary data can look so
+    encoding = found["encoding"] or "utf-8"  # chardet takes a text with colour codes for binary.
+    # Without a byte-order mark, binary data can look like these.
+    if encoding.endswith(("-le", "-be")):
         return encoding, not data.startswith(_MARKS)
     is_sure = is_ascii or encoding == "utf-8" or found["confidence"] >= SURE
     return encoding, not is_sure

@@ -17,8 +17,8 @@ from . import decoding, office
 UNNAMED = "file"
 UNKNOWN = "application/octet-stream"
 MAX_NAME = 120  # characters
-KEPT_END = 20  # of a longer name, since its extension is there
-MAX_SCANNED_PAGES = 10  # of one file that go as pictures
+KEPT_END = 20  # A longer name keeps this much of its end, since its extension is there.
+MAX_SCANNED_PAGES = 10  # At most this many pages of one file go as pictures.
 
 # What a reader returns when it must wait, which it does without holding a worker.
 type Later = Callable[[], Awaitable[list[Part]]]
@@ -31,7 +31,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 class File:
     """A file as the readers get it. What it is, and its text, are worked out once."""
 
-    name: str  # bare, on one line and never empty
+    name: str  # The name is bare, on one line and never empty.
     claimed: str  # the type that the label or else the name gives
     charset: str | None
     data: bytes

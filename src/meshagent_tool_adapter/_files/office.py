@@ -26,13 +26,13 @@ TYPES = {
 }
 WORKBOOKS = frozenset({"xlsx", "xls", "xlsb", "ods"})
 DOCUMENTS = frozenset(TYPES) - WORKBOOKS
-NOT_TAKEN = frozenset({"ods", "odp", "xlsb", "epub"})  # by the API
+NOT_TAKEN = frozenset({"ods", "odp", "xlsb", "epub"})  # The API takes none of these.
 
 MAX_CHECKED = 100_000_000  # bytes, unpacked; beyond this, only the archive's directory is checked
 
 MAX_START = 65_536  # bytes that are read of a member that only says what the document is
 
-_ENCRYPTED = 1  # among a zip member's flags
+_ENCRYPTED = 1  # This is one of a zip member's flags.
 # An Office 97 file's header: its sectors' size as a power of two, the number of allocation tables,
 # and the directory's sector. Then come the sectors of the first tables.
 _HEADER = struct.Struct("<30xH12xIi24x109i")
@@ -49,11 +49,11 @@ def identify(data: bytes, name: str, label: str) -> str | None:
     if not data.startswith((_ZIP, _COMPOUND)):
         return None
     if data.startswith(_COMPOUND) and "EncryptedPackage".encode("utf-16-le") in data:
-        raise Unusable(LOCKED)  # a locked newer file has the wrapper of Office 97
+        raise Unusable(LOCKED)  # A locked newer file has the wrapper of Office 97.
     import anydoc
 
     found = anydoc.format_from_bytes(data)
-    if found == "xlsx":  # its name for any of Excel's formats
+    if found == "xlsx":  # The library has this name for all of Excel's formats.
         if data.startswith(_COMPOUND):
             return "xls"
         return "xlsb" if b"xl/workbook.bin" in data else "xlsx"
@@ -64,7 +64,7 @@ def identify(data: bytes, name: str, label: str) -> str | None:
     claimed = next(labelled, suffix if suffix in TYPES else None)
     if claimed and claimed not in (*_UNKNOWN_TO_ANYDOC, *WORKBOOKS):
         raise Unusable(DAMAGED)
-    return claimed  # a workbook may keep its parts under other names; its reader has the last word
+    return claimed  # A workbook may keep its parts under other names; its reader has the last word.
 
 
 def is_sound(data: bytes, extension: str) -> bool:
@@ -82,7 +82,7 @@ def is_sound(data: bytes, extension: str) -> bool:
                 raise Unusable(LOCKED)
             if sum(member.file_size for member in members) > MAX_CHECKED:
                 return True
-            return not archive.testzip()  # which names the first damaged member
+            return not archive.testzip()  # `testzip` names the first damaged member.
     except Unusable:
         raise
     except Exception:
@@ -119,5 +119,5 @@ def _holds_its_tables(data: bytes) -> bool:
         return False
     shift, count, directory, *tables = _HEADER.unpack_from(data)
     last: int = max([directory, *tables[:count]])
-    start_of_last = (last + 1) << shift  # the header takes the place of one sector
+    start_of_last = (last + 1) << shift  # The header takes the place of one sector.
     return bool(start_of_last < len(data))

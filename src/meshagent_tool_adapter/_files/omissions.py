@@ -31,7 +31,7 @@ _FILLED_FOOTER = rb'type="ftr"(?:[^<]++|<(?!/[\w.-]*:?sp>|[\w.-]*:?t>))*+<[\w.-]
 
 
 class _Sign(NamedTuple):
-    what: str  # is left out
+    what: str  # the name of what is left out
     where: str  # the parts in which to look
     pattern: bytes
 
@@ -48,14 +48,16 @@ _LEFT_OUT = (
     _Sign("embedded objects", "rtf", rb"\\objdata"),
     _Sign("embedded objects", "ppt", rb"\x0f\0\xcc\x0f"),
     _Sign("comments", _WORD, _tag("commentReference")),
-    _Sign("comments", _OPEN, _tag("annotation") + rb"(?! encoding=)"),  # not a formula's source
+    # A formula's source is no comment.
+    _Sign("comments", _OPEN, _tag("annotation") + rb"(?! encoding=)"),
     _Sign("comments", "rtf", rb"\\annotation\b"),
     _Sign("comments", r"xl/comments.*|ppt/comments/[^/]+", _ANY_PART),
     _Sign("comments", "ppt", rb"\x0f\0\xe0\x2e"),
     _Sign("text boxes", _DRAWING, _tag("t")),
     _Sign("form controls", f"{_WORD}|{_OPEN}", _tag("control")),
     _Sign("form controls", _SHEET, rb"control shapeId="),
-    _Sign("form controls", "rtf", rb"FORMCHECKBOX[ }]*\{\\fldrslt"),  # saved without its state
+    # The box was saved without its state.
+    _Sign("form controls", "rtf", rb"FORMCHECKBOX[ }]*\{\\fldrslt"),
     _Sign("link targets", _OPEN, rb"(?s)\A(?>.*?:spreadsheet[\s>]).*:a [^<>]*href="),
     _Sign("link targets", r"xl/worksheets/_rels/.*", rb'/hyperlink"'),
     _Sign("headers or footers", r"word/(header|footer)\d*\.xml", _tag("t")),

@@ -75,7 +75,8 @@ def _convert(chunk: FileChunk, options: Options) -> list[Part] | Later:
     try:
         name = name_of(chunk)
         return _read(describe(chunk), options)
-    except BaseException as error:  # parsers raise all sorts of things, and Rust's panics are these
+    # Parsers raise all sorts of things, and Rust's panics are these.
+    except BaseException as error:
         return [_not_sent(name, error)]
 
 

@@ -12,7 +12,7 @@ _FONT = re.compile(r"(?:\w{6}\+)?(symbol|webdings|wingdings(?: [23])?)(?:[1-9]|m
 _FROM_SPACE = " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾"
 _FROM_A = "αβχδεφγηιϕκλµνοπθρστυϖωξψζ{|}∼"
 _FROM_A0 = "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊〈®©™∑"
-# Of the picture fonts, only ticks, boxes, bullets and arrows.
+# From the picture fonts, only ticks, boxes, bullets and arrows are mapped.
 _FONTS = {
     "symbol": dict(enumerate(_FROM_SPACE + _FROM_A, 0x20))
     | dict(enumerate(_FROM_A0, 0xA0))

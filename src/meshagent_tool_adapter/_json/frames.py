@@ -73,7 +73,7 @@ def _table(columns: Iterable[Any], rows: Iterable[Any]) -> dict[str, Any]:
 def _record(names: Iterable[str], values: Iterable[Any]) -> dict[str, Any]:
     record: dict[str, Any] = {}
     for name, value in zip(names, values, strict=True):
-        record[unused_key(name, record)] = value  # a join may give two columns one name
+        record[unused_key(name, record)] = value  # A join may give two columns one name.
     return record
 
 

@@ -16,8 +16,8 @@ from .frames import is_a
 MIN_LENGTH = 2048  # characters of base64; less is cheaper to leave as text
 SIGNATURE = 64  # characters of base64 that hold any file's signature
 JPEG_QUALITY = 90
-PNG_COMPRESSION = 3  # of 9; more takes much longer, and saves little
-BASE64_GROUP = 4  # characters, which spell three bytes
+PNG_COMPRESSION = 3  # The highest level is 9. More takes much longer, and saves little.
+BASE64_GROUP = 4  # This many characters spell three bytes.
 
 # Base64 as JSON holds it: either alphabet, perhaps wrapped in lines, perhaps with "\/".
 _DIGIT = "[A-Za-z0-9+/_-]"
@@ -43,7 +43,7 @@ class Embedded(NamedTuple):
     def read(self) -> bytes:
         try:
             return self.load()
-        except Exception:  # a closed picture, say; the file's reader reports it as empty
+        except Exception:  # A picture may be closed. The file's reader then reports it as empty.
             return b""
 
     def as_url(self) -> str:
@@ -72,7 +72,7 @@ def as_file(value: Any) -> Embedded | None:
 
 def _saved_picture(picture: Any) -> bytes:
     if picture.mode not in ("1", "L", "LA", "P", "RGB", "RGBA"):
-        return _saved(picture.save, format="TIFF")  # which holds floats and CMYK too
+        return _saved(picture.save, format="TIFF")  # TIFF holds floats and CMYK too.
     exif = picture.info.get("exif", b"")
     if picture.format == "JPEG":
         return _saved(picture.save, format="JPEG", quality=JPEG_QUALITY, exif=exif)
@@ -92,7 +92,7 @@ def may_hold_files(text: str) -> bool:
     start = _BASE64.match(text[:SIGNATURE])
     if start and _type_of(start[0]):
         return True
-    return ";" in text and ";base64," in text  # one character is much quicker to seek
+    return ";" in text and ";base64," in text  # One character is much quicker to seek.
 
 
 class Found(NamedTuple):
@@ -140,7 +140,7 @@ def _bare(text: str, start: int, end: int) -> Found | None:
     if not payload or not mime_type:
         return None
     if text[payload.end() : end] not in ("", "\\n", "\\r\\n"):
-        return None  # it only begins like an image
+        return None  # It only begins like an image.
     return Found(start, end, Embedded("", mime_type, _decoder(payload)))
 
 
@@ -182,7 +182,8 @@ def decode(payload: str) -> bytes:
         if noise[0] in payload:
             payload = payload.replace(noise, "")
     payload = payload.rstrip("=").replace("-", "+").replace("_", "/")
-    if len(payload) % BASE64_GROUP == 1 and len(payload) > 1:  # cut off in the middle of a byte
+    # It was cut off in the middle of a byte.
+    if len(payload) % BASE64_GROUP == 1 and len(payload) > 1:
         payload = payload[:-1]
     padding = "=" * (-len(payload) % BASE64_GROUP)
     return pybase64.b64decode(payload + padding, validate=True)
@@ -220,7 +221,7 @@ def _long_runs(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _named_runs(text: str) -> Iterator[tuple[int, int]]:
-    end = text.find(";")  # one character is much quicker to seek
+    end = text.find(";")  # One character is much quicker to seek.
     while end >= 0:
         named = text.find(_NAMED, end)
         if named < 0:

@@ -13,8 +13,9 @@ MAX_DEPTH = 200  # orjson stops at 255
 MAX_REPEATED = 20_000_000  # bytes written again because a large container is referred to twice
 LARGE = 25_000  # bytes
 ITEM_SIZE = 12  # bytes that an item is counted as, beside its text
-MAX_CONVERSIONS = 8  # of one value, each of which may give another object
-INTEGER_BITS = 64  # orjson refuses larger integers
+# One value is converted at most this often, since each time may give another object.
+MAX_CONVERSIONS = 8
+INTEGER_BITS = 64  # Orjson refuses larger integers.
 MAX_BITS = 14_000  # Python refuses to write out a longer one
 
 _SCALARS = frozenset({bool, type(None), Digits, LongInteger})
@@ -30,7 +31,8 @@ class _Copier:
 
     def __init__(self) -> None:
         self._path: set[int] = set()  # the containers that are being copied
-        self._large: dict[int, tuple[int, object]] = {}  # each one's size; and it, to keep its id
+        # This has each one's size, and the object itself so that its id stays taken.
+        self._large: dict[int, tuple[int, object]] = {}
         self._size = 0
         self._repeated = 0
 
@@ -68,7 +70,7 @@ class _Copier:
         copied: Any
         if type(value) is dict:
             copied = {}
-            for key, item in list(value.items()):  # the tool may go on changing its object
+            for key, item in list(value.items()):  # The tool may go on changing its object.
                 copied[unused_key(self._key(key), copied)] = self.copy(item)
         else:
             copied = [self.copy(item) for item in value]
@@ -91,7 +93,7 @@ def _simplified(value: Any) -> Any:
         value = simplify(value)
         if type(value) in PLAIN:
             return value
-    return f"[unreadable {type(value).__name__}]"  # its conversions never end
+    return f"[unreadable {type(value).__name__}]"  # Its conversions never end.
 
 
 def _integer(value: int) -> object:

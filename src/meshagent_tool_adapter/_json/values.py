@@ -21,7 +21,7 @@ def simplify(value: Any) -> Any:
     """Takes one step towards a JSON type. Children are left as they are."""
     try:
         return _simplify(value)
-    except Exception:  # a tool's object may raise from any method
+    except Exception:  # A tool's object may raise from any method.
         return f"[unreadable {type(value).__name__}]"
 
 

@@ -19,7 +19,7 @@ from .plain import ITEM_SIZE, MAX_DEPTH, PLAIN, plain
 # goes to it as it is only if it is within this many bytes, by a rough count.
 MAX_SIZE = 100_000_000
 SMALL = 150_000  # the most that is written on the event loop
-SAMPLE_STEP = 61  # a prime, so that it does not fall in with the fields of records
+SAMPLE_STEP = 61  # The step is a prime, so that it does not fall in with the fields of records.
 BATCH = 4096  # items that are looked into at a time, which stay in the processor's cache
 
 _STRICT = (
@@ -39,7 +39,7 @@ class Serialized(NamedTuple):
 
 def serialize(value: object) -> Serialized:
     """Writes the whole value, with its files as data URLs."""
-    found = _as_it_is(value, MAX_SIZE)
+    found = _written_directly(value, MAX_SIZE)
     if found is None:
         value = plain(value)
         found = Serialized(dumps(value).decode(), value)
@@ -48,7 +48,7 @@ def serialize(value: object) -> Serialized:
 
 async def serialize_async(value: object) -> Serialized:
     """Writes a value: at once if it is small and plain, and otherwise in a worker."""
-    return _as_it_is(value, SMALL) or await workers.texts.run(serialize, value)
+    return _written_directly(value, SMALL) or await workers.texts.run(serialize, value)
 
 
 def write(value: object) -> str:
@@ -77,7 +77,7 @@ def spell_number(value: Any) -> object:
     raise TypeError
 
 
-def _as_it_is(value: object, most: int) -> Serialized | None:
+def _written_directly(value: object, most: int) -> Serialized | None:
     """Writes a value without copying it; None if it is too large, or is not plain."""
     sample = _sample_of(value, most)
     if sample is None:
@@ -85,7 +85,8 @@ def _as_it_is(value: object, most: int) -> Serialized | None:
     data = _dumped(value, _STRICT)
     if data is None and _has_integer_keys(sample):
         data = _dumped(value, ANY_KEYS)
-    if data is None or (b"null" in data and _holds_infinity(value)):  # which orjson writes as null
+    # Orjson writes infinity as null.
+    if data is None or (b"null" in data and _holds_infinity(value)):
         return None
     return Serialized(data.decode(), value)
 

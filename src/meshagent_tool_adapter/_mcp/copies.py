@@ -15,7 +15,7 @@ SHORT = 99  # characters; a text under this is parsed without a first look, sinc
 
 GIVEN = "[given above]"
 
-_WRAPPERS = ("result", "content")  # under which servers repeat the blocks as structured content
+_WRAPPERS = ("result", "content")  # Servers repeat the blocks under these keys.
 _PAYLOADS = ("text", "data", "blob", "resource", "uri")
 
 
@@ -26,7 +26,7 @@ def without_copies(structured: Any, blocks: list[Any], shown: list[Any]) -> Any:
     """
     if structured is None or not blocks:
         return structured
-    given = _Given(blocks)
+    given = _BlockContents(blocks)
     if given.is_copy(structured):
         return None
     if not isinstance(structured, dict):
@@ -36,7 +36,7 @@ def without_copies(structured: Any, blocks: list[Any], shown: list[Any]) -> Any:
         if key in _WRAPPERS and given.is_copy(value):
             return None
     if len(shown) < len(blocks):
-        given = _Given(shown)
+        given = _BlockContents(shown)
     copies = given.keys_of_copies(structured)
     if copies and len(copies) == len(structured):
         return None
@@ -78,7 +78,7 @@ def value_of(text: Any) -> Any:
         return text
 
 
-class _Given:
+class _BlockContents:
     """What the blocks say, in each form in which a server may say it again."""
 
     def __init__(self, blocks: list[Any]) -> None:

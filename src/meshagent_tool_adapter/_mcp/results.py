@@ -107,7 +107,7 @@ def _resource(uri: str, label: str, resource: dict[str, Any]) -> list[Content]:
 
 
 def _file(name: str, mime_type: str, payload: str) -> Content:
-    if payload.startswith("data:"):  # against the protocol, but servers do it
+    if payload.startswith("data:"):  # This is against the protocol, but servers do it.
         payload = payload.partition(",")[2]
     try:
         return FileChunk(name=name, mime_type=mime_type, data=decode(payload))

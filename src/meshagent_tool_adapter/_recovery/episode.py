@@ -22,12 +22,12 @@ from .._core.log import MAX_PARTS
 from .._core.options import options_for
 from .giving_way import surplus_text
 from .ladder import ladder
-from .limits import over, surplus_images
+from .limits import changes_to_meet, surplus_images
 from .refusals import Refusal, read_any_refusal
 from .repair import Change, Repair, reducing
 from .rewrite import Rewriter
 
-MAX_ATTEMPTS = 16  # after each request that the server accepts
+MAX_ATTEMPTS = 16  # The count starts again after each request that the server accepts.
 
 
 @dataclasses.dataclass
@@ -45,7 +45,7 @@ class _Step:
 class _Episode:
     """The repairs made since the API last accepted a request."""
 
-    error: Exception  # the first
+    error: Exception  # the first error
     sent: list[Any]  # the history in the latest request
     rewriter: Rewriter
     steps: list[_Step] = dataclasses.field(default_factory=list)
@@ -65,7 +65,9 @@ class Recovery:
         """Takes out, before a request, what the server would refuse or the host does not allow."""
         messages, limits = self._context.messages, self._turn.limits
         if limits != LearnedLimits():
-            await self._replace(over(messages, limits), "the server would refuse the request.")
+            await self._replace(
+                changes_to_meet(messages, limits), "the server would refuse the request."
+            )
         if max_images:
             surplus = surplus_images(messages, max_images)
             await self._prune(surplus, "only the newest images are kept.")
@@ -117,7 +119,7 @@ class Recovery:
                 attachments = reducing(tool_parts(step.messages))
                 repair = repair._replace(changes=[*attachments, *repair.changes])
             messages = await episode.rewriter.apply(step.messages, repair, why)
-            if messages == episode.sent:  # a `truncate` override may cut nothing
+            if messages == episode.sent:  # A `truncate` override may cut nothing.
                 continue
             self._take_back(step)
             self._context.messages[:] = messages
@@ -195,7 +197,7 @@ class Recovery:
             return
         messages[:] = changed
         if isinstance(self._context, OpenAIResponsesSessionContext):
-            self._context.clear_websocket_incremental_state()  # the server's copy is out of date
+            self._context.clear_websocket_incremental_state()  # The server's copy is out of date.
 
 
 def _described(messages: list[Any], changes: list[Change], reason: str) -> dict[str, Any]:

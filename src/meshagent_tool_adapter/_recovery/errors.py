@@ -69,11 +69,11 @@ class BrokenStream(RoomException):
 
 
 class ServerError(NamedTuple):
-    status: int | None  # an error inside a stream may have none
+    status: int | None  # An error inside a stream may have none.
     codes: str  # the error's codes and types, in lower case
     param: str
     message: str
-    fields: dict[str, Any]  # all of them, from any depth
+    fields: dict[str, Any]  # This has the body's fields from any depth.
 
     @property
     def words(self) -> str:
@@ -134,7 +134,7 @@ def failure(body: Any) -> APIError:
 
 def is_from_the_stream(error: httpx.TransportError) -> bool:
     """Whether the error is from the API's response, and not from a native tool's own request."""
-    with contextlib.suppress(RuntimeError):  # the error has no request
+    with contextlib.suppress(RuntimeError):  # The error has no request.
         return error.request.url.path.endswith("/responses")
     return False
 
@@ -152,7 +152,7 @@ def read_error(error: BaseException) -> ServerError | None:
     if isinstance(source, APIStatusError):
         body = source.body
         with contextlib.suppress(Exception):
-            body = source.response.json()  # the client keeps only its "error"
+            body = source.response.json()  # The client keeps only its "error".
         return _read(body or source.message, source.status_code)
     if isinstance(source, APIError):
         return _read(source.body or source.message, None)
@@ -172,7 +172,7 @@ def _read(body: Any, status: int | None) -> ServerError:
     codes: list[str] = []
     fields: dict[str, Any] = {}
     pending = [body]
-    for value in pending:  # the list grows as inner errors are found
+    for value in pending:  # The list grows as inner errors are found.
         if isinstance(value, list):
             pending += value[:MAX_LISTED]
         elif isinstance(value, str):

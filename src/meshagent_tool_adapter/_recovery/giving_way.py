@@ -31,7 +31,8 @@ class GivingWay:
         self._kept = [index for index in weights if index in kept]
         self._long = [index for index in free if weights[index] > LONG]
         self._short: list[int] = []
-        self._notes: list[int] = []  # with the long outputs, which become notes first
+        # The long outputs are among these, since they become notes first.
+        self._notes: list[int] = []
         for index in free:
             is_noted = weights[index] > LONG or is_a_note(text_in(messages[index]))
             (self._notes if is_noted else self._short).append(index)

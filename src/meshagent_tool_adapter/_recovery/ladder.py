@@ -23,19 +23,19 @@ from .._conversation.history import (
     tool_parts,
 )
 from .._conversation.turn import LearnedLimits
-from .limits import one, over, total, with_control_tokens
+from .limits import changes_to_meet, count_of, total_cost, with_control_tokens
 from .refusals import Refusal
 from .repair import Change, Repair, reducing
 from .window import WindowPlanner
 
 NEW_SUSPECTS = 8  # how many attachments of the latest round are tried one by one
-OLD_SUSPECTS = 3  # and how many that the API has accepted before
+OLD_SUSPECTS = 3  # how many attachments that the API has accepted before are tried
 SHORTEST_LIMIT = 200  # characters; no server's limit on a text is taken to be lower
-LONGEST_GUESS = 2 * DEFAULT_MAX_TOOL_CALL_LENGTH  # a text is cut to half of a limit
+LONGEST_GUESS = 2 * DEFAULT_MAX_TOOL_CALL_LENGTH  # A text is cut to half of a limit.
 # A server may count bytes as base64, or count the rest of the request too.
 BASE64_SHARE = 0.75
 BASE64_SHARE_WITH_MARGIN = 0.72
-MIN_SCALE = 0.5  # of our count of bytes to the server's
+MIN_SCALE = 0.5  # Our count of bytes is taken to be at least this share of the server's.
 # What is kept of the newest round in each guess, by the number of gentler guesses before them.
 # With the first request, its repeat and the withholding, seven requests are refused at most.
 GUESSED_SHARES = ((0.5, 0.2, 0.07, 0.02), (0.4, 0.125, 0.025), (0.33, 0.05))
@@ -58,12 +58,12 @@ def ladder(
         case "window":
             rungs = planner.repairs()
         case "count":
-            rungs = _fewer(messages, refusal, limits)
+            rungs = _fewer_parts(messages, refusal, limits)
         case "bytes":
             rungs = chain(_fewer_bytes(messages, refusal, limits), planner.repairs())
         case "length":
-            rungs = _shorter(messages, refusal, limits)
-        case "filter":  # trimming an output until it passes would be a way around the filter
+            rungs = _shorter_texts(messages, refusal, limits)
+        case "filter":  # Trimming an output until it passes would be a way around the filter.
             rungs = iter([_withholding(messages, limits)])
         case "unknown":
             if outputs_in(messages):
@@ -98,16 +98,18 @@ def _withholding(messages: list[Any], limits: LearnedLimits) -> Repair:
     return Repair([Change(index, how="withheld") for index in last_round(messages)], limits)
 
 
-def _within(messages: list[Any], limits: LearnedLimits, **learnt: Any) -> Repair:
+def _repair_within(messages: list[Any], limits: LearnedLimits, **learnt: Any) -> Repair:
     """Makes the repair that brings a history within these limits, and some new ones."""
     limits = limits._replace(**learnt)
-    return Repair(over(messages, limits), limits)
+    return Repair(changes_to_meet(messages, limits), limits)
 
 
-def _shorter(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
+def _shorter_texts(
+    messages: list[Any], refusal: Refusal, limits: LearnedLimits
+) -> Iterator[Repair]:
     """Cuts all texts over the limit at once, although the error names only the first."""
     if refusal.limit:
-        yield _within(messages, limits, length=refusal.limit)
+        yield _repair_within(messages, limits, length=refusal.limit)
     refused = [
         len(str(part.get("text")))
         for slot, part in tool_parts(messages, TEXTS).items()
@@ -115,24 +117,24 @@ def _shorter(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> It
     ]
     length = min(max(refused, default=0) - 1, LONGEST_GUESS)
     while length >= SHORTEST_LIMIT:
-        yield _within(messages, limits, length=length)
+        yield _repair_within(messages, limits, length=length)
         length //= 2
-    if refusal.index is not None:  # then it is an attachment's base64 that is too long
+    if refusal.index is not None:  # Then it is an attachment's base64 that is too long.
         yield Repair(reducing(_attachments_of(messages, refusal.index)), limits)
 
 
-def _fewer(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
+def _fewer_parts(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
     """Meets a limit on the number of images or of files."""
     field = _COUNT_FIELDS[refusal.kinds]
     stated = [] if refusal.limit is None else [refusal.limit]
-    for most in _steps_down(total(messages, refusal.kinds, one), stated):
-        yield _within(messages, limits, **{field: most})
+    for most in _steps_down(total_cost(messages, refusal.kinds, count_of), stated):
+        yield _repair_within(messages, limits, **{field: most})
 
 
 def _fewer_bytes(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -> Iterator[Repair]:
     """Meets a limit on the bytes of images, of files, or of both."""
     kinds = refusal.kinds if tool_parts(messages, refusal.kinds) else MEDIA
-    held = total(messages, kinds, attached_bytes)
+    held = total_cost(messages, kinds, attached_bytes)
 
     stated = []
     if refusal.limit is not None:
@@ -140,7 +142,7 @@ def _fewer_bytes(messages: list[Any], refusal: Refusal, limits: LearnedLimits) -
         shares = (max(scale, MIN_SCALE), BASE64_SHARE_WITH_MARGIN)
         stated = [int(refusal.limit * share) for share in shares]
     for most in _steps_down(held, stated):
-        yield _within(messages, limits, **{_BYTES_FIELDS[kinds]: most})
+        yield _repair_within(messages, limits, **{_BYTES_FIELDS[kinds]: most})
 
 
 def _steps_down(held: int, stated: list[int]) -> Iterator[int]:
@@ -160,7 +162,7 @@ def _without_attachments(
     parts = tool_parts(messages, refusal.kinds)
     accepted = last_call(messages)
     present = {part["type"] for part in parts.values()}
-    general = _within(messages, _lesson(refusal, limits, present))
+    general = _repair_within(messages, _limits_learnt(refusal, limits, present))
 
     # A server that took such a part before may mean only one of them, whatever it says.
     are_all_new = all(slot.item > accepted for slot in parts)
@@ -198,7 +200,7 @@ def _attachments_of(messages: list[Any], index: int) -> list[OutputSlot]:
     return [slot for slot in tool_parts(messages) if slot.item == index]
 
 
-def _lesson(refusal: Refusal, limits: LearnedLimits, present: set[str]) -> LearnedLimits:
+def _limits_learnt(refusal: Refusal, limits: LearnedLimits, present: set[str]) -> LearnedLimits:
     """Adds what a general refusal teaches. `present` are the types of part that it may mean."""
     if not refusal.is_general:
         return limits

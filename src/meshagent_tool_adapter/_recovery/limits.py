@@ -26,26 +26,27 @@ CONTROL_TOKEN = re.compile(r"<([|｜])([^\s|｜<>][^|｜<>\n]{0,80})\1>")
 type Cost = Callable[[dict[str, Any]], int]
 
 
-def one(part: dict[str, Any]) -> int:
+def count_of(part: dict[str, Any]) -> int:
+    """Gives what a part costs under a limit on their number."""
     return 1
 
 
-def over(messages: list[Any], limits: LearnedLimits) -> list[Change]:
+def changes_to_meet(messages: list[Any], limits: LearnedLimits) -> list[Change]:
     """Lists the changes that bring a history within these limits."""
     gone: list[OutputSlot] = []
     if limits.only_pdf:
         gone = [slot for slot, part in tool_parts(messages, FILES).items() if not is_pdf(part)]
     for kinds, cost, limit in (
-        (IMAGES, one, limits.images),
-        (FILES, one, limits.files),
+        (IMAGES, count_of, limits.images),
+        (FILES, count_of, limits.files),
         (IMAGES, attached_bytes, limits.image_bytes),
         (FILES, attached_bytes, limits.file_bytes),
         (MEDIA, attached_bytes, limits.attached_bytes),
     ):
         if limit is not None:
-            gone += _oldest(messages, kinds, cost, limit, gone)
+            gone += _oldest_to_drop(messages, kinds, cost, limit, gone)
     respelled = with_control_tokens(messages) if limits.no_control_tokens else []
-    return [*reducing(gone), *_texts(messages, limits), *respelled]
+    return [*reducing(gone), *_changes_to_texts(messages, limits), *respelled]
 
 
 def surplus_images(messages: list[Any], most: int) -> list[Change]:
@@ -68,18 +69,18 @@ def with_control_tokens(messages: list[Any]) -> list[Change]:
     return [Change(item, how="respelled") for item in sorted(items)]
 
 
-def total(messages: list[Any], kinds: tuple[str, ...], cost: Cost) -> int:
+def total_cost(messages: list[Any], kinds: tuple[str, ...], cost: Cost) -> int:
     """Adds up the cost of all parts of these kinds. A user's attachments count too."""
     parts = (part for item in messages for part in parts_of(item))
     return sum(cost(part) for part in parts if part.get("type") in kinds)
 
 
-def _oldest(
+def _oldest_to_drop(
     messages: list[Any], kinds: tuple[str, ...], cost: Cost, limit: int, gone: list[OutputSlot]
 ) -> list[OutputSlot]:
     """Chooses the parts that must go for a total to be met, beside those that are gone already."""
     costs = {slot: cost(part) for slot, part in tool_parts(messages, kinds).items()}
-    excess = total(messages, kinds, cost) - limit
+    excess = total_cost(messages, kinds, cost) - limit
     for slot in gone:
         excess -= costs.pop(slot, 0)
     slots = []
@@ -91,15 +92,15 @@ def _oldest(
     return slots
 
 
-def _texts(messages: list[Any], limits: LearnedLimits) -> list[Change]:
+def _changes_to_texts(messages: list[Any], limits: LearnedLimits) -> list[Change]:
     """Cuts the texts that are too long, and joins a list of them if the server takes no parts."""
     changes = []
     for slot, part in tool_parts(messages, TEXTS).items():
         if limits.length and len(str(part.get("text"))) > limits.length:
-            keep = min(limits.length // 2, DEFAULT_MAX_TOOL_CALL_LENGTH)  # notices need room too
+            keep = min(limits.length // 2, DEFAULT_MAX_TOOL_CALL_LENGTH)  # Notices need room too.
             changes.append(Change(*slot, keep=max(1, keep)))
         elif limits.images == limits.files == 0 and _is_a_list(messages[slot.item]):
-            changes.append(Change(*slot, keep=MAX_TEXT_LENGTH))  # any rewrite joins them
+            changes.append(Change(*slot, keep=MAX_TEXT_LENGTH))  # Any rewrite joins them.
     return changes
 
 

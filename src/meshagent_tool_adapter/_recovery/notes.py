@@ -29,8 +29,8 @@ _NOTE = re.compile(rf'\[[^\[\]]*removed to make room[^\[\]"]*(?:"({HANDLE})"[^\[
 class OldOutput(NamedTuple):
     """What a note tells of an output."""
 
-    text: str  # as the model got it
-    attachments: int  # how many go with it
+    text: str  # the text as the model got it
+    attachments: int  # how many attachments go with it
     call: Mapping[str, Any]
     handle: str | None
 

@@ -17,14 +17,14 @@ from .errors import RATE_LIMIT, ServerError, read_error
 from .stated_limits import Numbers
 
 type Complaint = Literal[
-    "window",  # the context window is full
+    "window",  # The context window is full.
     "count",  # too many images or files
     "bytes",  # the request, or its attachments together, are too large
-    "length",  # one text is too long
+    "length",  # One text is too long.
     "image",
     "file",
     "attachment",  # an image or a file
-    "strings",  # an output must be a string, and not a list of parts
+    "strings",  # An output must be a string, and not a list of parts.
     "pdf only",
     "filter",  # a content filter refused it
     "unknown",
@@ -118,11 +118,12 @@ class Refusal:
     """Two are equal if they make the same complaint about the same place, with the same count."""
 
     complaint: Complaint
-    index: int | None = None  # of the input item that the error names
+    index: int | None = None  # the index of the input item that the error names
     part: int | None = None
-    is_general: bool = False  # against a kind of part, and not against one image or file
-    limit: int | None = field(default=None, compare=False)  # in tokens, parts, bytes or characters
-    sent: int | None = None  # as the server counted it
+    is_general: bool = False  # True if it refuses a kind of part, and not one image or file.
+    # The unit is tokens, parts, bytes or characters.
+    limit: int | None = field(default=None, compare=False)
+    sent: int | None = None  # how much was sent, as the server counted it
     reason: str = field(default="", compare=False)
     kinds: tuple[str, ...] = field(default=MEDIA, compare=False)  # the types of part that it means
 
@@ -132,7 +133,7 @@ class _Finding(NamedTuple):
     is_general: bool
 
 
-class _Said:
+class _ErrorWords:
     """What an error says, in the forms that the patterns read."""
 
     def __init__(self, failure: ServerError) -> None:
@@ -156,7 +157,7 @@ def read_refusal(error: BaseException) -> Refusal | None:
     failure = read_error(error)
     if failure is None or failure.is_safety_stop:
         return None
-    said = _Said(failure)
+    said = _ErrorWords(failure)
     found = _complaint(said)
     if found is None:
         return None
@@ -176,7 +177,7 @@ def _read_unexplained(error: BaseException) -> Refusal | None:
         return None
     if failure.status not in _REFUSED or failure.is_passing:
         return None
-    said = _Said(failure)
+    said = _ErrorWords(failure)
     other_causes = (_UNRELATED, _NOT_THE_OUTPUTS, _USERS_URL)
     if said.is_elsewhere or any(pattern.search(said.everything) for pattern in other_causes):
         return None
@@ -202,7 +203,7 @@ def read_any_refusal(error: BaseException) -> Refusal | None:
     return read_refusal(error) or _read_unexplained(error)
 
 
-def _complaint(said: _Said) -> _Finding | None:
+def _complaint(said: _ErrorWords) -> _Finding | None:
     """Decides what the server objects to, if it is something that a repair can change."""
     failure, words = said.failure, said.words
     is_unrelated = not said.names_an_output and _UNRELATED.search(said.everything)
@@ -228,7 +229,7 @@ def _complaint(said: _Said) -> _Finding | None:
     return _Finding(complaint, is_general=False) if complaint else None
 
 
-def _rule_broken(said: _Said) -> Complaint | None:
+def _rule_broken(said: _ErrorWords) -> Complaint | None:
     """Finds a rule of the server's that holds for every request."""
     words = said.words
     if _STRINGS.search(words):
@@ -248,10 +249,10 @@ def _rule_broken(said: _Said) -> Complaint | None:
     return None
 
 
-def _part_refused(said: _Said) -> Complaint | None:
+def _part_refused(said: _ErrorWords) -> Complaint | None:
     """Finds the kind of the one attachment that the server could not use."""
     if not said.names_an_output and _USERS_URL.search(said.words):
-        return None  # tool outputs hold no URL to download
+        return None  # Tool outputs hold no URL to download.
     kind = _ATTACHMENT.search(_names_in(said))
     if kind:
         return "image" if kind["image"] else "file"
@@ -267,7 +268,7 @@ def _kind_not_taken(words: str) -> Complaint | None:
     return None
 
 
-def _is_too_large_in_all(said: _Said) -> bool:
+def _is_too_large_in_all(said: _ErrorWords) -> bool:
     words = said.words
     if said.failure.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
         return True
@@ -276,7 +277,7 @@ def _is_too_large_in_all(said: _Said) -> bool:
     return bool(stated_limits.SIZE.search(words) or not _NOT_IN_BYTES.search(words))
 
 
-def _names_in(said: _Said) -> str:
+def _names_in(said: _ErrorWords) -> str:
     """Joins all that may name a kind of part: a path's last key, the words and the codes."""
     key = said.path["key"] if said.path else ""
     return f"{key} {said.words} {said.failure.codes}"
@@ -293,7 +294,7 @@ def _kinds_meant(complaint: Complaint, words: str) -> tuple[str, ...]:
     return _PARTS.get(complaint, MEDIA)
 
 
-def _numbers(complaint: Complaint, said: _Said) -> Numbers:
+def _numbers(complaint: Complaint, said: _ErrorWords) -> Numbers:
     if complaint == "window":
         return stated_limits.of_tokens(said.words, said.failure.fields)
     if complaint == "count":

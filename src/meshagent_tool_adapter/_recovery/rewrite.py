@@ -92,7 +92,7 @@ class Rewriter:
     ) -> Parts:
         """Cuts a text, turns a file into its text, or leaves a note in a part's place."""
         files = sum(parts[number].get("type") in FILES for number in changes)
-        if files > 1:  # the files share one output's budget
+        if files > 1:  # The files share one output's budget.
             budget = options_for(self._adapter, None, self._turn).max_tool_call_length
             share = budget // files + ROOM_FOR_NOTES
             limits = limits._replace(length=min(share, limits.length or share))
@@ -136,7 +136,8 @@ class Rewriter:
         file = FileChunk(name=name, mime_type=label, data=data)
         output = await replay(turn, call, file)
         parts = parts_of({"output": output}) if output else []
-        is_attached_again = any(part.get("type") in FILES for part in parts)  # by an override
+        # An override may have attached it again.
+        is_attached_again = any(part.get("type") in FILES for part in parts)
         return [] if is_attached_again else parts
 
     async def _note_on(self, parts: Parts, call: dict[str, Any], form: NoteForm) -> str:

@@ -27,15 +27,15 @@ async def pieces_of(turn: Turn, text: str) -> list[Text]:
     pieces = []
     for piece in turn.conversation.sources.get(digest, []):
         if piece.handle is None:
-            pieces.append(_as_it_stands(piece))
+            pieces.append(_with_gaps_noted(piece))
             continue
         whole = await turn.store.get(piece.handle) if turn.store else None
         if whole is None:
-            return [_as_it_stands(Text(text))]
+            return [_with_gaps_noted(Text(text))]
         pieces.append(piece._replace(text=whole))
-    return pieces or [_as_it_stands(Text(text))]
+    return pieces or [_with_gaps_noted(Text(text))]
 
 
-def _as_it_stands(piece: Text) -> Text:
-    """A text that holds markers has lost lines, so a cut of it must give no line numbers."""
+def _with_gaps_noted(piece: Text) -> Text:
+    """Notes whether a text has gaps. A cut of such a text must give no line numbers."""
     return piece._replace(has_true_line_numbers=not MARKER.search(piece.text))

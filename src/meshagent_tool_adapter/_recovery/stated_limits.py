@@ -24,7 +24,7 @@ _FOR_THE_ANSWER = re.compile(
     rf"{_NUMBER} (?:output tokens|(?:tokens )?(?:in|for) the (?:output|completion))"
 )
 SIZE = re.compile(r"(?<![\w.])(\d[\d,]{0,18}(?:\.\d+)?) ?([kmg]i?b|bytes)\b")  # "21.5mb"
-_UNITS = {"b": 1, "k": 10**3, "m": 10**6, "g": 10**9}  # by their first letter
+_UNITS = {"b": 1, "k": 10**3, "m": 10**6, "g": 10**9}  # The keys are the units' first letters.
 
 
 class Numbers(NamedTuple):

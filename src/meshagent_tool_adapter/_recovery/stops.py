@@ -31,7 +31,7 @@ def watching_for_stops(client: Any) -> Any:
         return _watched(response) if arguments.get("stream") else response
 
     watching = copy.copy(client)
-    compact = getattr(client.responses, "compact", None)  # a host's own client may lack it
+    compact = getattr(client.responses, "compact", None)  # A host's own client may lack it.
     vars(watching)["responses"] = SimpleNamespace(create=create, compact=compact)
     return watching
 

@@ -17,21 +17,23 @@ from .refusals import Refusal
 from .repair import Change, Repair, reducing
 
 # What things weigh.
-ITEM = 40  # any item
+ITEM = 40  # Every item weighs at least this much.
 IMAGE = 5000
 NOTICE = 250  # what a cut adds to a text, and the least that it keeps
-FILE_BYTES_PER_WEIGHT = 10  # a file's text is a small part of its bytes
+FILE_BYTES_PER_WEIGHT = 10  # A file's text is a small part of its bytes.
 
 # Shares of the window.
-FILL = 0.6  # old outputs go until this much is used, to spare the next rounds
-FILL_WITH_NEWEST = 0.8  # the rest is for the answer
-ASSUMED_WINDOW = 0.8  # of the refused weight, when nothing says how much fits
+FILL = 0.6  # Old outputs go until this much is used, to spare the next rounds.
+FILL_WITH_NEWEST = 0.8  # The rest is for the answer.
+# When nothing says how much fits, this share of the refused weight is assumed to.
+ASSUMED_WINDOW = 0.8
 # The newest outputs go out whole once more, unless the history is this many times the window.
 DOUBT_IF_COUNTED, DOUBT_IF_LEARNT = 1.05, 2
 
 # Shares of the newest outputs.
 MOST_KEPT = 0.9
-KEPT_EACH_TIME = 0.5  # after a cut that was not enough, or when the window's size is unknown
+# This much is kept after a cut that was not enough, or if the window's size is unknown.
+KEPT_EACH_TIME = 0.5
 # The other messages may hold fewer tokens than their weight suggests. So the newest outputs keep
 # at least this much of what they would if all messages shrank alike.
 LEAST_OF_THEIR_SHARE = 0.25
@@ -127,7 +129,7 @@ class WindowPlanner:
         """Shares a weight among the outputs of one round, of which the model has seen none."""
         earlier = outputs[:-1]
         if earlier and keep - self._weights[outputs[-1]] >= 2 * NOTICE * len(earlier):
-            keep -= self._weights[outputs[-1]]  # the last can stay whole
+            keep -= self._weights[outputs[-1]]  # The last can stay whole.
             outputs = earlier
         parts = {
             OutputSlot(index, number): part
@@ -142,7 +144,7 @@ class WindowPlanner:
         for_texts = min(sum(texts.values()), keep // 2)
         shown = min(len(images), max(0, keep - for_texts) // IMAGE)
         share = fair_share(list(texts.values()), keep - shown * IMAGE)
-        cap = max(NOTICE, share - NOTICE)  # each cut adds a notice
+        cap = max(NOTICE, share - NOTICE)  # Each cut adds a notice.
         cuts = [Change(*slot, keep=cap) for slot, weight in texts.items() if weight > cap + NOTICE]
         return [*reducing(images[: len(images) - shown]), *cuts]
 

@@ -18,14 +18,14 @@ from .._cutters.notices import MARKER
 
 MIN_LENGTH = 3  # characters; "~" or "." is everywhere in real text
 MIN_LETTERS = 3  # With so many beside its numbers, a placeholder is known by its words alone.
-MAX_SPELLINGS = 20  # for one result
+MAX_SPELLINGS = 20  # One result adds at most this many.
 NEAR = 40  # A neighbour is sought within this many characters.
 ANY, ANY_DOMAIN = "\x1a", "\x1f"  # No real phrase has these controls.
 DOMAIN = r"[\w-]+(?:\.[\w-]+)+"
 
 type Changes = Sequence[tuple[str, str]]  # texts, each before and after its redaction
 
-_NUMBER = re.compile(r"(?=[a-f]{0,64}\d)[0-9a-f]++")  # such as a count or a digest
+_NUMBER = re.compile(r"(?=[a-f]{0,64}\d)[0-9a-f]++")  # A number may be a count or a digest.
 # What makes the same words code: `cache[key]`, `a[0][key]`. An escaped line break does not.
 _NO_CODE_BEFORE = r"(?:(?<![A-Za-z0-9_)\]}])|(?<=\\[nrt]))"
 # `f([key])`, `{ [key]: 1 }`, `[hidden]="a"`, `[hidden] {`; but `[host]:5432` is a value.

@@ -27,8 +27,8 @@ from ..chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
 from .placeholders import placeholders_for
 from .replacements import replacements_in
 
-MAX_NESTING = 4  # of JSON in a string in JSON
-MARKDOWN = ("md", WEB_PAGE)  # the hints of such texts
+MAX_NESTING = 4  # JSON is sought inside this many levels of strings.
+MARKDOWN = ("md", WEB_PAGE)  # Texts with these hints are Markdown.
 LIKE_A_SECRET = "x7Qk2mZp9w"
 
 # What may be the inside of a string, in JSON that is cut off or in Python's repr.
@@ -45,7 +45,8 @@ class Redactor:
         self._keys = keys
         self._hook = redact
         self._changes: list[tuple[str, str]] = []  # each text that `redact` changed, old and new
-        self._hidings: list[tuple[str, str]] = []  # the same for the secret keys
+        # Each text that the secret keys changed, old and new.
+        self._hidings: list[tuple[str, str]] = []
 
     def placeholders(self) -> set[str]:
         """Gives the placeholders that stand in all that has been redacted so far."""
@@ -125,7 +126,7 @@ class Redactor:
         if _is_json(text):
             return self._in_json(text, depth + 1)
         if _is_json(text[: text.find("\n")]):
-            pieces = []  # other lines may stand among those of JSON
+            pieces = []  # Other lines may stand among those of JSON.
             for are_json, lines in itertools.groupby(text.split("\n"), _is_json):
                 redact = self._in_json if are_json else self._in_plain_text
                 pieces.append(redact("\n".join(lines), depth + 1))
@@ -145,7 +146,7 @@ class Redactor:
         text = self._in_words(text, extension)
         if "\\" not in text or depth >= MAX_NESTING:
             return text
-        hook_alone = Redactor(None, self._hook)  # the keys are found among escapes as they are
+        hook_alone = Redactor(None, self._hook)  # The keys are found among escapes as they are.
         hook_alone._changes = self._changes
 
         def replace(run: re.Match[str]) -> str:
@@ -175,7 +176,7 @@ class Redactor:
         hidden = hide(text, self._keys)
         if hidden != text:
             self._hidings.append((text, hidden))
-        elif not self._hidings and HIDDEN in text:  # a sub-agent may have hidden the value
+        elif not self._hidings and HIDDEN in text:  # A sub-agent may have hidden the value.
             with_values = text.replace(HIDDEN, LIKE_A_SECRET)
             again = hide(with_values, self._keys)
             if again != with_values:
@@ -203,7 +204,7 @@ class Redactor:
             old = string_of(literal)
             new = redacted[old]
             if colon:
-                if renamed[-1].get(new, old) != old:  # two secrets got the same replacement
+                if renamed[-1].get(new, old) != old:  # Two secrets got the same replacement.
                     new = unused_key(new, renamed[-1])
                 renamed[-1][new] = old
             if new != old:
@@ -221,12 +222,12 @@ def _around_files(text: str, change: Callable[[str], str]) -> str:
     """Changes a text apart from the base64 of its files, which a pattern for keys would ruin."""
     if not may_hold_files(text):
         return change(text)
-    written = json.dumps(text, ensure_ascii=False)  # files are sought in JSON
+    written = json.dumps(text, ensure_ascii=False)  # Files are sought in JSON.
 
     def between(start: int, end: int) -> str:
         return str(json.loads(f'"{written[start:end]}"'))
 
-    pieces, done = [], 1  # after the opening quote
+    pieces, done = [], 1  # The text starts after the opening quote.
     for start, end, _ in find_files(written):
         words = between(done, start)
         pieces += [words and change(words), between(start, end)]

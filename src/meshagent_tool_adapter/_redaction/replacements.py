@@ -12,8 +12,8 @@ from itertools import takewhile, zip_longest
 
 from .placeholders import ANY, ANY_DOMAIN, DOMAIN, MIN_LENGTH, general_form
 
-MAX_COMPARED = 100  # lines of one result
-MAX_TOKENS = 400  # of one line are compared, from its first change on
+MAX_COMPARED = 100  # At most this many lines of one result are compared.
+MAX_TOKENS = 400  # This many tokens of a line are compared, from its first change on.
 
 _IN_A_WORD = r"[0-9A-Za-z_\u00c0-\u052f]"  # A script without spaces has no words to go by.
 # A word, an address, a row of one sign, or any one character.
@@ -21,7 +21,7 @@ _TOKEN = re.compile(rf"{_IN_A_WORD}+(?:[.@-]{_IN_A_WORD}+)*|\*+|\.+|#+|•+|.")
 _MASK = re.compile(r"\.{2,}|[xX]{3,}|[^\w\s]")  # what may cover a part of a value
 _DOMAIN_AT_THE_END = re.compile(rf"(?<![^@]){DOMAIN}\Z")
 _LETTERS_AND_DIGITS = re.compile(r"[xX]{3,}|(?:(?![xX]{3})[^\W_])+")
-_INSIDE_A_PHRASE = frozenset(" .@-")  # a secret and its replacement may share these by chance
+_INSIDE_A_PHRASE = frozenset(" .@-")  # A secret and its replacement may share these by chance.
 _CLOSING = ("]", ")", ">", "}")
 
 

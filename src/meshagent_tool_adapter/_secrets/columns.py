@@ -56,7 +56,7 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
         """Finds a cell between a record's first and last line. It is empty if there is none."""
         first, last = record
         cell = _pattern_for(separator, column).match(text, starts[first - 1], starts[last])
-        assert cell is not None  # any text is some cells
+        assert cell is not None  # Any text is some cells.
         return cell.span(cell.lastindex or 0)
 
     def words_in(cell: Span) -> str:
@@ -65,11 +65,11 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
     def names_a_secret(cell: Span) -> bool:
         return keys.is_secrets_name(words_in(cell))
 
-    width = len(found.table.names) + 1  # a Markdown row may start with its separator
+    width = len(found.table.names) + 1  # A Markdown row may start with its separator.
     header = [cell_in(found.header, column) for column in range(width)] if found.header else []
     is_spaced = separator != "|" and any(text[start - 1] == " " for start, _ in header[1:])
     if is_spaced and any(len(words_in(cell).split()) >= WORDS_OF_A_CLAUSE for cell in header):
-        return  # a sentence: "Send us the user, password, and all the rest of it"
+        return  # It is a sentence: "Send us the user, password, and all the rest of it".
     values = [n for n, cell in enumerate(header) if is_a_value_label(words_in(cell))]
     secret = [n for n, cell in enumerate(header) if names_a_secret(cell)]
     records = list(zip(found.table.lines, found.last_lines, strict=True))
@@ -81,8 +81,8 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
         if is_about_a_secret(words_in(top)):
             values = []
         elif values[0] - 1 in secret and found.table.length < MIN_ROWS:
-            yield top[0], top[0] + len(text[slice(*top)].rstrip())  # the header may be a row
-        elif secret:  # the header names a secret column
+            yield top[0], top[0] + len(text[slice(*top)].rstrip())  # The header may be a row.
+        elif secret:  # The header names a secret column.
             values = []
     if not secret and not values:
         return

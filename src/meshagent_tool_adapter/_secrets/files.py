@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from .._base.model import CODE_FILES
 
-STATEMENT_SHARE = 0.05  # of the lines, at the least, are statements in a text that is code
-MANY_STATEMENTS = 3  # so many make it code even if all are indented
-SAMPLED, MAX_SHAPE = 400, 300  # so many lines are judged, each by so many characters
+STATEMENT_SHARE = 0.05  # In code, at least this share of the lines are statements.
+MANY_STATEMENTS = 3  # So many make it code even if all are indented.
+SAMPLED, MAX_SHAPE = 400, 300  # So many lines are judged, each by so many characters.
 
 _SETTINGS_FILES = frozenset(
     "bash cfg cnf conf csv env ini ksh log properties ps1 sh toml tsv yaml yml zsh".split()
@@ -37,7 +37,7 @@ _OWN_LINES = {
     "search": re.compile(r"\d+[-:]|--\s*$"),
 }
 _HUNK = re.compile(r"^(?:@@|\+\+\+ |\*{15})|\A\+", re.MULTILINE)
-_MARKS_OF_ANY_TEXT = ("< ", "> ", "! ")  # of plain `diff`, and of `diff -c`
+_MARKS_OF_ANY_TEXT = ("< ", "> ", "! ")  # Plain `diff` and `diff -c` write these.
 _MARKS_OF_A_HUNK = (*_MARKS_OF_ANY_TEXT, "+", "-", " ")
 _OLD_MARKS, _NEW_MARKS = ("-", "<"), ("+", ">")
 
@@ -66,10 +66,10 @@ class File(NamedTuple):
     """Some lines of a text that belong together."""
 
     extension: str
-    has_sure_end: bool  # or else another command's output may follow, as after `head`
-    prefixes: list[str]  # of each line: a file's name, a number or a diff's mark
-    marks: list[str]  # of each line in a diff, and otherwise empty
-    lines: list[str]  # without their prefixes
+    has_sure_end: bool  # If false, another command's output may follow, as after `head`.
+    prefixes: list[str]  # Each line's prefix is a file's name, a number or a diff's mark.
+    marks: list[str]  # In a diff, each line has a mark. Elsewhere they are empty.
+    lines: list[str]  # The lines are without their prefixes.
 
     @property
     def is_named(self) -> bool:
@@ -102,13 +102,13 @@ def files_in(text: str, extension: str) -> Iterator[File]:
     """Gives a text's lines, file by file. `extension` is that of the whole text, if it has one."""
     lines = text.split("\n")
     marks = _MARKS_OF_A_HUNK if _HUNK.search(text) else _MARKS_OF_ANY_TEXT
-    has_numbers = lines[0][:1].isdigit()  # or else a number and a tab start a table's row
+    has_numbers = lines[0][:1].isdigit()  # Otherwise, a number and a tab start a table's row.
     file, heading, name = File(extension, True, [], [], []), _Heading(), ""
     for line in lines:
         prefix = mark = ""
         if line:
             found = _PREFIX.match(line)
-            assert found is not None  # the pattern also matches an empty prefix
+            assert found is not None  # The pattern also matches an empty prefix.
             prefix = "" if found["bare"] and not has_numbers else found[0]
             new = _HEADING.match(line)
             if new and new.lastgroup:

@@ -11,7 +11,7 @@ from .keys import HIDDEN, SecretKeys, is_a_reference, is_a_value_label
 from .next_word import random_word_after
 from .rows import secret_cells
 
-MAX_NAME_LISTS = 20  # of one object that are looked at
+MAX_NAME_LISTS = 20  # This many of one object's lists are looked at.
 
 _TABLE = re.compile(r"\[\s*+\[\s*+[^\[]")  # the start of an array of rows
 # The next brace, string or array of arrays, with the colon after a key. A match skips only so many
@@ -39,7 +39,8 @@ class _OpenObject:
     """What is known so far of an object whose closing brace is still to come."""
 
     tables: list[int] = field(default_factory=list)  # where each array of arrays starts
-    name_lists: list[int] = field(default_factory=list)  # and each array that may name columns
+    # Where each array that may name columns starts.
+    name_lists: list[int] = field(default_factory=list)
     names_a_secret: bool = False
     values: list[int] = field(default_factory=list)  # where its "value" and the like start
 
@@ -50,7 +51,8 @@ def hide_in_json(text: str, keys: SecretKeys) -> str:
         return text
     pieces, done = [], 0
     for edit in sorted(_edits(text, keys)):
-        if edit.start >= done:  # or else it lies inside a value that is hidden whole
+        # An edit that starts earlier lies inside a value that is hidden whole.
+        if edit.start >= done:
             pieces += [text[done : edit.start], edit.new]
             done = edit.end
     return "".join([*pieces, text[done:]])
@@ -124,7 +126,7 @@ def _hide_value(text: str, start: int) -> list[_Edit]:
     value, end = parse_at(text, start)
     if _says_nothing(value):
         return []
-    line_breaks = "\n" * text.count("\n", start, end)  # every line keeps its number
+    line_breaks = "\n" * text.count("\n", start, end)  # Every line keeps its number.
     return [_Edit(start, end, f'"{HIDDEN}"{line_breaks}')]
 
 

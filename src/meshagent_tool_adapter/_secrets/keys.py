@@ -33,7 +33,7 @@ _STARTS_A_WORD = rf"(?:(?<![^\W\d_])|(?<=\\[nrt])|{_HUMP})"
 _REST = rf"(?:(?i:key)?(?![^\W\d_])|{_HUMP})[\w-]{{0,60}}+(?i:[ .](?:access )?(?:key|value)\b)?"
 # "nextPageToken", "continuation_token", "$skiptoken"
 _CURSOR = re.compile(
-    rf"(?=[cdnpsCDNPS]){_STARTS_A_WORD}"  # most places fail at once, on their letter
+    rf"(?=[cdnpsCDNPS]){_STARTS_A_WORD}"  # Most places fail at once, on their letter.
     r"(?i:(?:(?:next|prev|previous)?(?:page|paging|pagination|continuation)|next"
     r"|next[-_ ]?(?:sync|forward|backward)|cursor|skip|delta|starting)[-_ ]?token)\Z"
 )
@@ -42,7 +42,7 @@ _REFERENCE = re.compile(
     r"\$\{[\w.]+(?::?\?[^{}]*|:?-)?\}|\$?\{\{[^{}]*\}\}|\$\(.*\)|\$(?:\d|[A-Z][A-Z_]+)"
 )
 _VALUE_LABEL = re.compile(VALUE_LABEL)
-_NAME = re.compile(r"[^\W\d][\w./-]*(?: [\w./-]+){0,2}")  # of at most three words
+_NAME = re.compile(r"[^\W\d][\w./-]*(?: [\w./-]+){0,2}")  # A name has at most three words.
 
 
 class SecretKeys:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 _MARKUP = re.compile(
-    r"(?P<kept>^```.*?(?:^```|\Z))"  # a block of code has no markup
+    r"(?P<kept>^```.*?(?:^```|\Z))"  # A block of code has no markup.
     r"|\\(?P<escaped>[!-/:-@\[-`{}~])|(?P<ampersand>&)amp;"  # "\|" stays, as it ends no cell
     r"|\*\*+|~~|(?<!\w)[*`](?=\S)|(?<=\S)[*`](?!\w)",
     re.MULTILINE | re.DOTALL,

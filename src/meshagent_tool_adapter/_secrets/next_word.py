@@ -5,9 +5,9 @@ import re
 from .keys import Span
 
 MIN_LENGTH = 8  # characters
-MIN_SWITCHES = 2  # between letters and digits
+MIN_SWITCHES = 2  # A random word switches this often between letters and digits.
 MAX_NUMBERS_IN_A_NAME = 2
-MAX_LINES = 2  # below a key that are looked at, if they are not blank
+MAX_LINES = 2  # This many lines below a key are looked at, if they are not blank.
 
 # What may stand between a key and its value on one line: a tag, an entity or escape, a literal's
 # prefix, a word such as "Bearer", the start of a here-document or a fence, or any sign or space.
@@ -23,7 +23,8 @@ _NEXT_WORD = re.compile(
     rf"(?P<between>{_QUALIFIER}{_FILLER})(?:\n\s{{0,200}}+{_FILLER}){{0,{MAX_LINES}}}+"
     rf"(?P<word>\w{_IN_A_WORD}{{0,64}})"
 )
-_WHOLE_WORD = re.compile(rf"{_IN_A_WORD}+(?<![.:*])(?:=++(?!\w))?")  # with base64's padding
+# A word includes base64's padding.
+_WHOLE_WORD = re.compile(rf"{_IN_A_WORD}+(?<![.:*])(?:=++(?!\w))?")
 # After one of these, a value may stand on the next line.
 _OPENS_A_VALUE = re.compile(r"(?:[:=(\[{>]|<<\S+)[\s\"'*`|\\-]*\Z")
 # So may a word that has its line to itself, as under a heading or a column's name.

@@ -17,7 +17,7 @@ _ITEM_START = re.compile(r"\s*[\[,]\s*(?=[^\]\s])")
 
 class _Columns(NamedTuple):
     secret: set[int]
-    values: list[int]  # in a table of names and values
+    values: list[int]  # the value columns, in a table of names and values
 
 
 def secret_cells(

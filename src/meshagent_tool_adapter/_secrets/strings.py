@@ -14,9 +14,9 @@ _FIELD = re.compile(r"[$#]\{|\\\(")  # "${name}", "#{name}", "\(name)"
 
 class Literal(NamedTuple):
     opening: int  # where its prefix or quote starts
-    start: int  # of its inside
+    start: int  # where its inside starts
     end: int
-    is_template: bool  # names or calls stand in it
+    is_template: bool  # Names or calls stand in it.
 
 
 class Line:
@@ -29,7 +29,7 @@ class Line:
         if text.endswith("\r", position, self.end):
             self.end -= 1
         line = text[self.start : self.end]
-        self.indent = len(line) - len(line.lstrip(" \t-"))  # a YAML list's dash counts as a space
+        self.indent = len(line) - len(line.lstrip(" \t-"))  # A YAML list's dash counts as a space.
         has_quotes = '"' in line or "'" in line or "`" in line
         found = _LITERAL.finditer(text, self.start, self.end) if has_quotes else ()
         self._literals = [_literal(each) for each in found]

@@ -23,7 +23,7 @@ _QUOTED = re.compile(
     r"""("{3}|'{3}|\\?["'])((?:(?!\1)(?:\\.|[^\\])|(?<=\w)''(?=.))*+)\1(?!\w)""", re.S
 )
 _BLOCK = re.compile(r"[|>][-+\d]{0,2}[ \t]*(?:#.*)?")  # YAML's "password: |"
-_LINE_START = re.compile(r"[ \t#+-]*(?:export |set |ENV )?[\w.-]*")  # before a key
+_LINE_START = re.compile(r"[ \t#+-]*(?:export |set |ENV )?[\w.-]*")  # This may stand before a key.
 _ENTRY = re.compile(r"[ \t-]*(?:#|[\w.\"'/-]+(?::(?:\s|$)| ?= ?[^=\s]))")  # "host: db"
 # Inside a line, a value ends at the next key, as in `, user=`, `&page=` or `, 'n': `.
 _NEXT_KEY = r"""[\s,;&]{1,9}+["']?[A-Za-z_][\w.-]*+["']?(?:=(?![=\s]|$)|:\s)|\\[nr]|\"{3}"""
@@ -90,8 +90,8 @@ class Values:
         self._text = text
         self._keys = keys
         self._is_code = is_code
-        self._is_named = is_named  # a file's name told the text's kind
-        self._line = Line("", 0)  # the last that was asked about
+        self._is_named = is_named  # A file's name told the text's kind.
+        self._line = Line("", 0)  # the last line that was asked about
 
     def secrets(self) -> Iterator[Span]:
         found = list(self._after_keys())
@@ -113,7 +113,7 @@ class Values:
     def _after_keys(self) -> Iterator[Span]:
         done = 0
         for key in self._keys.mentions_in(self._text):
-            if key.start() >= done:  # or else the word stands inside a secret
+            if key.start() >= done:  # A key that starts earlier stands inside a secret.
                 spans = self._after_a_sign(*key.span())
                 spans = self._named_otherwise(*key.span()) if spans is None else spans
                 done = spans[-1][1] if spans else done
@@ -128,7 +128,8 @@ class Values:
         start, end = word
         if not self._is_code:
             return False
-        if self._text[start - 1] == "{" or self._text.startswith("(", end):  # as in an f-string
+        # It is a field or a call in an f-string.
+        if self._text[start - 1] == "{" or self._text.startswith("(", end):
             return True
         line = self._line_at(start)
         is_in_a_docstring = bisect.bisect(self._triple_quotes, start) % 2
@@ -207,7 +208,7 @@ class Values:
         if quoted and (starts_line or quoted.end() <= line.end):
             return [quoted.span(2)]
         if sign[0].startswith("= ") and _ENTRY.match(text, start):
-            return []  # the value is empty, as in "PIN= USER=ann"
+            return []  # The value is empty, as in "PIN= USER=ann".
 
         is_tight = sign[0] == "="
         if starts_line and not is_tight:
@@ -246,7 +247,7 @@ class Values:
             return True  # DB_PASSWORD=abc
         name = _WORD.search(word[0])
         if name is None or name[0].isdecimal() or self._word_counts[name[0]] > 1:
-            return False  # a variable's name stands in the text more than once
+            return False  # A variable's name stands in the text more than once.
         is_plain = (
             line.indent == 0 and "." not in word[0] and " " not in self._text[line.start : key]
         )
@@ -265,11 +266,11 @@ class Values:
         spans: list[Span] = []
         depth = 0
         position = start
-        follows_a_key = False  # as the default does in getenv("PASSWORD", "abc")
+        follows_a_key = False  # The default follows a key in getenv("PASSWORD", "abc").
         for literal in line.literals_between(start, start + MAX_EXPRESSION):
             for character in text[position : literal.opening]:
                 depth += (character in "([{") - (character in ")]}")
-                if depth < 0 or (depth == 0 and character in ",;#"):  # the expression has ended
+                if depth < 0 or (depth == 0 and character in ",;#"):  # The expression has ended.
                     return spans
             position = literal.end
             inside, before = text[literal.start : literal.end], text[start : literal.opening]

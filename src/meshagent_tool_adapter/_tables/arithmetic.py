@@ -103,7 +103,7 @@ def is_sum(value: float, added: float, parts: list[Any]) -> bool:
 
 def _is_close(value: float, added: float, unit: float, count: int) -> bool:
     """Whether a number is the sum of so many others, each rounded to this unit."""
-    rounding = unit * (math.sqrt(count) + 1 / 2)  # the number itself was rounded too
+    rounding = unit * (math.sqrt(count) + 1 / 2)  # The number itself was rounded too.
     return math.isclose(value, added, abs_tol=min(rounding, ROUNDING * abs(value)))
 
 

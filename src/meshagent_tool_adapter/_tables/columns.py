@@ -12,7 +12,7 @@ from .from_json import by_field
 from .spelling import BLANKS, Mark, Spelling
 from .table import Table, TooLarge, check_size
 
-LARGEST = 1e300  # a greater number cannot be added up or written out
+LARGEST = 1e300  # A greater number cannot be added up or written out.
 
 
 class Figures(NamedTuple):
@@ -24,12 +24,13 @@ class Figures(NamedTuple):
 class Column(NamedTuple):
     name: str
     cells: list[Any]  # None is a cell that is missing, or is no number in a column of numbers
-    kinds: set[type]  # of the cells
-    figures: Figures | None = None  # only a column of numbers has them
-    unit: str = ""  # that its numbers were written with
-    odd_cells: dict[int, Any] = {}  # noqa: RUF012  (by row: what stood where a number belongs)
+    kinds: set[type]  # the types of the cells
+    figures: Figures | None = None  # Only a column of numbers has them.
+    unit: str = ""  # the unit that its numbers were written with
+    # For each such row, this has what stood where a number belongs.
+    odd_cells: dict[int, Any] = {}  # noqa: RUF012
     written: Sequence[Any] = ()  # every cell as it was written, if there are odd ones
-    is_ambiguous: bool = False  # it is text, since "1,234" could be a thousand or one
+    is_ambiguous: bool = False  # It is text, since "1,234" could be a thousand or one.
 
     @property
     def texts(self) -> list[str]:
@@ -53,7 +54,7 @@ def read_columns(table: Table) -> list[Column]:
         as_written = column.cells
         if written:
             mark = spelling.mark_for(written, cells, table.separator, sure_marks)
-            column = _spelled(column, cells, written, mark)
+            column = _with_numbers_read(column, cells, written, mark)
         if column.figures is None:
             column = _of_mixed_types(column)
         if column.odd_cells:
@@ -67,7 +68,7 @@ def _flattened(table: Table) -> list[Column]:
     columns: list[Column] = []
     waiting = list(zip(table.names, table.columns, strict=True))[::-1]
     while waiting:
-        column = _as_it_is(*waiting.pop())
+        column = _typed_column(*waiting.pop())
         fields = _fields_of(column, beside=len(columns) + len(waiting))
         if not fields or column.kinds - {dict, type(None)}:
             columns.append(column)
@@ -88,12 +89,12 @@ def _fields_of(column: Column, beside: int) -> dict[Any, list[Any]]:
     return fields
 
 
-def _as_it_is(name: str, cells: list[Any]) -> Column:
+def _typed_column(name: str, cells: list[Any]) -> Column:
     """Gives a column with JSON's types, in which no text has been read as a number yet."""
-    figures = _figures(cells)  # a sum is the quickest way to learn that all are numbers
+    figures = _figures(cells)  # A sum is the quickest way to learn that all are numbers.
     if figures and not _has_flags(cells, figures):
         return Column(name, cells, {type(figures.total)}, figures)
-    with contextlib.suppress(TypeError):  # and a join, that all are texts
+    with contextlib.suppress(TypeError):  # A join is the quickest way to learn that all are texts.
         if cells and "".join(cells).isascii():
             return Column(name, list(map(str.strip, cells)), {str})
     kinds = set(map(type, cells))
@@ -118,16 +119,18 @@ def _tidied(cell: Any) -> Any:
     return cell
 
 
-def _spelled(column: Column, texts: list[str], written: Spelling, mark: Mark | None) -> Column:
+def _with_numbers_read(
+    column: Column, texts: list[str], written: Spelling, mark: Mark | None
+) -> Column:
     """Reads the numbers that a column's text spells. Any other cell stays as it is."""
     if mark is None:
         return column._replace(is_ambiguous=True)
     if written.is_plain and mark == ".":
         are_whole = all(shape.lstrip("+-").isdigit() for shape in written.shapes)
-        return _as_it_is(column.name, list(map(int if are_whole else float, texts)))
+        return _typed_column(column.name, list(map(int if are_whole else float, texts)))
     pairs = zip(column.cells, map(spelling.reader(written, mark), texts), strict=True)
     cells = [cell if number is None else number for cell, number in pairs]
-    return _as_it_is(column.name, cells)._replace(unit=written.unit)
+    return _typed_column(column.name, cells)._replace(unit=written.unit)
 
 
 def _of_mixed_types(column: Column) -> Column:

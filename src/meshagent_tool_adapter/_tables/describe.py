@@ -14,11 +14,11 @@ from .doubts import Doubt
 from .reading import Reading
 
 FEW = 100  # distinct values in a column
-FIRST_LOOK = 1000  # cells, among which most columns already have more
-LISTED = 20  # of which so many are all counted in the description
-COMMONEST = 5  # and otherwise only these
-RARE = 0.05  # of the rows
-RARE_VALUE = 0.25  # of an even share among its column's values
+FIRST_LOOK = 1000  # Most columns show too many values within this many cells.
+LISTED = 20  # List every value if there are at most this many.
+COMMONEST = 5  # With more values, list only this many.
+RARE = 0.05  # Rows stand out if they are at most this share of all.
+RARE_VALUE = 0.25  # A value is rare at this fraction of an even share among its column's values.
 MAX_VALUE = 200  # characters; a longer value is no category
 SHOWN = 60  # characters of a name or a value
 MAX_NOTABLE = 2000  # rows
@@ -28,7 +28,7 @@ MAY_OVERLAP = "Rows may overlap or be missing."
 
 
 class Description(NamedTuple):
-    sentences: list[str]  # the first counts the rows, and has the notes that any figure needs
+    sentences: list[str]  # The first counts the rows, and has the notes that any figure needs.
     notable: list[int]  # rows, the most notable first
 
 
@@ -132,7 +132,7 @@ class _Facts:
         cells, kinds = self._cells, self._column.kinds
         if kinds & CONTAINERS or len(set(cells[:FIRST_LOOK])) > FEW + len(self._blanks):
             return Counter()
-        if kinds == {bool}:  # quicker than counting
+        if kinds == {bool}:  # A sum is quicker than counting.
             true = sum(cells)
             return +Counter({True: true, False: len(cells) - true})
         counts = Counter(cells)

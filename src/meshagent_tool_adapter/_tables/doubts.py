@@ -15,7 +15,7 @@ TIMES_THE_DATA = 2  # A row that is called a total raises doubt above this many 
 class Doubt(NamedTuple):
     """The report's own figure for a column, which speaks against our sum."""
 
-    row: int  # of the table
+    row: int  # the figure's row in the table
     figure: float
     is_a_rate: bool = False  # The column is not meant to be added up, so nothing is amiss.
 

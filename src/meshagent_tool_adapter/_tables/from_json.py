@@ -48,7 +48,7 @@ def read_table(value: Any, names: list[str] | None = None) -> Table | None:
 
 def by_field(records: list[Any]) -> dict[Any, list[Any]]:
     """Gives a column for each field of some objects. Raises `TooLarge`."""
-    with contextlib.suppress(LookupError, TypeError):  # they differ after all
+    with contextlib.suppress(LookupError, TypeError):  # The records may differ after all.
         fields = records[0].keys() if type(records[0]) is dict else ()
         are_alike = sum(map(len, records)) == len(records) * len(fields)
         if are_alike:

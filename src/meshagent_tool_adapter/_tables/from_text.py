@@ -18,12 +18,13 @@ from .header import Header, find_header
 from .records import SAMPLE, Record, lines_of, markdown_cells, separated, separator_of
 from .table import Table, TooLarge, check_size, places
 
-OBJECT_SHARE = 0.8  # of the first lines are objects, in JSON Lines
-STRAY_SHARE, FEW_STRAYS = 0.1, 5  # more lines that are no rows make it no table
-SHORT_SHARE = 0.05  # with more short rows than this, leaving out empty cells is the file's habit
+OBJECT_SHARE = 0.8  # In JSON Lines, this share of the first lines are objects.
+STRAY_SHARE, FEW_STRAYS = 0.1, 5  # More lines that are no rows make it no table.
+SHORT_SHARE = 0.05  # With more short rows than this, leaving out empty cells is the file's habit.
 BATCH = 4096  # rows that are turned into columns at a time
 
-_RULE = re.compile(r"(?=.*---)[-+|: ]+\s*")  # below a header: "| --- | :--- |"
+# This matches the line below a header: "| --- | :--- |".
+_RULE = re.compile(r"(?=.*---)[-+|: ]+\s*")
 _SHEET = re.compile(r"## .* \(\d+ rows?, \d+ columns?")  # how our own text of a sheet is headed
 _LETTERS = re.compile(r"\| row(?: \| (?:\[hidden column\] )?[A-Z]{1,3})+ \|\s*")
 
@@ -32,8 +33,8 @@ class TextTable(NamedTuple):
     """A table, and where it stands in a text. Lines are counted from 1."""
 
     table: Table
-    lines: list[str]  # all of the text's, with their ends
-    last_lines: "array[int]"  # of each row, whose first is in `table.lines`
+    lines: list[str]  # all lines of the text, with their ends
+    last_lines: "array[int]"  # each row's last line; its first is in `table.lines`
     header: tuple[int, int] | None  # its first and last line
     has_sure_header: bool
     strays: list[int]  # lines that are no rows, such as a title or an error
@@ -70,7 +71,7 @@ def read_text(text: str) -> TextTable | None:
 
 def _all_lines(text: str) -> list[str]:
     lines = list(lines_of(text))
-    if lines[0].startswith("\ufeff"):  # a space keeps the line's length, and readers skip it
+    if lines[0].startswith("\ufeff"):  # A space keeps the line's length, and readers skip it.
         lines[0] = f" {lines[0][1:]}"
     return lines
 
@@ -110,7 +111,8 @@ def _markdown(lines: list[str]) -> TextTable | None:
     top = body.start - 2
     records: Iterator[Record] = ((n, n + 1, markdown_cells(lines[n])) for n in chain([top], body))
     is_sheet = top > 0 and is_a_sheet(lines[top - 1])
-    if is_sheet and _LETTERS.fullmatch(lines[top]):  # its column letters and row numbers
+    # The sheet's column letters and row numbers are no cells.
+    if is_sheet and _LETTERS.fullmatch(lines[top]):
         records = ((n, n + 1, markdown_cells(lines[n])[1:]) for n in body)
     # A sheet's first row stands in the header's place, whatever it is.
     found = _from_records(lines, records, "", is_header_stated=not is_sheet)
@@ -151,7 +153,7 @@ def _from_records(
     notes = []
     names: list[str] = []
     header_lines = None
-    if header.place is None:  # a title may still stand above its rows
+    if header.place is None:  # A title may still stand above its rows.
         start = next((n for n, row in enumerate(cells) if sum(map(bool, row)) > 1), 0)
     else:
         start = header.place + 1
@@ -160,7 +162,7 @@ def _from_records(
         if not header.is_sure:
             notes.append(f"Line {header_lines[0]} was taken for the header, and may be a row.")
         if separator and len(names) == width - 1 and all(row[-1:] != [""] for row in cells[start:]):
-            names.insert(0, "")  # as R writes the names of its rows
+            names.insert(0, "")  # R writes no header for the names of its rows.
             notes.append("The header has a name too few, which was taken to be the first.")
     while len(names) > width and not names[-1]:
         names.pop()
@@ -218,7 +220,7 @@ class _Rows:
     def as_table(self) -> Table:
         names, columns = list(self._names), self._columns
         while len(names) > 1 and not names[-1] and not any(columns[-1]):
-            names.pop()  # each line ended in a separator
+            names.pop()  # Each line ended in a separator.
             columns.pop()
         names = [name or f"column {number}" for number, name in enumerate(names, 1)]
         return Table(names, columns, lines=self._first_lines, has_empty_strings=False)
@@ -234,7 +236,7 @@ class _Rows:
 
     def _mended(self, cells: list[str] | None, line: int) -> list[str] | None:
         """Gives a record the table's width, or gives None if it is no row."""
-        if cells is None or cells == self._names:  # joined files repeat their header
+        if cells is None or cells == self._names:  # Joined files repeat their header.
             return None
         if len(cells) > self._width:
             return None if any(cells[self._width :]) else cells[: self._width]

@@ -13,13 +13,13 @@ from typing import Literal, NamedTuple
 from .spelling import BLANKS, is_number
 
 MAX_ABOVE = 30  # records above a header
-MOST = 0.7  # of a column's cells
+MOST = 0.7  # A column has a kind if this share of its cells have it.
 FEW = 0.2
-MAX_DIGITS = 8  # in a number that names a column, such as a year or a day
+MAX_DIGITS = 8  # A number that names a column, such as a year or a day, has at most this many.
 
 # What one cell says. A positive vote is for a header.
 STRONG, WEAK = 2, 1
-SURE = 3  # for a header below records that look like rows, such as "Year:,2024"
+SURE = 3  # A header below records that look like rows, such as "Year:,2024", needs this many votes.
 
 type _Kind = Literal["number", "date", "address", "words with digits", "words"]
 
@@ -29,8 +29,8 @@ _DIGIT = re.compile(r"\d")
 
 
 class Header(NamedTuple):
-    place: int | None  # among the records; None if there is none
-    is_sure: bool  # or else nothing spoke against it, and nothing for it
+    place: int | None  # The place is an index into the records, or None if there is no header.
+    is_sure: bool  # False if nothing spoke against the header, and nothing for it.
 
 
 class _Profile:
@@ -102,7 +102,9 @@ def _counts_up(cells: list[str]) -> bool:
     if len(names) < SURE or is_number(cells[0]) or not all(map(str.isdecimal, names)):
         return False
     pairs = pairwise(names)
-    return all(len(one) <= MAX_DIGITS and str(int(one) + 1) == other for one, other in pairs)
+    return all(
+        len(earlier) <= MAX_DIGITS and str(int(earlier) + 1) == later for earlier, later in pairs
+    )
 
 
 def _has_corner(records: list[list[str]]) -> bool:

@@ -15,7 +15,7 @@ _WORDS = (
     "итог всего разом σύνολο المجموع إجمالي कुल"
 ).split()
 _UNSPACED = "合计 总计 小计 合計 總計 総計 小計 합계 총계 소계".split()
-_ALONE = "sum all overall somme suma soma".split()  # these are labels only by themselves
+_ALONE = "sum all overall somme suma soma".split()  # These are labels only by themselves.
 _STATISTICS = (
     "average avg mean median count max maximum min minimum highest lowest stdev stddev variance"
 ).split()
@@ -31,7 +31,7 @@ _STATISTIC = re.compile(rf"\W*(?:{'|'.join(_STATISTICS)})\W*$")
 class Label(NamedTuple):
     """The words by which a row calls itself a summary."""
 
-    words: str  # in lower case
+    words: str  # the label, in lower case
     recurs: bool  # Another row has the same label.
     is_statistic: bool
     is_bare_total: bool  # It is a word for total and nothing else, which "Total Wine" is not.

@@ -13,11 +13,11 @@ MIN_STRING = 200  # characters; a shorter string inside JSON is not looked into
 class _Place(NamedTuple):
     key: str  # the nearest above the value; empty at the top
     value: Any  # a text, an array or an object
-    names: list[str] | None = None  # of the columns, if the object around it gives them
+    names: list[str] | None = None  # the names of the columns, if the object around it gives them
 
 
 class Found(NamedTuple):
-    tables: list[tuple[str, Table]]  # with their keys, the largest first
+    tables: list[tuple[str, Table]]  # Each comes with its key, and the largest is first.
     past_a_limit: str  # a sentence on a table that was not read, if there is one
 
 
@@ -26,7 +26,7 @@ def tables_in(text: str) -> Found:
     found = []
     past_a_limit = ""
     places = [_Place("", text)]
-    for key, value, names in places:  # which grows
+    for key, value, names in places:  # The list grows as containers are opened.
         if isinstance(value, str):
             inner = container_in(value[len(label_of(value)) :])
             if inner is not None:

@@ -12,11 +12,11 @@ from .table import Table
 
 class Reading(NamedTuple):
     table: Table
-    columns: list[Column]  # without the summaries
-    rows: Sequence[int]  # for each of their cells, its row in the table
+    columns: list[Column]  # These leave the summaries out.
+    rows: Sequence[int]  # For each cell of those columns, this has its row in the table.
     summaries: Sequence[int]  # the rows of the table that were set aside
     with_summaries: list[Column]  # the same columns, with every row
-    doubts: list[Doubt | None]  # about each column's sum
+    doubts: list[Doubt | None]  # the doubt about each column's sum, if there is one
 
     def notes(self, totals_table: str) -> list[str]:
         """Lists the sentences that must go with any figure. The summaries are in that table."""

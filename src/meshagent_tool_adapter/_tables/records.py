@@ -10,8 +10,8 @@ from itertools import islice
 from .._base.measure import newline_of
 
 SAMPLE = 200  # records at the start, by which a table is known
-SEPARATORS = "\t;|,"  # of those that fit equally well, the first is taken
-EVEN_SHARE = 0.7  # of the records have the same number of cells
+SEPARATORS = "\t;|,"  # Of those that fit equally well, the first is taken.
+EVEN_SHARE = 0.7  # This share of the records have the same number of cells.
 BLOCK = 1 << 18  # characters that are split at once; between two blocks the event loop can run
 
 # The index of its first line, that of the line after its last, and its cells. Without cells, it
@@ -19,7 +19,8 @@ BLOCK = 1 << 18  # characters that are split at once; between two blocks the eve
 type Record = tuple[int, int, list[str] | None]
 
 _CELL_END = re.compile(r"(?<!\\)\|")
-_SPLIT_QUOTES = re.compile(r'[\t;|,]"|"[\t;|,]')  # in a cell: its quotes belong to other cells
+# If a cell holds this, its quotes belong to other cells.
+_SPLIT_QUOTES = re.compile(r'[\t;|,]"|"[\t;|,]')
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -57,7 +58,7 @@ def separated(lines: list[str], separator: str) -> Iterator[Record]:
             for cells in reader:
                 end = base + reader.line_num
                 if end - start > 1 and _are_rows(lines[start:end], separator, len(cells)):
-                    raise csv.Error  # two stray quotes have made one record of several
+                    raise csv.Error  # Two stray quotes have made one record of several.
                 yield start, end, cells
                 start = end
         except csv.Error:

@@ -15,10 +15,10 @@ from typing import Literal, NamedTuple
 
 from .table import sample_of
 
-NUMBER_SHARE = 0.95  # of a column's filled cells
-SAMPLED = 100  # cells, of which half must be numbers for the rest to be looked at
-MAX_DIGITS = 18  # more make an id
-PHONE_DIGITS = 7  # at the least, after a plus sign
+NUMBER_SHARE = 0.95  # This share of a column's filled cells must be numbers.
+SAMPLED = 100  # Half of this many cells must be numbers for the rest to be looked at.
+MAX_DIGITS = 18  # More make an id.
+PHONE_DIGITS = 7  # A telephone number has at least this many after its plus sign.
 
 # What people and programs write for a missing value.
 BLANKS = frozenset(
@@ -52,7 +52,8 @@ def _grammar(groups: str, mark: str) -> re.Pattern[str]:
 
 
 _GRAMMARS: dict[Mark, re.Pattern[str]] = {".": _grammar(",", "."), ",": _grammar(".", ",")}
-_PLAIN = re.compile(r"[-+]?(?:9+\.?9*|\.9+)(?:[eE][-+]?9+)?")  # which `float` reads as it is
+# `float` reads such a number as it is.
+_PLAIN = re.compile(r"[-+]?(?:9+\.?9*|\.9+)(?:[eE][-+]?9+)?")
 
 # These are sought in a column's cells, each after a line break.
 _LEADING_ZERO = re.compile(r"\n[ +]?0\d")  # 00501
@@ -62,20 +63,20 @@ _TRAILING_ZERO = re.compile(r"\n(\d+\.\d?[1-9])0+(?=\n)")  # 3.10
 
 
 class Shape(NamedTuple):
-    marks: frozenset[Mark]  # with which it can be read
-    unit: str  # such as "$" or "%"
+    marks: frozenset[Mark]  # the decimal marks with which it can be read
+    unit: str  # the unit, such as "$" or "%"
     sign: int
     digits: slice  # where they stand in the cell
-    has_mark: bool  # a point or a comma, whatever that means
+    has_mark: bool  # True if it has a point or a comma, whatever that means.
 
 
 class Spelling(NamedTuple):
     """How a column writes its numbers."""
 
-    shapes: dict[str, Shape]  # of the cells that are numbers
-    marks: frozenset[Mark]  # both, if the column alone does not say
+    shapes: dict[str, Shape]  # the shapes of the cells that are numbers
+    marks: frozenset[Mark]  # It has both marks if the column alone does not say.
     unit: str
-    is_plain: bool  # every cell is a number that Python reads as it is
+    is_plain: bool  # Every cell is a number that Python reads as it is.
 
     @property
     def has_mark(self) -> bool:
@@ -154,7 +155,7 @@ def reader(spelling: Spelling, mark: Mark) -> Callable[[str], float | None]:
     return read
 
 
-@functools.lru_cache(1024)  # of a pure function, for as long as the process runs
+@functools.lru_cache(1024)  # The function is pure, so its answers last as long as the process.
 def _parsed(text: str) -> Shape | None:
     found = _SHAPE.fullmatch(text)
     if not found:
@@ -175,9 +176,9 @@ def _with_one_unit(shapes: dict[str, Shape], counts: Counter[str]) -> tuple[dict
         units[shape.unit] += counts[text]
     bare = units.pop("", 0)
     unit, count = units.most_common(1)[0] if units else ("", 0)
-    if unit != "%":  # accountants write the currency on the first row alone
+    if unit != "%":  # Accountants write the currency on the first row alone.
         return {text: shape for text, shape in shapes.items() if shape.unit in (unit, "")}, unit
-    unit = unit if count > bare else ""  # beside "50%", a bare 0.5 may mean the same
+    unit = unit if count > bare else ""  # Beside "50%", a bare 0.5 may mean the same.
     return {text: shape for text, shape in shapes.items() if shape.unit == unit}, unit
 
 

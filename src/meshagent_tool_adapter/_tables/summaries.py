@@ -20,7 +20,7 @@ _EMPTY = (None, "", "-", "--", "–", "—")
 class Summaries(NamedTuple):
     """What was found, as rows of the table."""
 
-    rows: Sequence[int] = ()  # all that are to be set aside
+    rows: Sequence[int] = ()  # all rows that are to be set aside
     totals: Sequence[int] = ()  # those of them that claim to be sums
     named_total: Sequence[int] = ()  # rows that have a word for total, and stay in
 

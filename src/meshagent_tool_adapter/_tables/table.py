@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-MIN_ROWS = 20  # fewer need no description
+MIN_ROWS = 20  # Fewer need no description.
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 MAX_CELLS = 10_000_000
@@ -13,11 +13,13 @@ LISTED = 5  # places that a note names
 
 class Table(NamedTuple):
     names: list[str]
-    columns: list[list[Any]]  # of equal length; None or "" is a cell that is missing
-    separator: str = ""  # of its file, which says something about how its numbers are written
+    # The columns are of equal length. None or "" is a cell that is missing.
+    columns: list[list[Any]]
+    separator: str = ""  # The file's separator says something about how its numbers are written.
     notes: Sequence[str] = ()  # sentences on what could not be read, or was guessed
-    lines: Sequence[int] = ()  # in a text, the number of the line on which each row starts
-    has_empty_strings: bool = True  # as JSON has. In CSV, "" is how a missing cell is written
+    # For a text, this has the number of the line on which each row starts.
+    lines: Sequence[int] = ()
+    has_empty_strings: bool = True  # JSON has them. In CSV, "" is how a missing cell is written.
 
     @property
     def length(self) -> int:
@@ -55,4 +57,4 @@ def places(noun: str, numbers: Sequence[int]) -> str:
 def sample_of[T](cells: Sequence[T], count: int) -> Sequence[T]:
     """Takes about so many cells from all over a column."""
     step = len(cells) // count + 1
-    return cells[:: step | 1]  # an odd step does not fall in with rows that alternate
+    return cells[:: step | 1]  # An odd step does not fall in with rows that alternate.

@@ -38,14 +38,16 @@ class Events:
         self._turn = turn
         self._is_hiding = is_hiding(turn.own_adapter)
         self._held: deque[Event] = deque()
-        self._live: list[Event] = []  # under hiding; half a text cannot be redacted safely
-        self._item: dict[str, Any] = {}  # of the newest call; MeshAgent runs one at a time
+        # These wait while secrets are hidden, since half a text cannot be redacted safely.
+        self._live: list[Event] = []
+        # This is the newest call's item. MeshAgent runs one call at a time.
+        self._item: dict[str, Any] = {}
         self._is_running = False
         self._saved = set(turn.conversation.placeholders)
 
     def __call__(self, event: Event) -> None:
         ends_a_function = wire.type_of(event) == _DONE and "item_id" in event
-        if self._turn.is_in_tool:  # a sub-agent's events start and end none of this turn's calls
+        if self._turn.is_in_tool:  # A sub-agent's events start and end none of this turn's calls.
             self._from_a_tool(event)
         elif self._held or ends_a_function:
             self._held.append(event)
@@ -60,8 +62,9 @@ class Events:
                 await self._end_function(event)
             else:
                 self._pass_on(event)
-            self._held.popleft()  # only now, so that an event which came meanwhile was held too
-        self._send_live_output({})  # of a call that was cancelled
+            # It goes only now, so that an event which came meanwhile was held too.
+            self._held.popleft()
+        self._send_live_output({})  # A call that was cancelled may have left some.
 
     def _pass_on(self, event: Event) -> None:
         kind = wire.type_of(event)
@@ -120,7 +123,7 @@ class Events:
         self._is_running = False
         self._send_live_output(event)
         new = turn.conversation.placeholders - self._saved
-        if new or is_converted:  # a converted message with no list is one that 0.1 stored
+        if new or is_converted:  # A converted message with no list is one that 0.1 stored.
             self._saved |= new
             sent = sent | {"placeholders": sorted(new)}
         if self._is_hiding and turn.conversation.is_untouched(self._item.get("call_id")):
@@ -151,7 +154,7 @@ class Events:
         else:
             text, plain = await serialize_async(value)
             length = len(text)
-            if plain is not value:  # the value holds bytes or a data frame, say
+            if plain is not value:  # The value holds bytes or a data frame, say.
                 value = await workers.by_size(length, json.loads, text)
         if not self._is_hiding:
             return value

@@ -69,8 +69,9 @@ async def restore(
 class _Restorer:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        self._outputs: dict[tuple[str, str], Any] = {}  # by their call's id and their text
-        self._raw_native_calls: dict[str, dict[str, Any]] = {}  # by their id
+        # The keys are a call's id and the output's text.
+        self._outputs: dict[tuple[str, str], Any] = {}
+        self._raw_native_calls: dict[str, dict[str, Any]] = {}  # The keys are the calls' ids.
         self._failed_patches: set[str] = set()
 
     async def as_text(

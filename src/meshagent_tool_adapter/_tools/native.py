@@ -38,7 +38,7 @@ async def convert(
     try:
         conversion = conversion_in_turn(turn, tool_call, default=default)
         return await _converted(conversion, item, shell_limit or UNLIMITED.length)
-    except Exception:  # a hook raised, so nothing of the output is known to be safe to send
+    except Exception:  # A hook raised, so nothing of the output is known to be safe to send.
         logger.exception("the tool adapter failed on an output of %s", tool_call["name"])
         return wire.with_streams(item, [text and WITHHELD for text in wire.streams_of(item)])
 
@@ -112,7 +112,7 @@ class NativeRelay(OpenAIResponsesTool):
         """Runs a native tool's handler, and converts its output."""
         call = {
             "call_id": fields.get("call_id"),
-            "name": fields.get("name") or tool.name,  # a custom tool's call has one
+            "name": fields.get("name") or tool.name,  # A custom tool's call has one.
             "namespace": toolkit.name,
             "arguments": write(wire.arguments_of(fields)),
         }

@@ -24,7 +24,7 @@ _RAISED = f'{{"error": "{_FAILED}: '  # how such an output begins
 
 class _Raised(NamedTuple):
     call_id: str
-    output: str  # as MeshAgent wrote it
+    output: str  # the output as MeshAgent wrote it
 
 
 class RaisedErrors:
@@ -36,7 +36,7 @@ class RaisedErrors:
         self._emit = emit
         self._before_the_turn = Counter(self._found().values())
         self._converted: dict[_Raised, Any] = {}
-        self._described: dict[str, str] = {}  # by an exception's message
+        self._described: dict[str, str] = {}  # The keys are exceptions' messages.
 
     @contextlib.contextmanager
     def noting(self, call: dict[str, Any]) -> Iterator[None]:

@@ -27,7 +27,7 @@ class TurnToolkits:
         self._turn = turn
         self._raised = raised
         self._given = toolkits
-        self._loaded: list[Toolkit] = []  # by a tool search
+        self._loaded: list[Toolkit] = []  # A tool search found these.
         # By the names that the host has taken. Made once, since MeshAgent builds a model for each.
         self._read_back: dict[frozenset[str], Toolkit] = {}
         self._whole_results = whole_results and turn.own_adapter is not None
@@ -42,7 +42,7 @@ class TurnToolkits:
         if turn.own_adapter is not None:
             yield self._relay
         for toolkit in self.of_the_host():
-            yield _Watched(toolkit, turn, self._raised, self._whole_results)
+            yield _CheckedToolkit(toolkit, turn, self._raised, self._whole_results)
         taken = self._names_of_the_host()
         self._give_way_to_the_host(taken)
         if turn.store and self._offers_read_back():
@@ -81,7 +81,7 @@ def _signature(toolkit: Toolkit) -> tuple[str, list[str]]:
     return toolkit.name, [tool.name for tool in toolkit.tools]
 
 
-class _Watched:
+class _CheckedToolkit:
     """A host's toolkit, whose calls pass through us on their way to it."""
 
     def __init__(

@@ -125,7 +125,7 @@ def _only_reads(tool: object) -> bool:
 def _strings_in(arguments: object) -> Iterator[str]:
     """Gives each key and string of a call's arguments, as the tool would get it."""
     values = [arguments]
-    for value in values:  # the list grows as containers are opened
+    for value in values:  # The list grows as containers are opened.
         if isinstance(value, str):
             yield value
         elif isinstance(value, dict):

@@ -65,7 +65,7 @@ def _note_on_pictures(file: File) -> list[Part]:
             has_pictures = "pictures" in old_formats.of_doc(file.data)[0]
         else:
             has_pictures = omissions.has_pictures(_parts_of(file.data, extension))
-    except Exception:  # the API may read what we cannot
+    except Exception:  # The API may read what we cannot.
         return []
     note = f"[{file.name} has pictures, which you cannot see: only an attachment's text is read.]"
     return [note] if has_pictures else []

@@ -16,5 +16,6 @@ def prepare(parts: Parts) -> None:
 
 def _marked(tag: re.Match[bytes]) -> bytes:
     mark = UP if tag["kind"] == b"p" else DOWN
-    reference = mark.encode("ascii", "xmlcharrefreplace")  # which is right in any encoding
+    # A character reference is right in any encoding.
+    reference = mark.encode("ascii", "xmlcharrefreplace")
     return reference + tag[0] if tag["closes"] else tag[0] + reference

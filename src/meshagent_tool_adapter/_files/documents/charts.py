@@ -19,7 +19,7 @@ _EMPTY_CHART = (
     "<c:rich><a:p><a:r><a:t>{}</a:t></a:r></a:p></c:rich></c:tx></c:title></c:chart></c:chartSpace>"
 )
 
-type Points = dict[int, str]  # by their index
+type Points = dict[int, str]  # The keys are the points' indices.
 
 
 def take_out(parts: Parts) -> list[str]:

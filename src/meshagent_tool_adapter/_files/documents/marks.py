@@ -12,7 +12,7 @@ from ..symbols import as_drawn
 
 SLIDE, HIDDEN_SLIDE, CHART = "\U0010fff0", "\U0010fff5", "\U0010fff6"
 UP, DOWN, HIDE, SHOW = "\U0010fff1", "\U0010fff2", "\U0010fff3", "\U0010fff4"
-MIN_SHIFT = 6  # half-points by which text is raised or lowered, if it is a script
+MIN_SHIFT = 6  # A script is raised or lowered by at least this many half-points.
 
 _SLIDE = re.compile(f"(?:#+ )?([{SLIDE}{HIDDEN_SLIDE}])")  # the reader may make it a heading
 _CHART = re.compile(rf"\**{CHART}(\d+){CHART}\**")
@@ -25,7 +25,7 @@ class Look(NamedTuple):
 
     script: str = ""  # UP or DOWN
     is_hidden: bool = False
-    font: str = ""  # from `symbol_font`
+    font: str = ""  # `symbol_font` gives this.
 
     @property
     def opening(self) -> str:

@@ -11,7 +11,8 @@ from .. import office, omissions
 
 # Where the fields stand at the start of a doc's main stream.
 _FLAGS_AT, _USES_SECOND_TABLE = 11, 0b10
-_LENGTHS_AT = 84  # of the headers, the comments and the text boxes, in characters
+# Here stand the lengths of the headers, the comments and the text boxes, in characters.
+_LENGTHS_AT = 84
 _INDEX_AT = 250  # the start and length of the list of pages that hold the text's looks
 PAGE = 512  # bytes
 SEPARATORS = 14  # characters that the headers' part holds when there are none
@@ -31,7 +32,7 @@ _IS_HIDDEN = 0b100
 
 class Losses(NamedTuple):
     left_out: list[str]
-    unmarked: list[str]  # it reads like the rest
+    unmarked: list[str]  # These parts read like the rest.
 
 
 def of_ppt(data: bytes) -> Losses:
@@ -48,7 +49,7 @@ def of_doc(data: bytes) -> Losses:
         main = office.stream(data, "WordDocument")
         headers, comments, boxes = struct.unpack_from("<i4xi4xi", main, _LENGTHS_AT)
         properties = _properties(data, main)
-    except Exception:  # xlrd has many
+    except Exception:  # xlrd raises many types.
         left_out = ["any pictures, comments, headers or footers"]
         return Losses(left_out, ["any superscripts or hidden text"])
     parts = {

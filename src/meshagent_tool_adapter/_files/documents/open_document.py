@@ -10,7 +10,7 @@ from ..symbols import symbol_font
 from .marks import DOWN, HIDDEN_SLIDE, SLIDE, UP, Look, check_box
 from .xml_parts import Parts, add_before, attribute, name_of
 
-MAX_ANCESTORS = 20  # of a style; a damaged file may link them in a ring
+MAX_ANCESTORS = 20  # A style has at most this many. A damaged file may link them in a ring.
 
 _ODF = "urn:oasis:names:tc:opendocument:xmlns"
 _ANNOTATION = f"{{{_ODF}:office:1.0}}annotation"
@@ -39,7 +39,7 @@ class _Styles:
         self._by_name = {attribute(style, "name"): style for style in found}
         self._looks: dict[tuple[Look, str], Look] = {}
 
-    def over(self, look: Look, name: str) -> Look:
+    def applied_to(self, look: Look, name: str) -> Look:
         """Changes a look as this style does. What the style leaves open stays as it is."""
         if (look, name) not in self._looks:
             changed = look
@@ -79,7 +79,7 @@ def _mark(element: Element, look: Look, styles: _Styles, is_in_a_sentence: bool)
     elif name == "section" and attribute(element, "display") == "none":
         look = look._replace(is_hidden=True)
     elif element.tag in _PARAGRAPHS or name in ("span", "a"):
-        look = styles.over(look, attribute(element, "style-name"))
+        look = styles.applied_to(look, attribute(element, "style-name"))
         is_in_a_sentence |= element.tag in _PARAGRAPHS
 
     is_marked = is_in_a_sentence and any(look)

@@ -43,7 +43,7 @@ def prepare(parts: Parts) -> None:
 
 def _marked(source: bytes, fonts: dict[bytes, str]) -> bytes:
     """Copies the source token by token, and writes a mark wherever the look changes."""
-    groups = [_Group()]  # those that are open
+    groups = [_Group()]  # the groups that are open
     open_mark = Look()
     output, done = bytearray(), 0
     while True:
@@ -56,7 +56,7 @@ def _marked(source: bytes, fonts: dict[bytes, str]) -> bytes:
             groups.append(group)
         elif piece == b"}" and len(groups) > 1:
             groups.pop()
-        elif token["word"] == b"bin":  # raw bytes follow
+        elif token["word"] == b"bin":  # Raw bytes follow.
             done += max(0, int(token["number"].rstrip(b"-") or 0))
             piece = source[token.start() : done]
         elif token["word"]:
@@ -67,7 +67,7 @@ def _marked(source: bytes, fonts: dict[bytes, str]) -> bytes:
             open_mark = Look()
         is_text = group.is_text and token["text"]
         if is_text and group.is_deleted:
-            piece = b"{}"  # which still ends the control word before it
+            piece = b"{}"  # An empty group still ends the control word before it.
         elif is_text and any(group.look) and piece.strip():
             if not any(open_mark):
                 output += _written(group.look.opening)
@@ -115,7 +115,7 @@ def _with_fields(source: bytes) -> bytes:
 
 def _text(token: re.Match[bytes]) -> str:
     if token["code"]:
-        return chr(int(token["code"]) & 0xFFFF)  # it is written as a signed number
+        return chr(int(token["code"]) & 0xFFFF)  # It is written as a signed number.
     if token["hex"]:
         return chr(int(token["hex"], 16))
     return token[0].removeprefix(b"\\").decode("latin-1")

@@ -9,7 +9,7 @@ from ..symbols import PRIVATE, as_drawn, symbol_font
 from .marks import DOWN, MIN_SHIFT, UP, Look, check_box
 from .xml_parts import Parts, attribute, name_of, namespace_of
 
-MAX_ANCESTORS = 20  # of a style; a damaged file may link them in a ring
+MAX_ANCESTORS = 20  # A style has at most this many. A damaged file may link them in a ring.
 
 _HOLDS_TEXT = re.compile(r"word/(document|footnotes|endnotes)[^/]*\.xml", re.IGNORECASE)
 _CODE = re.compile(r"[0-9A-Fa-f]{2,4}")
@@ -29,7 +29,7 @@ class _Styles:
         found = [] if root is None else root.iterchildren("{*}style")
         self._by_name = {attribute(style, "styleId"): style for style in found}
 
-    def over(self, look: Look, name: str) -> Look:
+    def applied_to(self, look: Look, name: str) -> Look:
         """Changes a look as this style does, after those that it is based on."""
         chain: list[Element] = []
         while name in self._by_name and len(chain) < MAX_ANCESTORS:
@@ -61,7 +61,7 @@ def _looks_of_runs(root: Element, styles: _Styles, w: str) -> dict[Element, Look
     """Finds the runs that do not look plain."""
     looks: dict[Element, Look] = {}
     # Of a paragraph's style, only hiding counts. A raised paragraph is no superscript.
-    hides = functools.cache(lambda name: styles.over(Look(), name).is_hidden)
+    hides = functools.cache(lambda name: styles.applied_to(Look(), name).is_hidden)
     for use in root.iter(f"{w}pStyle"):
         if hides(attribute(use, "val")):
             paragraph = next(use.iterancestors(f"{w}p"), use)
@@ -80,7 +80,7 @@ def _changed(look: Look, properties: Element, styles: _Styles | None) -> Look:
     for each in properties:
         match name_of(each):
             case "rStyle" if styles:
-                look = styles.over(look, attribute(each, "val"))
+                look = styles.applied_to(look, attribute(each, "val"))
             case "vertAlign":
                 look = look._replace(script=_SCRIPTS.get(attribute(each, "val"), ""))
             case "position":
@@ -112,7 +112,8 @@ def _write_out_character(element: Element, look: Look, w: str) -> None:
     """Turns a symbol or a hyphen that is stored as an element into text."""
     code = attribute(element, "char")
     character = chr(int(code, 16)) if _CODE.fullmatch(code) else "-"
-    font = symbol_font(attribute(element, "font"))  # its own, and not the run's
+    # A symbol has its own font, which is not the run's.
+    font = symbol_font(attribute(element, "font"))
     if font:
         character = as_drawn(character, font)
     element.clear()

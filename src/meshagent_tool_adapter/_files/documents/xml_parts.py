@@ -15,7 +15,7 @@ class Parts:
 
     def __init__(self, contents: dict[str, bytes]) -> None:
         self.contents = dict(contents)
-        self.has_unread = False  # a part was too large, or was not sound XML
+        self.has_unread = False  # A part was too large, or was not sound XML.
 
     def parsed(self, name: str) -> Element | None:
         content = self.contents.get(name)

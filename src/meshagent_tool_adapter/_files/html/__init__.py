@@ -22,7 +22,8 @@ from .tables import break_rows, flatten_tables
 # Without these symbols the converter drops the text, and ten to the sixth reads as ten.
 _OPTIONS = ConversionOptions(sub_symbol="~", sup_symbol="^")
 _SECTIONS = ("article", "aside", "footer", "header", "main", "nav", "section")
-_KEEP_ALL = PreprocessingOptions(enabled=False)  # or navigation, headers and forms vanish
+# With preprocessing, navigation, headers and forms would vanish.
+_KEEP_ALL = PreprocessingOptions(enabled=False)
 
 
 def read(file: File, options: Options) -> list[Part]:

@@ -14,9 +14,10 @@ from lxml.etree import _Element as Element
 from .source import Attributes, assignable, words_of
 
 MIN_CONTENT = 200  # characters; a step that would leave less has taken the content for trimming
-MAIN_SHARE = 0.6  # of the text, for an element that is only named like the content
-MAX_CANDIDATES = 50  # of such elements
-MIN_LINKS, LINK_SHARE = 5, 0.7  # in a list of links, and their share of its text
+MAIN_SHARE = 0.6  # An element that is only named like the content must hold this share of the text.
+MAX_CANDIDATES = 50  # This many such elements are looked at.
+# A list of links has at least this many, and they are this share of its text.
+MIN_LINKS, LINK_SHARE = 5, 0.7
 
 _OPENING, _CLOSING = "\ufde0", "\ufdef"  # noncharacters, which no page has a use for
 _MARKED = re.compile(f"{_OPENING}[^{_CLOSING}]*{_CLOSING}")
@@ -38,7 +39,7 @@ class _Page:
         self.root = root
         self.having = having
         self.hidden = hidden
-        self.length = _length(root)  # of the text that is left
+        self.length = _length(root)  # the length of the text that is left
         self._taken: set[Element] = set()
 
     def take(self, elements: Iterable[Element]) -> list[Element]:
@@ -74,7 +75,7 @@ def parted(markdown: str) -> tuple[list[str], list[str]]:
     content: list[str] = []
     around: list[str] = []
     last = content
-    wordless: list[str] = []  # such as a logo, a rule or an empty line
+    wordless: list[str] = []  # Such a line may be a logo, a rule or empty.
     for line in markdown.split("\n"):
         is_marked = _OPENING in line
         if not is_marked and not _has_words(line):
@@ -91,7 +92,7 @@ def parted(markdown: str) -> tuple[list[str], list[str]]:
 
 
 def _has_words(line: str) -> bool:
-    start = line.lstrip("#*- ")[:1]  # which settles it for most lines
+    start = line.lstrip("#*- ")[:1]  # One character settles it for most lines.
     return start.isalpha() or bool(start and _WORD.search(_SYNTAX.sub("", line)))
 
 
@@ -102,7 +103,7 @@ def _mark(element: Element) -> None:
         return _WORDS_ON_A_LINE.sub(rf"{_OPENING}\g<0>{_CLOSING}", assignable(text))
 
     for inner in element.iter():
-        if inner.text != inner.get("href"):  # the converter writes such a link in a shorter way
+        if inner.text != inner.get("href"):  # The converter writes such a link in a shorter way.
             inner.text = marked(inner.text)
         if inner is not element:
             inner.tail = marked(inner.tail)

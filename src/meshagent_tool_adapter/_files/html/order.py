@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-INDEX_SHARE = 0.6  # of an index's words are in entries
+INDEX_SHARE = 0.6  # This share of an index's words are in entries.
 LONGEST_ENTRY = 300  # characters of a link and its description, without the target
 SAMPLED = 199  # lines by which an index is known
 CONTEXT = 20  # characters from a line's start, which tell apart links with the same words
@@ -61,7 +61,8 @@ def _is_an_index(lines: list[str]) -> bool:
     """Whether most of the content is short lines that start with a link."""
     filled = [line.strip() for line in lines if line.strip()]
     in_entries = in_all = 0
-    for line in filled[:: (len(filled) // SAMPLED) | 1]:  # an odd step, as lines may alternate
+    # The step is odd, since lines may alternate.
+    for line in filled[:: (len(filled) // SAMPLED) | 1]:
         length = len(_LINK.sub(r"\g<words>", line))
         in_all += length
         if length <= LONGEST_ENTRY and _ENTRY.match(line):

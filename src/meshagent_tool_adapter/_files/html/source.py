@@ -11,7 +11,7 @@ from ..unusable import Unusable
 
 MAX_LENGTH = 25_000_000  # characters, not counting inline base64
 MAX_WITH_BASE64 = 4 * MAX_LENGTH  # a longer page is refused without a look
-MAX_TAGS = 600_000  # each costs up to 1 KB of memory on its way to Markdown
+MAX_TAGS = 600_000  # Each costs up to 1 KB of memory on its way to Markdown.
 MAX_ATTRIBUTES = 200  # lxml's time grows with the square of an element's attributes
 
 type Attributes = defaultdict[str, list[Element]]

@@ -11,10 +11,10 @@ from lxml.etree import _Element as Element
 from .source import assignable, words_of
 
 _NEW_ROW = "\ufdd0"  # a noncharacter: it survives the converter's folding of white space
-_SPACE, _BREAK = "\ufdd2", "\ufdd3"  # likewise, for preformatted text
+_SPACE, _BREAK = "\ufdd2", "\ufdd3"  # These do the same for preformatted text.
 MAX_CELL = 1000  # characters; a longer cell with a heading in it is a part of the page
 MAX_SPAN = 50  # columns
-MAX_DIGITS = 6  # of a span
+MAX_DIGITS = 6  # A span has at most this many digits.
 TAB = 4  # columns
 
 _ROW = re.compile(f"{_NEW_ROW}([^{_NEW_ROW}\\n]*)")

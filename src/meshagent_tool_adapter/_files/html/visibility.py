@@ -19,7 +19,7 @@ _CONTAINERS = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol", "dl")
 def write_out_controls(root: Element) -> None:
     """Replaces each control, icon and formula with the words that it stands for."""
     for template in list(root.iter("template")):
-        if template.get("shadowrootmode"):  # the one kind that is shown
+        if template.get("shadowrootmode"):  # Only this kind of template is shown.
             template.tag = "div"
     etree.strip_elements(root, "template", "datalist", with_tail=False)
     for element in list(root.iter(*_WORDS_FOR)):
@@ -71,7 +71,7 @@ def mark_hidden(elements: list[Element]) -> None:
     """Puts "[hidden: ...]" around their text. It may be a tab's content, so it stays."""
     pending = list(elements)
     for element in pending:
-        if element.tag in _CONTAINERS:  # which hold no text of their own
+        if element.tag in _CONTAINERS:  # These hold no text of their own.
             pending += [child for child in element if words_of(child)]
         elif len(element):
             element.text = f"[hidden: {assignable(element.text)}"
@@ -101,7 +101,7 @@ def _value(field: Element) -> str | None:
     if kind == "checkbox" and parent is not None and parent.tag == "li":
         in_cell = next(field.iterancestors("td", "th"), None) is not None
         if not in_cell:
-            return None  # the converter writes task lists itself
+            return None  # The converter writes task lists itself.
     if kind in ("checkbox", "radio"):
         return "[ ]" if field.get("checked") is None else "[x]"
     return "" if kind in ("hidden", "password", "image") else field.get("value", "")

@@ -18,11 +18,11 @@ SENDABLE = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "WEBP
 DAMAGED = "the image is damaged or cut off"
 
 MAX_PIXELS = 120_000_000
-MAX_JPEG_PIXELS = 210_000_000  # a JPEG is decoded at a fraction of its size
-MAX_DECODED_PNG = 512 * 512  # larger ones are checked by their checksums, at 1% of the cost
+MAX_JPEG_PIXELS = 210_000_000  # A JPEG is decoded at a fraction of its size.
+MAX_DECODED_PNG = 512 * 512  # Larger ones are checked by their checksums, at 1% of the cost.
 MIN_SPACE = 100_000  # bytes; squeezed into less, a picture is of no use
 SIGNATURE = 16  # bytes by which Pillow tells a format
-REDUCED_COPY = 1  # among the flags of a TIFF's frame
+REDUCED_COPY = 1  # This is one of the flags of a TIFF's frame.
 TURNS = range(2, 9)  # EXIF's orientations, other than upright
 
 # Left out: EPS, which runs Ghostscript; formats that Pillow only recognises; and those that
@@ -36,7 +36,7 @@ _FORMATS = (
 class _Prepared(NamedTuple):
     mime_type: str
     tiles: list[bytes]
-    changes: list[str]  # for the note
+    changes: list[str]  # The note lists these.
 
 
 def read(file: File, options: Options) -> list[Part] | None:
@@ -50,7 +50,7 @@ def read(file: File, options: Options) -> list[Part] | None:
         data = whole
     picture = _identify(data, file.claimed)
     if picture is None:
-        if signed == "image/heic":  # needs a Pillow plugin
+        if signed == "image/heic":  # Pillow needs a plugin for it.
             return [file.unsupported(signed)]
         if signed:
             raise Unusable(DAMAGED)
@@ -64,7 +64,7 @@ def read(file: File, options: Options) -> list[Part] | None:
         mime_type, tiles, changes = _prepare(picture, data, options)
     except Unusable:
         raise
-    except Exception as error:  # each decoder has errors of its own
+    except Exception as error:  # Each decoder has errors of its own.
         raise Unusable(DAMAGED) from error
     parts: list[Part] = [image_part(mime_type, tile) for tile in tiles]
     if changes:
@@ -173,7 +173,7 @@ def _prepare(picture: Image.Image, data: bytes, options: Options) -> _Prepared:
 
 def _check_that_it_decodes(picture: Image.Image) -> None:
     if picture.format != "PNG" or picture.width * picture.height <= MAX_DECODED_PNG:
-        picture.draft(None, (1, 1))  # a JPEG at 1/8 size still reads every byte
+        picture.draft(None, (1, 1))  # A JPEG at 1/8 size still reads every byte.
         picture.load()
 
 
@@ -185,6 +185,6 @@ def _orientation(picture: Image.Image) -> int:
         return UPRIGHT
     try:
         turn = picture.getexif().get(ExifTags.Base.Orientation)
-    except Exception:  # broken metadata does not spoil the picture
+    except Exception:  # Broken metadata does not spoil the picture.
         return UPRIGHT
     return int(turn) if turn and turn in TURNS else UPRIGHT

@@ -7,8 +7,8 @@ from typing import NamedTuple, cast
 from PIL import Image
 
 SAMPLE = 256  # pixels on each side
-STRAY = 1000  # one pixel in so many is overlooked at each end, so that a dead one sets no scale
-MIN_RANGE = 0.6  # of the mode's range; a picture that uses less looks flat
+STRAY = 1000  # One pixel in so many is overlooked at each end, so that a dead one sets no scale.
+MIN_RANGE = 0.6  # A picture that uses less than this share of the mode's range looks flat.
 WHITE = 255
 WHITE_IN_16_BITS = 65_535
 
@@ -30,7 +30,7 @@ def stretch_for(picture: Image.Image) -> Stretch | None:
     ordered = sorted(filter(math.isfinite, sample)) or [0.0]
     stray = len(ordered) // STRAY
     low, high = ordered[stray], ordered[-1 - stray]
-    if low == high:  # a few stars on an even sky
+    if low == high:  # The picture may be a few stars on an even sky.
         low, high = cast(tuple[float, float], values.getextrema())
     if not math.isfinite(high - low) or low == high:
         return None
@@ -45,7 +45,7 @@ def eight_bit(picture: Image.Image, stretch: Stretch | None) -> Image.Image:
         values = picture.convert("F")
         low, high = stretch or (0, _white(picture, cast(float, values.getextrema()[1])))
         scale = WHITE / (high - low)
-        offset = 0.5 - low * scale  # the half rounds, where `convert` would truncate
+        offset = 0.5 - low * scale  # The half rounds, where `convert` would truncate.
         return values.point(lambda value: value * scale + offset).convert("L")
     mode = "L" if picture.mode in ("1", "L") else "RGB"
     if picture.has_transparency_data:

@@ -23,7 +23,7 @@ def checked(data: bytes) -> bytes | None:
             return None
         covered = view[start + FIELD : end - FIELD]
         kind = bytes(covered[:FIELD])
-        if kind == b"IEND":  # whose checksum no decoder reads
+        if kind == b"IEND":  # No decoder reads this chunk's checksum.
             return b"".join([*kept, view[done:]]) if kept else data
         if zlib.crc32(covered) != int.from_bytes(view[end - FIELD : end]):
             is_optional = kind.isalpha() and kind[:1].islower()

@@ -12,15 +12,15 @@ from ..._base.wire import MAX_IMAGE_BYTES
 from .bit_depth import Stretch, eight_bit
 
 PATCH = 32  # pixels on a side; a model pays for an image by these squares
-MIN_ASPECT = 2.5  # a squarer picture is never tiled
-LEGIBLE = 0.75  # of its own size, at which small print can still be read
-MARGIN = 0.9  # a picture with too many bytes is made this much smaller than should just fit
+MIN_ASPECT = 2.5  # A squarer picture is never tiled.
+LEGIBLE = 0.75  # Small print can still be read at this share of its own size.
+MARGIN = 0.9  # A picture with too many bytes is made this much smaller than should just fit.
 REDUCING_GAP = 2  # Pillow first reduces quickly, to within this factor of the size
 JPEG_QUALITY = 90
-PNG_COMPRESSION = 3  # of 9; more takes much longer, and saves little
+PNG_COMPRESSION = 3  # The highest level is 9. More takes much longer, and saves little.
 
-UPRIGHT = 1  # among EXIF's orientations
-FIRST_SIDEWAYS = 5  # from this one on, they swap width and height
+UPRIGHT = 1  # This is one of EXIF's orientations.
+FIRST_SIDEWAYS = 5  # From this orientation on, width and height are swapped.
 
 # A picture is a photo if, on a small grid, its commonest tones cover little of it.
 GRID = 64
@@ -33,14 +33,14 @@ type Size = tuple[int, int]
 
 
 class Limits(NamedTuple):
-    patches: int  # in one tile
+    patches: int  # the most patches in one tile
     tiles: int
-    space: int  # bytes, in all tiles
+    space: int  # the most bytes in all tiles
 
 
 class Encoded(NamedTuple):
     format: str
-    tiles: list[bytes]  # in reading order
+    tiles: list[bytes]  # The tiles are in reading order.
     changes: list[str]  # what was done to the size
 
 
@@ -63,7 +63,7 @@ def encode(picture: Image.Image, turn: int, stretch: Stretch | None, limits: Lim
         share_that_fits = min(MAX_IMAGE_BYTES / max(lengths), limits.space / sum(lengths))
         if share_that_fits >= 1:
             break
-        profile = None  # it may be what is too large
+        profile = None  # It may be what is too large.
         fewer_patches = int(patches(size) / count * MARGIN * share_that_fits)
         size = _largest_size(original, max(1, fewer_patches), count)
 
@@ -85,7 +85,8 @@ def patches(size: Size) -> int:
 def _load_for_tiles(picture: Image.Image, limits: Limits) -> int:
     """Decodes the picture, no larger than is needed, and gives the number of its tiles."""
     count = 1 if _is_from_a_camera(picture) else _tile_count(picture.size, limits)
-    picture.draft(None, _largest_size(picture.size, limits.patches, count))  # only before `load`
+    # This works only before `load`.
+    picture.draft(None, _largest_size(picture.size, limits.patches, count))
     picture.load()
     return 1 if count > 1 and _is_photo(picture) else count
 
@@ -102,7 +103,7 @@ def _tile_count(size: Size, limits: Limits) -> int:
         return 1
     if max(_largest_size(size, limits.patches, 1)) >= LEGIBLE * max(size):
         return 1
-    most = min(limits.tiles, limits.patches * PATCH)  # so that no tile is thinner than a pixel
+    most = min(limits.tiles, limits.patches * PATCH)  # No tile may be thinner than a pixel.
     for count in range(2, most):
         if _largest_size(size, limits.patches, count) == size:
             return count

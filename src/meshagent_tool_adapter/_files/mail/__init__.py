@@ -16,7 +16,8 @@ from .invitation import invitation
 
 MAX_BYTES = 100_000_000
 HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
-MIN_WORDS = 0.5  # of the fullest form's, below which a form of the body is only a stub
+# A form of the body with less than this share of the fullest one's words is a stub.
+MIN_WORDS = 0.5
 
 _BODIES = ("text/plain", "text/html", "text/markdown", "text/x-markdown", "text/enriched")
 _CALENDARS = ("text/calendar", "application/ics")
@@ -24,7 +25,8 @@ _MAILS = ("message/rfc822", "message/global")
 _ENCODED_MAIL = "application/x-encoded-mail"
 _OF_THE_ENCODING = ("content-", "mime-version")  # These headers say nothing of a decoded mail.
 _NOT_WORDS = re.compile(r"!\[[^\]\n]{0,500}\]\([^)\s]*|\b\w+://\S+")  # pictures and addresses
-_CHARSET = re.compile(r"(?<==\?)[\w-]+(?=\?)")  # as in "=?iso-8859-1?Q?Gr=FC=DFe?="
+# This finds the label in "=?iso-8859-1?Q?Gr=FC=DFe?=".
+_CHARSET = re.compile(r"(?<==\?)[\w-]+(?=\?)")
 
 
 class _Leaf(NamedTuple):

@@ -14,7 +14,7 @@ _FIELDS = {
     "STATUS": "Status",
     "DESCRIPTION": "Description",
 }
-MAX_NESTING = 10  # of BEGIN lines that are remembered
+MAX_NESTING = 10  # This many BEGIN lines are remembered.
 
 # DTSTART;TZID="Europe/Berlin":20260105T093000
 _PROPERTY = re.compile(r'([\w-]+)((?:;(?:"[^"]*"|[^";:])*+)*+):(.*)')
@@ -39,7 +39,8 @@ def invitation(calendar: str) -> str:
             within = within[:-1]
         elif name == "METHOD":
             method = f": {value.lower()}"
-        elif name in _FIELDS and value and within[-1:] == ["VEVENT"]:  # time zones start, too
+        # A time zone has a start too.
+        elif name in _FIELDS and value and within[-1:] == ["VEVENT"]:
             words = _time(name, parameters, value) if name in _TIMES else _unescaped(value)
             lines.append(f"{_FIELDS[name]}: {words}")
     return "\n".join([f"[Invitation{method}]", *lines]) if lines else ""
@@ -50,7 +51,7 @@ def _time(name: str, parameters: str, value: str) -> str:
     zone = re.search(r'TZID="?([^";]+)', parameters)
     if zone:
         words += f" ({zone[1]})"
-    if name == "DTEND" and ":" not in words:  # an event of whole days names the day after its last
+    if name == "DTEND" and ":" not in words:  # An event of whole days names the day after its last.
         words += " (not included)"
     return words
 

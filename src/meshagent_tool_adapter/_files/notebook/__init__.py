@@ -28,7 +28,7 @@ def read(file: File, options: Options) -> list[Part] | None:
         plots = _Plots(options)
         sections = [_cell(number, cell, language, plots) for number, cell in enumerate(cells, 1)]
     except (ValueError, TypeError, KeyError, AttributeError):
-        return None  # it is sent as the text that it is
+        return None  # It is sent as the text that it is.
     if not sections:
         raise Unusable("the notebook has no cells")
     left_out = "Metadata and widgets are" if WIDGET in (file.text or "") else "Metadata is"
@@ -74,7 +74,7 @@ def _cell(number: int, cell: dict[str, Any], language: str, plots: _Plots) -> st
         pasted = [_output({"data": data}, plots) for data in bundles]
         return "\n".join([f"[cell {number}: {kind}]", _INLINE_DATA.sub(",", source), *pasted])
     longest_run = max(re.findall("`{3,}", source), key=len, default="``")
-    fence = f"{longest_run}`"  # which nothing in the source can close
+    fence = f"{longest_run}`"  # Nothing in the source can close this fence.
     texts = [_output(output, plots) for output in cell.get("outputs") or []]
     outputs = [text for text in texts if text]
     shown = ["[output]", *outputs] if outputs else []
@@ -82,7 +82,7 @@ def _cell(number: int, cell: dict[str, Any], language: str, plots: _Plots) -> st
 
 
 def _output(output: dict[str, Any], plots: _Plots) -> str:
-    data = output.get("data") or {"text/plain": output.get("text")}  # a stream has only that
+    data = output.get("data") or {"text/plain": output.get("text")}  # A stream has only that.
     if "traceback" in output or "ename" in output:
         return error_text(output)
     for mime_type in _PICTURES:

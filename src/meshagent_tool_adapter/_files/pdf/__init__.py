@@ -18,7 +18,7 @@ from ..file import MAX_SCANNED_PAGES, File, Later
 from ..unusable import Unusable
 from .structure import looks_sound
 
-MAX_PAGES = 1000  # of text; a longer document gives its first and last pages
+MAX_PAGES = 1000  # A longer document gives the text of its first and last pages.
 PAGE_SECONDS, SECONDS = 5, 30
 
 _PAGES = f"{__name__}.pages"
@@ -37,8 +37,8 @@ class _Reading(NamedTuple):
 
     page_count: int
     is_cut_off: bool
-    pages: list[dict[str, Any]]  # those that were read, as `pages.py` gives them
-    fault: str | None  # of the child, if that is why the reading stopped
+    pages: list[dict[str, Any]]  # the pages that were read, as `pages.py` gives them
+    fault: str | None  # the child's fault, if that is why the reading stopped
 
 
 class _NoReader(Unusable):
@@ -57,7 +57,7 @@ async def _read_in_a_child(file: File, options: Options) -> list[Part]:
 async def _may_be_attached(file: File, options: Options) -> bool:
     try:
         reading = await _ask(workers.pdf_checks, file, options, max_pages=0)
-    except _NoReader:  # it goes unchecked, as in stock
+    except _NoReader:  # It goes unchecked, as in stock.
         return True
     return not reading.is_cut_off
 

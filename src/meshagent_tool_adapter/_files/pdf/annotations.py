@@ -33,7 +33,7 @@ def _lines(document: PdfDocument, annotation: Any) -> Iterator[str]:
         target = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(document, action, None, 0))
         if raw.FPDFAction_GetURIPath(document, action, target, len(target)):
             yield f"[link] {target.value.decode(errors='replace')}"
-    elif kind != raw.FPDF_ANNOT_POPUP:  # which repeats its parent
+    elif kind != raw.FPDF_ANNOT_POPUP:  # A pop-up repeats its parent.
         if kind in _CHANGES:
             yield _CHANGES[kind]
         words = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")

@@ -14,12 +14,14 @@ from .words import PROSE, PageText
 
 GAP = "  "  # the least that stands between two cells
 MAX_COLUMNS = 250  # characters in a padded row
-MIN_ROWS = 2  # that have several cells, in a table
-MAX_LONE_ROWS = 2  # one after another in a table: a wrapped cell, or a figure by itself
-PROSE_SHARE = 1 / 8  # of a block's lines stand beside prose, if it is the next column of prose
-MIN_ROW_HEIGHT = 0.9  # of the font's size
+MIN_ROWS = 2  # A table has at least this many rows with several cells.
+# So many rows in a table may have one cell each: a wrapped cell, or a figure by itself.
+MAX_LONE_ROWS = 2
+# If this share of a block's lines stand beside prose, it is the next column of prose.
+PROSE_SHARE = 1 / 8
+MIN_ROW_HEIGHT = 0.9  # A row is at least this share of the font's size high.
 MIN_PROSE_LINES = 2
-MIN_UNIT = 0.6  # of the usual character's width
+MIN_UNIT = 0.6  # The unit is at least this share of the usual character's width.
 SAME_HEIGHT = (0, -1, 1, -2, 2, -3, 3)  # points; the nearest is tried first
 
 # Hebrew, Arabic and their neighbours, with their presentation forms.
@@ -107,7 +109,7 @@ def _are_apart(cells: list[Cell]) -> bool:
 
 def _tables(rows: list[list[Cell]]) -> Iterator[slice]:
     """Finds the runs of rows whose cells stand under one another."""
-    runs: list[list[int]] = []  # of the rows that have several cells
+    runs: list[list[int]] = []  # the runs of rows that have several cells
     for index, cells in enumerate(rows):
         if len(cells) == 1:
             continue

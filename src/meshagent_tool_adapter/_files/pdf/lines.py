@@ -9,15 +9,15 @@ from typing import NamedTuple
 from .words import Word
 
 # Distances are shares of the font's size.
-WIDE = 0.9  # a wider gap parts two cells
-LEVEL = 0.3  # two words whose baselines are closer stand on one line
+WIDE = 0.9  # A wider gap parts two cells.
+LEVEL = 0.3  # Two words whose baselines are closer stand on one line.
 TOUCHING = 0.15  # the most that lies between a script and its base
-MAX_OVERLAP = 0.6  # as when a subscript stands under a superscript
-MIN_RISE = 0.08  # of a script in smaller type
+MAX_OVERLAP = 0.6  # A subscript may stand under a superscript, and overlap it by this much.
+MIN_RISE = 0.08  # A script in smaller type is raised or lowered by at least this much.
 MIN_RISE_AT_FULL_SIZE = 0.25
 MAX_RISE = 0.7
 SMALLER = 0.9
-FAR_SMALLER = 0.45  # such as the text beside a large initial
+FAR_SMALLER = 0.45  # The text beside a large initial is this much smaller.
 MAX_SCRIPT = 12  # characters, as in "12,15-18,22"
 
 _PHRASE = re.compile(r"[^\W\d]{2} [^\W\d]{2}")  # two words
@@ -30,13 +30,13 @@ class Cell:
         self.words = words
         self.left = min(word.left for word in words)
         self.right = max(word.right for word in words)
-        self.base = max(words, key=lambda word: round(word.size))  # it is on the cell's baseline
+        self.base = max(words, key=lambda word: round(word.size))  # It is on the cell's baseline.
 
     @functools.cached_property
     def text(self) -> str:
         """The words, with `^` around a superscript and `~` around a subscript."""
         text, done = "", 0
-        is_apart = False  # the last words were off the baseline, and no script
+        is_apart = False  # The last words were off the baseline, and no script.
         for mark, group in itertools.groupby(self.words, self._mark_for):
             run = list(group)
             words = self._spaced(done, done + len(run))
@@ -82,7 +82,7 @@ class Cell:
 
 
 class Line(NamedTuple):
-    cells: list[Cell]  # in the order of drawing
+    cells: list[Cell]  # The cells are in the order of drawing.
 
     @property
     def baseline(self) -> float:
@@ -96,7 +96,7 @@ class Line(NamedTuple):
 def lines_of(words: Iterable[Word]) -> list[Line]:
     """Groups words. A line ends where PDFium ends it, unless that is at a script."""
     lines: list[list[Word]] = []
-    largest = None  # of the words in the last line
+    largest = None  # the largest of the words in the last line
     for word in words:
         if largest is None or _starts_a_line(word, lines[-1][-1], largest):
             lines.append([])

@@ -17,9 +17,9 @@ TRAILER = 1024  # bytes at the end in which readers look for the end's mark
 SCAN_DPI, POINTS_PER_INCH = 150, 72
 JPEG_QUALITY = 85
 PATCH = 32  # pixels on each side
-MAX_PATCHES = 2500  # for a page, however many the host allows
-MAX_ASPECT = 2  # a very long page is at most this many times as long as the square
-SCAN_SHARE = 0.4  # of a page is covered by pictures
+MAX_PATCHES = 2500  # A page gets at most this many, however many the host allows.
+MAX_ASPECT = 2  # A very long page is at most this many times as long as the square.
+SCAN_SHARE = 0.4  # Pictures cover at least this share of a scanned page.
 MAX_STAMP = 400  # characters; a page of pictures with more has had its text recognised
 
 
@@ -42,7 +42,8 @@ def answers(
         try:
             with contextlib.closing(document[index]) as page:
                 answer |= _read(document, page)
-                may_show_a_secret = is_hiding and answer["text"]  # which its text would hide
+                # The page's text would have it hidden.
+                may_show_a_secret = is_hiding and answer["text"]
                 if answer["is_scan"] and max_pictures and not may_show_a_secret:
                     picture = _drawn(page, max_patches)
         except PdfiumError:
@@ -56,8 +57,8 @@ def answers(
 
 def _opened(data: bytes) -> PdfDocument:
     document = PdfDocument(data)
-    document.init_forms()  # without a script engine; it must precede any page
-    for index in {0, len(document) - 1}:  # the page count alone is only a claim
+    document.init_forms()  # This starts no script engine. It must precede any page.
+    for index in {0, len(document) - 1}:  # The page count alone is only a claim.
         document.get_page_size(index)
     return document
 

@@ -26,7 +26,7 @@ def looks_sound(data: bytes) -> bool:
             claimed_pages = max([claimed_pages, *_counts_near(data, *landmark.span())])
     if b"Encrypt" in names:
         return False
-    if b"ObjStm" in names:  # the objects inside are compressed, and cannot be counted
+    if b"ObjStm" in names:  # The objects inside are compressed, and cannot be counted.
         return True
     return b"Catalog" in names and names.count(b"Page") >= claimed_pages
 

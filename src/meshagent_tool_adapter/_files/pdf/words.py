@@ -13,9 +13,10 @@ from pypdfium2 import PdfPage, raw
 from ..symbols import PRIVATE, UNKNOWN, as_drawn, symbol_font
 
 PROSE = 20  # characters in a line; a shorter one may as well be a table's cell
-MAX_PROSE_WIDTH = 0.55  # of the font's size, for each character; a wider line has gaps in it
-BODY = (0.1, 0.4)  # of the size, above the baseline: all letters fill this band, and no script does
-MAX_SPACE = 0.7  # of the size
+# In prose, a character is at most this share of the font's size wide. A wider line has gaps.
+MAX_PROSE_WIDTH = 0.55
+BODY = (0.1, 0.4)  # All letters fill this band of the size above the baseline, and no script does.
+MAX_SPACE = 0.7  # A space is at most this share of the font's size.
 ANGLE_STEP = 15  # degrees; a scan's lines are a little askew
 MAX_FONT_NAME = 128  # bytes
 
@@ -31,7 +32,7 @@ class Place(NamedTuple):
     angle: int  # degrees
     left: float
     right: float
-    baseline: float  # greater is higher
+    baseline: float  # Greater is higher.
     size: float
 
 
@@ -99,7 +100,7 @@ class PageText:
             return place
         if place.angle or not self._are_level_and_close(strokes, place):
             return None
-        last = self._place(end - 1, end)  # or else the line starts with a script
+        last = self._place(end - 1, end)  # The line may start with a script.
         return place if last and round(last.baseline) == round(place.baseline) else None
 
     def _count_strokes(self, start: int, end: int) -> int:

@@ -14,10 +14,11 @@ from ..file import File, Later
 from ..unusable import DAMAGED, Unusable
 
 SHEET_SECONDS, SECONDS = 60, 120
-MAX_CHILDREN = 4  # for one workbook; a sheet that passes a limit ends one
+MAX_CHILDREN = 4  # One workbook gets at most this many. A sheet that passes a limit ends one.
 SMALL = 200_000  # bytes
 
-_ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^>]*?\sr=["'](\d{1,9}))?""")  # with its number
+# This matches a row's start, and captures its number.
+_ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^>]*?\sr=["'](\d{1,9}))?""")
 _CHILD = f"{__name__}.child"
 _LIMITS = (
     f"{SHEET_SECONDS} seconds and 1 GB of memory, in which the empty cells between values count"
@@ -28,7 +29,7 @@ _READ_IN_PART = f"the API reads only the first {MAX_SHEET_ROWS} rows of an attac
 @dataclass
 class _Reading:
     texts: list[str] = field(default_factory=list)  # one for each sheet
-    height: int = 0  # of the longest sheet that was read
+    height: int = 0  # the height of the longest sheet that was read
     remarks: list[str] = field(default_factory=list)
     has_unread: bool = False
 
@@ -54,9 +55,9 @@ async def _convert(file: File, options: Options, is_sound: bool) -> list[Part]:
     try:
         reading = await _read_sheets(file)
     except Unusable as reason:
-        if may_attach:  # the API may open what our reader does not
+        if may_attach:  # The API may open what our reader does not.
             return await attached(f"[{file.name} was not checked, and {_READ_IN_PART}.]")
-        if extension == "ods" and is_sound and str(reason) == DAMAGED:  # its reader gives no cause
+        if extension == "ods" and is_sound and str(reason) == DAMAGED:  # Its reader gives no cause.
             raise Unusable(f"it is damaged or too large (the limits are {_LIMITS})") from reason
         if extension != "xls" or str(reason) != DAMAGED:
             raise

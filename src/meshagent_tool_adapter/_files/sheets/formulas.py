@@ -27,8 +27,8 @@ def written_out(xml: bytes, is_stale: bool) -> bytes:
 
     `is_stale` is for a workbook that asks to be worked out on opening. Its 0 is no value either.
     """
-    firsts: dict[bytes, bytes] = {}  # of the cells that share a formula
-    spills: dict[int, list[_Spill]] = {}  # by column, from the top
+    firsts: dict[bytes, bytes] = {}  # the first of the cells that share each formula
+    spills: dict[int, list[_Spill]] = {}  # The keys are columns, and each list runs from the top.
 
     def formula(cell: re.Match[bytes]) -> bytes:
         column, row, attributes, text = cell.groups()
@@ -43,7 +43,7 @@ def written_out(xml: bytes, is_stale: bool) -> bytes:
                 spills.setdefault(number, []).append(_Spill(int(top), int(bottom), column + row))
         if not text:
             return cell[0]
-        as_typed = re.sub(rb"_xl(fn|ws|pm)\.", b"", text)  # a newer function is saved with these
+        as_typed = re.sub(rb"_xl(fn|ws|pm)\.", b"", text)  # A newer function is saved with these.
         return _TEXT % (column, row, as_typed)
 
     def spilled(cell: re.Match[bytes]) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 LETTERS = 26
-MAX_LETTERS = 7  # in a column's name; a real one has three at most
+MAX_LETTERS = 7  # A column's name is read up to this length. A real one has three letters at most.
 
 
 class Merge(NamedTuple):
@@ -37,7 +37,8 @@ class Extras(NamedTuple):
 
 
 class Workbook(Protocol):
-    shows_formulas: bool  # in the place of values that were never worked out
+    # True if formulas stand in the place of values that were never worked out.
+    shows_formulas: bool
 
     def names(self) -> list[str]: ...
 

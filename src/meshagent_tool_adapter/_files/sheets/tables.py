@@ -20,7 +20,7 @@ class Table:
         self._first: list[str] = []  # row
         self._width = 0
         self.lines: list[str] = []
-        self.skips_rows = False  # empty ones, between others
+        self.skips_rows = False  # True if empty rows stand between others.
         self.filler = Filler(sheet)
         self._read_rows()
 

@@ -7,8 +7,8 @@ LAST_DAY = 2_958_465  # the end of the year 9999
 FOUR_YEARS = 1500  # days, rounded up; a workbook that counts from 1904 gets there so much sooner
 FALSE_LEAP_DAY = 60  # Excel counts a 29 February 1900
 DAY = 86_400  # seconds
-DIGITS = 15  # that a spreadsheet shows
-MAX_WHOLE = 1e17  # a larger number is written with an exponent
+DIGITS = 15  # A spreadsheet shows this many.
+MAX_WHOLE = 1e17  # A larger number is written with an exponent.
 
 # What a format shows as it stands: "days" in quotes, \-, padding, a colour such as [Red].
 _LITERAL = re.compile(r'"[^"]*"|\\.|[_*].|\[(?![hms]+\])[^\]]*\]|general|am/pm', re.IGNORECASE)
@@ -20,7 +20,7 @@ def dated(days: float, number_format: str, from_1904: bool) -> object:
     if not re.search("[ymdhs]", codes) or not abs(days) < LAST_DAY:
         return days
     span = datetime.timedelta(seconds=round(days * DAY))
-    if "[" in codes:  # as in [h]:mm, which counts on past 24 hours
+    if "[" in codes:  # A format such as [h]:mm counts on past 24 hours.
         return span
     has_no_date = re.search("[hs]", codes) and not re.search("[yd]", codes)
     if has_no_date:

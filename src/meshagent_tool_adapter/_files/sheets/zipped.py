@@ -14,7 +14,7 @@ from . import binary, formulas
 from .model import Extras, Merge, Sheet
 
 MAX_COLUMN = 16_384
-MAX_HIDDEN_SPANS = 1000  # of columns
+MAX_HIDDEN_SPANS = 1000  # This many spans of hidden columns are read.
 
 _HIDDEN = rb' hidden="(?:1|true)"'
 # <row r="7" hidden="1"> and <col min="2" max="4" hidden="1"/>
@@ -57,7 +57,7 @@ class Workbook:
             hidden=self._about[name].visible != SheetVisibleEnum.Visible,
             height=sheet.height,
             rows=lambda: enumerate(sheet.iter_rows() if sheet.height else (), 1),
-            first_column=sheet.start[1] + 1 if sheet.start else 1,  # calamine skips empty ones
+            first_column=sheet.start[1] + 1 if sheet.start else 1,  # Calamine skips empty ones.
             hidden_rows=hidden_rows,
             hidden_columns=hidden_columns,
             merges=[Merge(left + 1, top + 1, bottom + 1) for (top, left), (bottom, _) in ranges],

@@ -19,7 +19,7 @@ from .support import CHANGED, Execute, warn_once
 
 class _KnownTool(NamedTuple):
     cls: type
-    arguments: set[str]  # the tool is known to take these
+    arguments: set[str]  # The tool is known to take these.
     make_execute: Callable[[Any], Execute]
 
 

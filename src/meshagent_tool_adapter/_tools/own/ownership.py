@@ -36,6 +36,6 @@ def _called_by(function: FunctionType) -> list[Any]:
 
 def _is_from_meshagent(code: Any) -> bool:
     if type(code) is FunctionType:
-        # Not `__module__`, which `functools.wraps` copies to a host's wrapper.
+        # `__module__` would mislead, since `functools.wraps` copies it to a host's wrapper.
         return str(code.__globals__.get("__name__")).startswith("meshagent.")
     return isinstance(code, type) and code.__module__.startswith("meshagent.")

@@ -45,7 +45,7 @@ class Search(NamedTuple):
         conversion = _conversion_for(reader, result)
         chunks, notes = await _texts_and_notes(conversion, result)
         is_readable = bool(chunks)
-        if not is_readable and isinstance(result, FileChunk):  # stock searches a binary file too
+        if not is_readable and isinstance(result, FileChunk):  # Stock searches a binary file too.
             chunks = [TextChunk(text=await workers.files.run(_words_in_binary, result))]
         texts = [await as_text(await hooks.redact(conversion, chunk), "redact") for chunk in chunks]
         text = "\n".join(texts)
@@ -80,7 +80,7 @@ class Search(NamedTuple):
 def _conversion_for(tool: str, result: WholeText | FileChunk) -> Conversion:
     """Prepares a conversion of a tool's result in the running turn, in which a file is text."""
     turn = current_turn.get()
-    assert turn is not None  # only a turn puts our `execute` in the place of MeshAgent's
+    assert turn is not None  # Only a turn puts our `execute` in the place of MeshAgent's.
     conversion = conversion_in_turn(turn, {"name": tool}, result)
     conversion.options = conversion.options.without_files("only text can be searched")
     return conversion
@@ -93,7 +93,7 @@ async def _texts_and_notes(
     if isinstance(result, WholeText):
         return [result], list(result.notes)
     file = await hooks.redact(conversion, result)
-    assert isinstance(file, FileChunk)  # only its name was redacted
+    assert isinstance(file, FileChunk)  # Only its name was redacted.
     texts, notes = [], []
     for part in await parts_of_file(conversion, file):
         if isinstance(part, FileChunk):  # It is a mail's attachment.

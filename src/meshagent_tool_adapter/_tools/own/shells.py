@@ -19,7 +19,7 @@ KEPT_OF_EACH_END = 1 << 23  # characters of a stream
 LIMIT = "max_output_length"
 ARGUMENTS = {"commands", LIMIT, "timeout_ms"}
 AROUND_STREAMS = 80  # characters of JSON for each command
-LEAST = 500  # and what it needs to keep its outcome, both streams and their notices
+LEAST = 500  # A command needs this much to keep its outcome, both streams and their notices.
 
 
 def run_whole(tool: Any) -> Execute:
@@ -73,7 +73,7 @@ class _WholeStream:
 
     def __init__(self, collector: Any) -> None:
         self._collector = collector
-        encoding = os.device_encoding(1) or "utf-8"  # as MeshAgent's shells choose it
+        encoding = os.device_encoding(1) or "utf-8"  # MeshAgent's shells choose the encoding so.
         self._decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
         self._start: list[str] = []
         self._end: deque[str] = deque()
@@ -101,7 +101,7 @@ class _WholeStream:
         end = "".join([*self._end, self._decoder.decode(b"", final=True)])
         if not self._lost_characters:
             return start + end
-        # Last too, where every cut keeps it.
+        # The gap is named at the end too, where every cut keeps it.
         missing = f"{self._lost_characters} characters and {self._lost_lines} line ends"
         line = start.count("\n") + 1
         return (

@@ -115,7 +115,7 @@ async def _get(arguments: dict[str, Any], user_agent: str | None) -> _Download:
 async def _body_of(response: Any) -> bytes:
     """Reads a response, and stops as soon as it is past the limit."""
     pieces, length = [], 0
-    async for piece in response.content.iter_any():  # which has been decompressed
+    async for piece in response.content.iter_any():  # The pieces have been decompressed.
         pieces.append(piece)
         length += len(piece)
         if length > MAX_DOWNLOAD:

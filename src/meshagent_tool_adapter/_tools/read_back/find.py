@@ -8,7 +8,7 @@ from ..._base.measure import Budget, newline_of, sendable, size
 
 MAX_LISTED = 50
 LONGEST = 1000  # characters; of a longer line, only what surrounds the match is given
-SHORTEST = 20  # and never less than this
+SHORTEST = 20  # At least this many characters are given.
 FOOTER_BYTES, FOOTER_LINES = 160, 2
 MIN_LISTED = 4  # long lines that are to fit in the budget
 
@@ -20,7 +20,7 @@ class _Match(NamedTuple):
 
 def matches(text: str, offset: int, find: str, budget: Budget, lines: int) -> str:
     """Lists the matches from an offset on. Only if there is no exact one are loose ones sought."""
-    if find not in text:  # in stored JSON, a quote or a tab is an escape
+    if find not in text:  # In stored JSON, a quote or a tab is an escape.
         escaped = json.dumps(find, ensure_ascii=False)[1:-1]
         find = escaped if escaped in text else find
     total, how = text.count(find), ""
@@ -50,7 +50,7 @@ def _listed(
     entries: list[str] = []
     line, counted_to, shown_to = 1, 0, 0
     for match in found:
-        if match.end <= shown_to:  # the last entry shows this match too
+        if match.end <= shown_to:  # The last entry shows this match too.
             continue
         line += text.count(newline, counted_to, match.start)
         counted_to = match.start

@@ -14,10 +14,11 @@ from ..._cutters.notices import READ_TOOL
 from ..._cutters.terminal import without_codes
 from ...chunks import ErrorChunk
 
-SECONDS = 5  # for the model's statement alone
-LOAD_SECONDS = 180  # for reading the text into tables, which takes under a minute at the most
+SECONDS = 5  # The model's statement alone gets this long.
+# Reading the text into tables gets this long. It takes under a minute at the most.
+LOAD_SECONDS = 180
 MAX_LENGTH = 50_000_000  # characters
-BYTES_PER_CHARACTER = 60  # of memory, to read a table of short cells
+BYTES_PER_CHARACTER = 60  # Reading a table of short cells takes this much memory.
 MIN_ERROR = 300  # bytes that an error gets, however small the budget is
 
 STOPPED = "The query was stopped: it must end within 5 seconds and 1 GB of memory. Ask for less."
@@ -47,8 +48,8 @@ async def answer(text: str, joined: dict[str, str], sql: str, budget: Budget) ->
         return ErrorChunk(text=f"{what} too large to query (the limit is {limit}).")
 
     def prepare() -> dict[str, object]:
-        others = {handle: _as_it_was_cut(other) for handle, other in joined.items()}
-        return {"text": _as_it_was_cut(text), "joined": others, "sql": sendable(sql)}
+        others = {handle: _without_codes_or_mark(other) for handle, other in joined.items()}
+        return {"text": _without_codes_or_mark(text), "joined": others, "sql": sendable(sql)}
 
     request = await workers.by_size(length, prepare)
     request |= {"length": budget.length, "lines": budget.lines}
@@ -67,6 +68,6 @@ async def answer(text: str, joined: dict[str, str], sql: str, budget: Budget) ->
     return ErrorChunk(text=STOPPED)
 
 
-def _as_it_was_cut(text: str) -> str:
-    """The description was made from the text without its colour codes, and `rows` must agree."""
+def _without_codes_or_mark(text: str) -> str:
+    """Cleans a text as its cut did, so that `rows` agrees with the description."""
     return sendable(without_codes(text.removeprefix(BYTE_ORDER_MARK)))

@@ -33,7 +33,7 @@ from .query_tables import (
 STATEMENT_MEMORY = 600_000_000  # bytes that SQLite may take beyond the tables
 MAX_VALUE = 200_000_000  # bytes
 MAX_REASON = 200  # characters of SQLite's own error
-MAX_TABLES = 30  # the largest ones
+MAX_TABLES = 30  # The largest are kept.
 
 NO_SUCH_RESULT = "That handle is unknown in this conversation, is no longer stored, or has no table"
 
@@ -45,7 +45,7 @@ def answers(
     text: str, joined: dict[str, str], sql: str, length: int, lines: int
 ) -> Iterator[dict[str, str]]:
     """Answers a statement about a text. `joined` has the other texts that it names, by handle."""
-    gc.disable()  # the collector would go through millions of cells again and again, in vain
+    gc.disable()  # The collector would go through millions of cells again and again, in vain.
     database = _Database(text, sql)
     database.load(joined)
     database.lock_down()
@@ -63,12 +63,14 @@ class _Database:
         self._text = text
         self._sql = sql
         self._connection = sqlite3.connect(":memory:", isolation_level=None)
-        self._tables: dict[str, SqlTable] = {}  # by name; the largest is there as `rows` too
-        self._largest: dict[str, str] = {}  # by its name: a note, if a text has other tables too
+        # The keys are their names. The largest is there as `rows` too.
+        self._tables: dict[str, SqlTable] = {}
+        # If a text has several tables, this has a note under the largest one's name.
+        self._largest: dict[str, str] = {}
         self._read: set[tuple[str, str]] = set()  # tables and columns; "" if it only counts rows
         self.past_limits: list[str] = []  # sentences on the tables that were not loaded
         add_functions(self._connection, sql)
-        # Or a misspelt "column" would be read as a string, and add up to 0.
+        # By default, a misspelt "column" would be read as a string, and add up to 0.
         self._connection.setconfig(sqlite3.SQLITE_DBCONFIG_DQS_DML, False)
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         # The first use of these is a write.

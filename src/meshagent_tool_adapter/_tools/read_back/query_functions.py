@@ -28,11 +28,11 @@ def add_functions(connection: sqlite3.Connection, sql: str) -> None:
     define("regexp", 2, _regexp)
     if _NEEDS_OUR_LIKE.search(sql):  # SQLite's own is several times quicker.
         define("like", 2, _like)
-        define("like", 3, _like)  # with ESCAPE
+        define("like", 3, _like)  # The third argument is the ESCAPE character.
     define("strptime", 2, _strptime)
     define("lower", 1, lambda value: None if value is None else str(value).lower())
     define("upper", 1, lambda value: None if value is None else str(value).upper())
-    # Not window functions: with those, an empty frame crashes Python's sqlite3.
+    # These are no window functions: with those, an empty frame crashes Python's sqlite3.
     connection.create_aggregate("median", 1, lambda: _Statistic(statistics.median, 1))
     connection.create_aggregate("stddev", 1, lambda: _Statistic(_sample_deviation, 2))
 
@@ -66,7 +66,7 @@ def _like(pattern: object, value: object, escape: str = "") -> bool | None:
 @functools.lru_cache(REMEMBERED)
 def _like_pattern(pattern: object, escape: str) -> re.Pattern[str]:
     """Translates a pattern of LIKE, in which % is any text and _ any character."""
-    runs = [""]  # between the percent signs
+    runs = [""]  # the runs between the percent signs
     characters = iter(str(pattern))
     for character in characters:
         if character == escape:

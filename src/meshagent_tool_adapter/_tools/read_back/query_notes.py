@@ -13,9 +13,9 @@ from ..._tables.describe import MAY_OVERLAP, clipped, own_total
 from ..._tables.table import sample_of
 from .query_tables import SqlTable, as_written_in_sql
 
-DIGIT_SHARE = 0.2  # of a column's cells have a digit
+DIGIT_SHARE = 0.2  # This share of a column's cells have a digit.
 SAMPLED = 100  # cells
-MAX_COLUMNS = 4  # are named in one note
+MAX_COLUMNS = 4  # One note names at most this many.
 
 _SORTS_AS_TEXT = re.compile(r"\d{4}-\d\d(?:-\d\d|$)|\d\d:\d\d")  # dates and times
 _DIGIT = re.compile(r"\d")

@@ -9,7 +9,7 @@ from typing import Any
 from ..._base.counting import counted
 
 FOOTER = 120  # bytes that are left for the last line
-HEADER_SHARE, MIN_HEADER = 8, 20  # the names get an eighth of the budget, and a little more
+HEADER_SHARE, MIN_HEADER = 8, 20  # The names get an eighth of the budget, and a little more.
 
 
 def written(cursor: sqlite3.Cursor, length: int, lines: int) -> str:
@@ -18,7 +18,7 @@ def written(cursor: sqlite3.Cursor, length: int, lines: int) -> str:
     names = _row(column[0] for column in cursor.description)
     text = names[: length // HEADER_SHARE + MIN_HEADER].rstrip() + "\n"
     length -= len(text.encode())
-    lines -= 2  # the names, and the last line
+    lines -= 2  # The names and the last line take two.
     count = 0
     for cells in cursor:
         row = _row(_start_of(cell, length + 1) for cell in cells)

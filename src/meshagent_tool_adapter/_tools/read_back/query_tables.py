@@ -22,9 +22,10 @@ class SqlTable(NamedTuple):
     """The data of a reading, or its summaries."""
 
     reading: Reading
-    columns: dict[str, Column]  # by their names in SQL
-    text_names: dict[str, str]  # for a column of numbers with words in it: its sibling's name
-    totals_name: str | None  # of the table that has the summaries; None if this is that table
+    columns: dict[str, Column]  # The keys are their names in SQL.
+    text_names: dict[str, str]  # This names the sibling of each column of numbers with words in it.
+    # This names the table that has the summaries. It is None in that table itself.
+    totals_name: str | None
 
 
 def data_table(reading: Reading, totals_name: str) -> SqlTable:
@@ -95,7 +96,7 @@ def type_of(column: Column, is_joined: bool) -> str:
     """Declares a column. With a type, SQLite compares `n = '10'` as numbers."""
     kinds = column.kinds - {type(None)}
     if column.figures and not _fits_an_integer(column) and kinds == {int}:
-        return ""  # long integers go as text, which keeps every digit
+        return ""  # Long integers go as text, which keeps every digit.
     if kinds <= {int, bool}:
         return "INTEGER"
     if kinds <= NUMBERS:
