@@ -104,6 +104,8 @@ def test_the_typed_example_overrides_every_hook():
 async def test_the_docs_code_runs_and_prints_what_it_says(code, capsys):
     if CAPABILITIES in code and not hasattr(responses_adapter, CAPABILITIES):
         pytest.skip("this MeshAgent is older than the recipe")
+    if "meshagent.mcp" in code:  # That package pins an older pytest, so it is no dependency.
+        pytest.importorskip("meshagent.mcp")
     result = eval(compile(code, "docs", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), {})
     if asyncio.iscoroutine(result):
         await result

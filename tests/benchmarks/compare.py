@@ -399,8 +399,8 @@ for page in pypdfium2.PdfDocument(sys.stdin.buffer.read()):
 """
 STEPS = {
     "command": shell_beside_stock,
-    "stream": stream_beside_stock,
     "query": query_beside_a_plain_load,
+    "stream": stream_beside_stock,
     "hiding": hiding_per_megabyte,
     "jobs": long_jobs,
     "prose": pdf_beside_plain_text,

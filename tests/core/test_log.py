@@ -59,7 +59,7 @@ async def test_the_event(room):
         (mcp(*[lines(99), png()] * 50), "text"),
         (RawOutputsChunk(outputs=[{"type": "a", "output": KEY + b64(png())}] * 999), "raw"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 async def test_events_are_small_and_hold_no_base64_or_redacted_text(room, response, kind):
     await convert(Rewriting(), response, room=room)

@@ -178,4 +178,4 @@ def test_max_tool_images_is_checked_and_survives_the_rebuild():
     with pytest.raises(ValueError, match="max_tool_images"):
         OpenAIResponsesAdapter(max_tool_images=0)
     rebuilt = OpenAIResponsesAdapter(max_tool_images=3).with_runtime_api_key(api_key="k")
-    assert rebuilt._max_tool_images == 3
+    assert rebuilt._tool_settings.max_tool_images == 3

@@ -83,6 +83,7 @@ DOUBTED = {
     "stale": ([*SHOPS, ["Total", "", SUM - 9**7]], SUM - 9**7, 302),
     "stayed in": ([*SHOPS[:9], ["Total sales", "N", 9**8], *SHOPS[9:]], 9**8, 11),
     "a pivot table": ([*PIVOT, ["Grand Total", "", SUM]], SUM, 305),
+    "repeated": ([*SHOPS, ["Total income", "", SUM], ["Gross profit", "X", SUM]], SUM, 302),
     "a rollup": ([*PIVOT, ["", "", SUM]], SUM, 305),
 }
 

@@ -13,7 +13,7 @@ async def store_and_cut(conversion: Conversion, pieces: list[Piece]) -> list[Pie
     if limit and isinstance(first, Text) and not first.is_note:
         pieces = [first._replace(paging=limit.paging), *pieces[1:]]
     shares = allot(pieces, conversion.options.budget)
-    with_offers = await handles.offer_short_sheets(conversion, shares)
+    with_offers = await handles.offer_short_sheets(conversion, shares) if shares[1:] else None
     if with_offers:
         shares = allot(with_offers, conversion.options.budget)
     pieces = await fit(conversion, shares)

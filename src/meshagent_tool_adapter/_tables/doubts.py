@@ -35,8 +35,11 @@ def doubt_about(
         claims = [*totals.values(), *(sum(totals.values()) / levels for levels in LEVELS)]
         if any(is_sum(claim, added, parts) for claim in claims):
             return None
-        is_a_rate = all(least <= total <= greatest for total in totals.values())
-        return Doubt(*_largest(totals), is_a_rate)
+        row, figure = _largest(totals)
+        is_in_range = all(least <= total <= greatest for total in totals.values())
+        # Gross profit may repeat the total income, which is then in range and yet no rate.
+        is_repeated = figure == greatest and figure > added / max(MULTIPLES)
+        return Doubt(row, figure, is_a_rate=is_in_range and not is_repeated)
     if named_total:
         row, figure = _largest(named_total)
         if _stands_out(figure, column, named_total):
