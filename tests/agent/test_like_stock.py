@@ -151,7 +151,7 @@ SCENES = {
         [[shell("seq 18000")]], "Native shell, patch and custom outputs", {"max_tool_call_lines": 9}
     ),
     "a long text": Scene([call("long")], "Long text", {"max_tool_call_length": 900}),
-    "a tool that raises": Scene([call("fail"), call("absent")], "A tool's exception"),
+    "a tool that raises": Scene([call("fail"), call("absent")], "A raised exception"),
 }
 
 
