@@ -17,6 +17,8 @@ import certifi
 import pytest
 from hypothesis import settings
 
+TURN_END_SECONDS = 0.25
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100
 )
@@ -55,6 +57,18 @@ def quick_stop(monkeypatch):
 
     hurried = vars(asyncio) | {"sleep": lambda seconds: asyncio.sleep(min(seconds, 0.01))}
     monkeypatch.setattr(thread_adapter, "asyncio", SimpleNamespace(**hurried))
+
+
+@pytest.fixture(autouse=True)
+def quick_turn_end(monkeypatch):
+    """A process agent waits a quarter of a second after each turn, in case a user adds to it."""
+    from meshagent.agents import process
+
+    def wait_for(awaitable, timeout):
+        return asyncio.wait_for(awaitable, 0.01 if timeout == TURN_END_SECONDS else timeout)
+
+    hurried = vars(asyncio) | {"wait_for": wait_for}
+    monkeypatch.setattr(process, "asyncio", SimpleNamespace(**hurried))
 
 
 @pytest.fixture
