@@ -8,8 +8,10 @@ sys.dont_write_bytecode = False
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import asyncio
+import functools
 import gc
 import logging
+import ssl
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,6 +20,8 @@ import pytest
 from hypothesis import settings
 
 TURN_END_SECONDS = 0.25
+
+shared_ssl_context = functools.cache(ssl.create_default_context)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100
@@ -46,8 +50,9 @@ def offline(monkeypatch, one_certificate):
     for name in ("OPENAI_API_KEY", "MESHAGENT_TOKEN", "MESHAGENT_TOOL_ADAPTER"):
         monkeypatch.delenv(name, raising=False)
     # MeshAgent makes a client for each request, which would spend 50 ms loading certificates.
+    # The variable also reaches the processes that a test starts.
     monkeypatch.setenv("SSL_CERT_FILE", one_certificate)
-    monkeypatch.setattr(certifi, "where", lambda: one_certificate)
+    monkeypatch.setattr(ssl, "create_default_context", shared_ssl_context)
 
 
 @pytest.fixture(autouse=True)
@@ -69,6 +74,12 @@ def quick_turn_end(monkeypatch):
 
     hurried = vars(asyncio) | {"wait_for": wait_for}
     monkeypatch.setattr(process, "asyncio", SimpleNamespace(**hurried))
+
+
+@pytest.fixture(autouse=True)
+def quick_retries(monkeypatch):
+    """The openai client waits half a second or more before each of its own retries."""
+    monkeypatch.setattr("openai._base_client.MAX_RETRY_DELAY", 0.001)
 
 
 @pytest.fixture

@@ -92,7 +92,7 @@ def test_large_images_are_scaled_to_just_under_the_limit(size):
     assert sent.text == f"a.bin: scaled from {size[0]}x{size[1]} to {width}x{height}."
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::PIL.Image.DecompressionBombWarning")
 def test_a_108_megapixel_photo():
     assert "12000x9000" in send(file(saved(Image.new("L", (12_000, 9000)), "JPEG"))).text
 

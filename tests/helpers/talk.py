@@ -41,7 +41,7 @@ class Talk:
 @contextlib.asynccontextmanager
 async def talking(transport, tools=None, cls=OpenAIResponsesAdapter, **options):
     llm = cls(mode="websocket" if transport == "websocket" else "request", api_key="k", **options)
-    llm._default_retry_backoff_seconds = 0.001
+    llm._max_retry_backoff_seconds = 0.001
     async with llm.create_session() as context:
         yield Talk(llm, context, transport, tools)
 
