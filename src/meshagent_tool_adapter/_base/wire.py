@@ -124,6 +124,11 @@ def is_call(item: object) -> bool:
     return type_of(item).endswith("_call")
 
 
+def with_a_name(call: Item) -> Item:
+    """Gives a copy of a call in which a native one is named after its type."""
+    return call | {"name": call.get("name") or type_of(call).removesuffix("_call")}
+
+
 def arguments_of(call: Mapping[str, Any]) -> Any:
     """Gives what the model passed in a call of any type."""
     for field in ("arguments", "action", "operation", "input"):

@@ -54,7 +54,7 @@ def call_of(messages: list[Any], call_id: str | None) -> dict[str, Any]:
     """Finds the call with this id."""
     for item in reversed(messages):
         if wire.is_call(item) and item.get("call_id") == call_id:
-            return _with_a_name(item)
+            return wire.with_a_name(item)
     return {}
 
 
@@ -63,15 +63,10 @@ def calls_answered(messages: list[Any]) -> dict[int, dict[str, Any]]:
     calls, answered = {}, {}
     for index, item in enumerate(messages):
         if wire.is_call(item):
-            calls[item.get("call_id")] = _with_a_name(item)
+            calls[item.get("call_id")] = wire.with_a_name(item)
         elif is_tool_output(item):
             answered[index] = calls.get(item.get("call_id"), {})
     return answered
-
-
-def _with_a_name(call: dict[str, Any]) -> dict[str, Any]:
-    """Names a native call after its type."""
-    return {"name": call["type"].removesuffix("_call"), **call}
 
 
 def offers_a_handle(messages: list[Any]) -> bool:

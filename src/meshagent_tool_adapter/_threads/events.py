@@ -143,8 +143,7 @@ class Events:
             self.hosts_handler(live_output(self._conversion(), held, ending))
 
     def _conversion(self) -> Conversion:
-        name = self._item.get("name") or wire.type_of(self._item).removesuffix("_call")
-        return conversion_in_turn(self._turn, self._item | {"name": name})
+        return conversion_in_turn(self._turn, wire.with_a_name(self._item))
 
     async def _storable(self, value: object) -> object:
         """Gives a value without secrets, and without what would kill the thread's writer."""
