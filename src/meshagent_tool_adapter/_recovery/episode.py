@@ -115,7 +115,8 @@ class Recovery:
             if episode.attempts == MAX_ATTEMPTS:
                 # This is the last chance, so all attachments go, and a window gets its last rung.
                 if step.refusal.complaint == "window":
-                    *_, repair = repair, *step.rungs
+                    remaining = [repair, *step.rungs]
+                    repair = remaining[-1]
                 attachments = reducing(tool_parts(step.messages))
                 repair = repair._replace(changes=[*attachments, *repair.changes])
             messages = await episode.rewriter.apply(step.messages, repair, why)
