@@ -55,13 +55,17 @@ def offline(monkeypatch, one_certificate):
     monkeypatch.setattr(ssl, "create_default_context", shared_ssl_context)
 
 
+def hurry(monkeypatch, module, **functions):
+    """Replaces some of asyncio's functions for one module alone."""
+    monkeypatch.setattr(module, "asyncio", SimpleNamespace(**vars(asyncio) | functions))
+
+
 @pytest.fixture(autouse=True)
 def quick_stop(monkeypatch):
     """A bot that stops waits three seconds for each of its threads."""
     from meshagent.agents import thread_adapter
 
-    hurried = vars(asyncio) | {"sleep": lambda seconds: asyncio.sleep(min(seconds, 0.01))}
-    monkeypatch.setattr(thread_adapter, "asyncio", SimpleNamespace(**hurried))
+    hurry(monkeypatch, thread_adapter, sleep=lambda seconds: asyncio.sleep(min(seconds, 0.01)))
 
 
 @pytest.fixture(autouse=True)
@@ -72,8 +76,7 @@ def quick_turn_end(monkeypatch):
     def wait_for(awaitable, timeout):
         return asyncio.wait_for(awaitable, 0.01 if timeout == TURN_END_SECONDS else timeout)
 
-    hurried = vars(asyncio) | {"wait_for": wait_for}
-    monkeypatch.setattr(process, "asyncio", SimpleNamespace(**hurried))
+    hurry(monkeypatch, process, wait_for=wait_for)
 
 
 @pytest.fixture(autouse=True)

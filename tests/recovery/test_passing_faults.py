@@ -111,7 +111,7 @@ async def play(api, transport, cls, seed):
         return [Call("log")] if done < CALLS else "done"
 
     api.model, tools = model, Tools(log=LOG)
-    # The client's own retries would take seconds.
+    # The client's own retries would use up the faults before either adapter met them.
     async with (
         AsyncOpenAI(base_url=api.url, api_key="k", max_retries=0) as client,
         talking(transport, tools, cls, client=client, max_retries=RETRIES) as talk,
