@@ -41,11 +41,21 @@ PLACES = {
 
 @pytest.mark.parametrize(("wrap", "unwrap"), PLACES.values(), ids=PLACES)
 @pytest.mark.parametrize("header", ["diff --git a/{0} b/{0}\n", "Index: {0}\n====\n", ""])
-def test_a_diff_names_every_file_and_keeps_small_changes(wrap, unwrap, header):
-    text = "".join(change(path, count, header) for path, count in SIZES.items())
-    output = unwrap(cut(wrap(text)))
-    assert [path for path in SIZES if f"+{path} line 5 changed" not in output] == []
+def test_a_diff_keeps_its_start_every_name_and_its_small_files(wrap, unwrap, header):
+    changes = {path: change(path, count, header) for path, count in SIZES.items()}
+    text = "".join(changes.values())
+    output = unwrap(cut(wrap(text), 20_000))
+    assert output.startswith(text[:12_000])
+    assert [path for path in SIZES if path not in output] == []
+    assert [path for path in SIZES if SIZES[path] == 1 and changes[path] not in output] == []
     assert filled_in(output, text) == text
+
+
+def test_a_diff_that_is_a_little_too_long_lacks_one_file():
+    changes = [change(f"f{n}.py", 3 + n % 4) for n in range(12)]
+    text = "".join(changes)
+    output = cut(text, len(text) - 100)
+    assert sum(each not in output for each in changes) == 1
 
 
 @pytest.mark.parametrize("length", [700, 3000, 20_000])

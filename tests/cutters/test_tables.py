@@ -11,7 +11,9 @@ import pytest
 from documents import workbook
 from reading import Conversation, handles
 from samples import file
-from support import send
+from stand_ins import Call
+from support import Tools, send
+from talk import talking
 
 JOBS = [
     {"job": f"job-{n}", "state": "done", "cost": n % 50 + 0.5, "why": None} for n in range(1500)
@@ -122,11 +124,46 @@ def test_json_lines_keep_a_failure_that_no_column_marks():
     assert "no disk" in send("\n".join(map(json.dumps, events)), max_tool_call_length=2000).output
 
 
-def test_every_rare_row_is_kept_before_an_ordinary_one():
+def test_the_last_third_goes_to_the_rare_rows():
     levels = dict.fromkeys(range(70, 2000, 150), "ERROR")
     rows = [{"n": n, "level": levels.get(n, "INFO"), "says": f"step {n}"} for n in range(2000)]
-    output = send("\n".join(map(json.dumps, rows)), max_tool_call_length=3000).output
+    output = send("\n".join(map(json.dumps, rows)), max_tool_call_length=5000).output
     assert output.count('"level": "ERROR"') == len(levels)
+
+
+def builds(count):
+    """Large records with many numbers, and more nested fields than plain ones."""
+    owner = {f"link{k}": f"https://api.example.test/owners/7/links/{k}" for k in range(90)}
+    return [
+        {"owner": owner, **{f"count{k}": (n + k) * 7919 % count for k in range(9)}, "state": "ok"}
+        for n in range(count)
+    ]
+
+
+def test_the_extremes_of_numbers_do_not_crowd_out_the_failed_records():
+    records = builds(100)
+    records[40]["state"] = records[70]["state"] = "failed"
+    assert send({"builds": records}).text.count('"state":"failed"') == 2
+
+
+def test_a_description_is_short_and_has_plain_columns_first():
+    description = next(row for row in send({"all": builds(60)}).json["all"] if type(row) is str)
+    assert len(description) < 2600
+    assert description.index("state: ok (60)") < description.index("owner.link0")
+
+
+@every_form
+async def test_a_description_names_the_query_tool_only_in_a_turn(result):
+    options = {"max_tool_call_length": 3000, "supports_files": False}
+    assert "query_tool_output" in (await Conversation(**options).send(result)).text
+    assert "query_tool_output" not in (await Conversation(store=None, **options).send(result)).text
+
+
+async def test_a_description_does_not_name_a_query_tool_of_the_hosts(api):
+    tools = Tools(jobs={"jobs": JOBS}, query_tool_output="mine")
+    tools.name = ""
+    async with talking("unstreamed", tools) as talk:
+        assert "query_tool_output" not in await talk.run(api, Call("jobs"))
 
 
 ORDERS = [

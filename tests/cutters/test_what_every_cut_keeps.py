@@ -56,7 +56,12 @@ def test_a_text_that_is_not_surely_a_log_keeps_its_start_and_its_end(text):
 
 def test_a_table_keeps_a_long_start():
     text = each(lambda n: f"{n * 7919:07x}|dev {n % 40 * n % 23}|{subject(n)}")
-    assert cut(text).startswith(text[: int(0.4 * BUDGET)])
+    assert cut(text).startswith(text[: int(0.6 * BUDGET)])
+
+
+def test_room_that_is_left_goes_to_the_start_of_prose():
+    text = each(lambda n: f"Paragraph {n} says nothing that stands out.")
+    assert cut(text).startswith(text[: int(0.85 * BUDGET)])
 
 
 def test_a_text_that_quotes_a_log_keeps_its_start():
@@ -138,7 +143,9 @@ def test_a_kept_line_stands_under_its_own_files_name(line):
 def test_a_diagnostic_keeps_its_rule_with_its_place():
     quoted = "  |\n9 | import os\n  | ^^^^^^^^^\n  |\nhelp: Remove it\n"
     output = cut(each(lambda n: f"F{n:03} `m{n}` is unused\n --> m{n}.py:9:1\n{quoted}", 900))
-    assert re.findall(r"`m(\d+)`", output) == re.findall(r"--> m(\d+)", output)
+    pairs = re.findall(r"`m(\d+)`.*\n --> m(\d+)", output)
+    assert len(pairs) > 50
+    assert all(rule == place for rule, place in pairs)
 
 
 def test_a_diagnostic_keeps_the_name_of_its_file():

@@ -143,21 +143,40 @@ def test_long_strings_share_the_budget_and_short_ones_stay_whole():
     result = {
         "stdout": lines(9000),
         "exit_code": 3,
-        "hint": "h" * 9000,
+        "hint": "h" * 3000,
         "stderr": lines(9000) + "!",
     }
     value = send(result).json
     assert (value["exit_code"], value["hint"]) == (3, result["hint"])
-    for name in ("stdout", "stderr"):
+    for name, least in (("stdout", 32_000), ("stderr", 13_000)):
         assert filled_in(value[name], result[name]) == result[name]
-        assert len(value[name]) > 19_000
+        assert len(value[name]) > least
 
 
-def test_large_items_are_shrunk_so_that_several_show():
-    hits = send({"hits": [{"body": "b" * 40_000, "id": n} for n in range(100)]}).json["hits"]
-    ids = [hit["id"] for hit in hits if isinstance(hit, dict)]
-    assert len(ids) >= 10
-    assert (ids[0], ids[-1]) == (0, 99)
+def hits(count, length):
+    return [{"title": f"Hit {n}", "text": f"{n:03} " * (length // 4)} for n in range(count)]
+
+
+def test_the_first_items_come_whole_and_get_the_room_that_is_left():
+    given = hits(50, 4000)
+    shown = send({"hits": given}).json["hits"]
+    assert shown[:11] == given[:11]
+    assert shown[-1] == given[-1]
+
+
+def test_a_few_long_items_are_all_named_and_the_next_after_the_whole_ones_gets_most():
+    given = hits(10, 20_000)
+    shown = send({"hits": given}).json["hits"]
+    assert shown[0] == given[0]
+    assert shown[1]["text"].startswith(given[1]["text"][:10_000])
+    assert [hit["title"] for hit in shown] == [hit["title"] for hit in given]
+
+
+def test_an_object_keeps_its_first_values_whole_and_every_key():
+    given = {f"part {n}": {"rows": hits(10, 1000)} for n in range(12)}
+    shown = send(given).json
+    assert list(shown.items())[:3] == list(given.items())[:3]
+    assert list(shown) == list(given)
 
 
 def test_a_small_field_survives_among_many_large_ones():

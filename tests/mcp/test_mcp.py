@@ -95,7 +95,7 @@ def test_texts_share_one_budget():
     assert 50_000 < len(sent.text) < 51_700
     assert sent.text.count(TRUNCATED) == 2
     sent = send(mcp(lines(8), png(), lines(8)), max_tool_call_lines=10)
-    assert sent.text.count("uneventful") == 10
+    assert len(sent.text.splitlines()) == 10 + 1  # The first marker's line is free.
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,7 @@ class Turn:
     # The LLM adapter's budget holds for each limit that the tool adapter left unset.
     budget: Budget
     store: ConversationStore | None  # None if the model could not read from one
+    has_query_tool: bool = True  # False if a tool of the host's has taken its name
     room: RoomClient | None = None
     limits: LearnedLimits = field(default_factory=LearnedLimits)
     source: ResultSource = "tool"

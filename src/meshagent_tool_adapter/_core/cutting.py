@@ -88,7 +88,10 @@ async def _cut_plainly(conversion: Conversion, piece: Text, budget: Budget) -> T
 def _cut(conversion: Conversion, piece: Text, budget: Budget) -> str:
     """Cuts a text, and notes its markers for the check on writes."""
     by_the_tool = piece.paging is not None and piece.paging.by_the_tool
-    markers = Markers(piece.handle, piece.inner_handles, by_the_tool, piece.has_true_line_numbers)
+    can_query = conversion.turn is not None and conversion.turn.has_query_tool
+    markers = Markers(
+        piece.handle, piece.inner_handles, by_the_tool, piece.has_true_line_numbers, can_query
+    )
     text = _cutters.cut(piece.text, budget, markers, piece.hint, piece.paging, piece.value)
     conversion.guard(markers_in("\n".join(markers.written)))
     return text

@@ -47,7 +47,7 @@ def cut(
     if ranking is None:
         return page(text, paging or Paging(), budget, markers)
     has_offsets = bool(markers.handle or paging)
-    return Excerpt(rows, ranking, markers.has_true_line_numbers, has_offsets).write(markers)
+    return Excerpt(rows, ranking, markers, has_offsets).write(markers)
 
 
 def _json_in(text: str, label: str) -> Any:

@@ -4,7 +4,7 @@ Spaces are no sure way to tell cells apart, so no figure is stated.
 """
 
 import re
-from itertools import chain, islice
+from itertools import islice
 
 from .._base.ordering import in_turn
 from .._tables.describe import describe
@@ -13,7 +13,8 @@ from .._tables.table import MIN_ROWS, Table
 from .failures import SEVERE, find_failures
 from .rows import SCAN_LIMIT, Ranking, Rows
 
-START = 1 / 3  # This share of the budget is the table's start, since a table is often sorted.
+# The start's share of the budget. At two thirds, a real listing lost 10 of its 12 failing pods.
+START = 1 / 3
 HEADER_WITHIN = 10  # lines from the top
 SAMPLED = 100  # lines below the header
 ALIGNED = 0.9  # This share of them has a space between two columns.
@@ -43,9 +44,7 @@ def rank(rows: Rows) -> Ranking | None:
     places = list(body)
     notable = [places[record] for record in describe(read_as_text(table)).notable]
     severe = [failure.row for failure in find_failures(rows) if failure.gravity == SEVERE]
-    start, end = range(len(rows)), range(len(rows))[::-1]
-    order = chain(rows.filling(START, start), in_turn([notable, severe]), in_turn([start, end]))
-    return Ranking(order)
+    return Ranking(in_turn([notable, severe]), start=range(len(rows)), start_share=START)
 
 
 def _edges(header: str, lines: list[str]) -> list[int]:

@@ -1,22 +1,17 @@
-"""Diffs: every commit and file by name, small changes whole, and then the other files in turn.
+"""Diffs: every commit and file by name, the first files in order, and then the smallest others.
 
 Generated files, such as lock files, get only the room that is left.
 """
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
 from itertools import chain, pairwise
 
-from .._base.ordering import in_turn
 from .rows import Ranking, Rows
 
 DIFF_SHARE = 0.7  # This share of the lines start as a diff's do.
 SUBJECT_WITHIN = 8  # rows below a commit's first
 BANNER_WITHIN = 12  # rows at a file's top, in which it may say that it is generated
 AFTERWORDS = 30  # rows at the end, among which other output may start
-SMALL_CHANGES = 40  # A change is small if this many like it would fit the budget.
-MAX_SMALL = 200  # rows; a longer section is not even looked at
 
 _DIFF_LINE = re.compile(
     r"[-+ @\\]|diff |index |commit |(?:new|deleted|old) |rename |similarity |Binary files "
@@ -53,27 +48,19 @@ def rank(rows: Rows) -> Ranking | None:
         group = generated if _is_generated(rows, section) else written
         group.append(section)
 
-    def bodies(group: list[range]) -> Iterator[int]:
-        return in_turn(_body_of(section, hunks) for section in group)
+    def length_of(section: range) -> int:
+        return sum(map(len, rows.shown[section.start : section.stop]))
 
-    def order() -> Iterator[int]:
-        yield from (row for commit in commits for row in _subject_of(rows, commit))
-        changes = [_small_change(rows, _body_of(section, hunks)) for section in written]
-        changes.sort(key=len)
-        yield from chain.from_iterable(changes)
-        yield from bodies(written)
-        yield from chain.from_iterable(written)  # their "---" and "+++" rows
-        yield from bodies(generated)
-
+    subjects = (_subject_of(rows, commit) for commit in commits)
     ending = range(len(rows))[-AFTERWORDS:]
     other = next((row for row in ending if _is_other_output(rows, row)), len(rows))
     return Ranking(
-        order(),
+        start=list(chain(*subjects, *written, *generated)),
+        sections=sorted(written, key=length_of),
         names=[*commits, *files],
         noun="commits and files" if commits else "files",
         strays=range(other, len(rows)),
         headings=[commits, files, hunks],
-        most_gaps=len(rows),  # A small change is worth its markers.
     )
 
 
@@ -105,22 +92,6 @@ def _subject_of(rows: Rows, commit: int) -> list[int]:
         return []
     below = range(len(rows))[commit + 1 : commit + SUBJECT_WITHIN]
     return [row for row in below if _SUBJECT.match(rows.shown[row])][:1]
-
-
-def _body_of(section: range, hunks: list[int]) -> range:
-    """Gives a file's rows from its first hunk on. The "index" line and its like say little."""
-    index = bisect_right(hunks, section.start)
-    has_hunks = index < len(hunks) and hunks[index] in section
-    return range(hunks[index], section.stop) if has_hunks else section
-
-
-def _small_change(rows: Rows, body: range) -> list[int]:
-    """Gives a file's changed rows and the few between them, if its change is small."""
-    if len(body) > MAX_SMALL or not rows.shown[body.start].startswith("@@"):
-        return []
-    changed = [row for row in body if rows.shown[row].startswith(("+", "-"))]
-    size = sum(len(rows.shown[row]) for row in changed)
-    return changed if size <= rows.budget.length // SMALL_CHANGES else []
 
 
 def _is_generated(rows: Rows, section: range) -> bool:

@@ -2,7 +2,7 @@
 
 from .._base.measure import Budget
 from . import aligned, diff, listing, log, plain, search, table
-from .notices import CLEANED, Markers, sentences_that_fit
+from .notices import CLEANED, Markers
 from .rows import Ranking, Rows
 from .selection import gaps_between, select
 
@@ -34,13 +34,12 @@ def _is_roomy(budget: Budget) -> bool:
 class Excerpt:
     """The rows of a text that fit the budget, which does not count the opening sentence."""
 
-    def __init__(
-        self, rows: Rows, ranking: Ranking, has_true_line_numbers: bool, has_offsets: bool
-    ) -> None:
+    def __init__(self, rows: Rows, ranking: Ranking, markers: Markers, has_offsets: bool) -> None:
+        has_true_line_numbers = markers.has_true_line_numbers
         self._rows = rows
         self._has_true_line_numbers = has_true_line_numbers
         self._has_offsets = has_offsets and has_true_line_numbers
-        self.remarks = sentences_that_fit(ranking.description, rows.budget.length)
+        self.remarks = markers.description(ranking.description, rows.budget.length)
         self._is_cleaned = rows.shown is not rows.raw and rows.shown != rows.raw
         if self._is_cleaned:
             self.remarks.append(f"{CLEANED}.")

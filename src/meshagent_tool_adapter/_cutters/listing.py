@@ -50,7 +50,7 @@ def rank(rows: Rows) -> Ranking | None:
         top = _grouped(paths, depth)
     groups = [_in_turn(group, depth + 1) for group in top]
     names = [next(group) for group in groups]
-    return Ranking(in_turn(groups), names, "top-level entries", strays)
+    return Ranking(in_turn(groups), names=names, noun="top-level entries", strays=strays)
 
 
 def _is_sorted_by_a_number(lines: list[str]) -> bool:

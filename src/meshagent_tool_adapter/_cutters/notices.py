@@ -11,7 +11,9 @@ TRUNCATED = "The tool call returned too much data and was truncated."
 OFFERS_A_HANDLE = f"{READ_TOOL} with handle="
 CLEANED = "Colour codes and redrawn lines were removed"
 CALL_AGAIN = " The same tool reads on from any offset above 0."
-DESCRIPTION_PARTS = 3  # A table's description takes at most one of this many parts of the budget.
+USE_A_QUERY = f"To count, filter or add up all rows, call {QUERY_TOOL}."
+DESCRIPTION_SHARE = 1 / 3  # the most of a budget that a table's description takes
+MAX_DESCRIPTION = 2400  # bytes
 
 # The start of any marker, as far as it tells one from another.
 MARKER = re.compile(
@@ -31,6 +33,7 @@ class Markers:
     inner_handles: Mapping[str, str] = field(default_factory=dict)
     by_the_tool: bool = False  # The tool itself takes an offset.
     has_true_line_numbers: bool = True  # False if the text holds the gaps of an earlier cut.
+    can_query: bool = False  # The model has the query tool.
     written: list[str] = field(default_factory=list)
 
     @property
@@ -54,6 +57,25 @@ class Markers:
         self.written.append(f"[{opening}{omitted}.{more}]" if opening or more else f"[{omitted}]")
         return self.written[-1]
 
+    def description(self, sentences: Sequence[str], length: int) -> list[str]:
+        """Gives as much of a table's description as fits in its part of a budget."""
+        if not sentences:
+            return []
+        room = min(MAX_DESCRIPTION, length * DESCRIPTION_SHARE)
+        kept: list[str] = []
+        for sentence in sentences:
+            cost = size(sentence) + 1
+            if cost <= room:
+                kept.append(sentence)
+                room -= cost
+            elif not kept:  # The first has the notes without which a figure could mislead.
+                return []
+        if len(kept) < len(sentences):
+            kept.append(f"{len(sentences) - len(kept)} more columns are not described.")
+        if self.can_query and self.handle:
+            kept.append(USE_A_QUERY)
+        return kept
+
     def write_footer(self, place: str, following: int) -> str:
         """Writes the marker that ends a page. Its last words say where the next one starts."""
         marker = self.write(place).removesuffix("]")
@@ -62,18 +84,3 @@ class Markers:
 
 def how_to_read(handle: str | None) -> str:
     return f' To read it all, call {OFFERS_A_HANDLE}"{handle}".' if handle else ""
-
-
-def sentences_that_fit(sentences: Sequence[str], length: int) -> list[str]:
-    """Gives as much of a table's description as fits in its part of the budget."""
-    kept, room = [], length // DESCRIPTION_PARTS
-    for sentence in sentences:
-        cost = size(sentence) + 1
-        if cost <= room:
-            kept.append(sentence)
-            room -= cost
-        elif not kept:  # The first has the notes without which a figure could mislead.
-            return []
-    if len(kept) < len(sentences):
-        kept.append(f"{len(sentences) - len(kept)} more columns are not described.")
-    return kept

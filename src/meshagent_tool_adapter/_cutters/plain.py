@@ -4,7 +4,6 @@ import re
 from itertools import chain
 
 from .._base.model import WEB_PAGE
-from .._base.ordering import in_turn
 from . import log
 from .failures import SEVERE, find_failures
 from .rows import Ranking, Rows
@@ -29,11 +28,11 @@ def rank(rows: Rows) -> Ranking:
         for failure in find_failures(rows)
         if failure.gravity == SEVERE and not _CODE.match(rows.shown[failure.row])
     ]
-    start, end = range(len(rows)), range(len(rows))[::-1]
-    order = chain(
-        rows.filling(START_OF_A_PAGE if rows.hint == WEB_PAGE else START, start),
-        rows.filling(END, end),
-        log.around(failures[:FAILURES], len(rows), least=log.CLOSE),
-        in_turn([start, end]),
+    end = rows.filling(END, reversed(range(len(rows))))
+    return Ranking(
+        chain(end, log.around(failures[:FAILURES], len(rows), least=log.CLOSE)),
+        start=range(len(rows)),
+        start_share=START_OF_A_PAGE if rows.hint == WEB_PAGE else START,
+        headings=log.headings_of(rows),
+        most_gaps=MOST_GAPS,
     )
-    return Ranking(order, headings=log.headings_of(rows), most_gaps=MOST_GAPS)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from .._base.measure import Budget, newline_of
 from .terminal import as_on_a_terminal, has_codes
 
+START = 2 / 3  # the share of a budget that goes to an unbroken start
 LONGEST_ROW = 500  # characters
 MIN_ROWS = 4  # The budget must hold this many rows, so a tiny one has shorter rows.
 SCAN_LIMIT = 17_000_000  # characters in which failures, rare lines and headings are sought
@@ -24,16 +25,18 @@ SAMPLED_LENGTH = 200  # A sample keeps this many characters of each row.
 class Ranking(NamedTuple):
     """What a kind of text says about its rows. Each is given by its index."""
 
-    order: Iterable[int]  # The most important row is first. A row may come twice.
-    # These go first, whatever their markers cost. There is one for each file.
-    names: Sequence[int] = ()
+    order: Iterable[int] = ()  # rows that stand out, the most important first; one may come twice
+    # The rows in reading order. The first get `start_share` of the budget, and any room left over.
+    start: Sequence[int] = ()
+    start_share: float = START
+    sections: Iterable[range] = ()  # runs of rows that stand out, each kept whole or not at all
+    names: Sequence[int] = ()  # one row for each file, kept first whatever its marker costs
     noun: str = ""  # what the names stand for, such as "files"
-    # These are of another kind. The last are kept: they say why a command failed.
+    # Lines that do not fit the format, such as an error at the end. The last ones are kept.
     strays: Sequence[int] = ()
-    headings: Sequence[Sequence[int]] = ()  # There is a list for each level, the outermost first.
+    headings: Sequence[Sequence[int]] = ()  # a list for each level, the outermost first
     description: Sequence[str] = ()  # sentences for the first marker
-    # By default, there are as many as a small share of the budget pays for.
-    most_gaps: int | None = None
+    most_gaps: int | None = None  # by default, as many as a small share of the budget pays for
 
 
 class Rows:

@@ -62,4 +62,5 @@ def _ranked(rows: Rows, pattern: re.Pattern[str]) -> Ranking | None:
     if len(files) < 2 or visits > VISITS * len(files):
         return None
     names = [matches[0] for matches in files.values()]
-    return Ranking(in_turn(files.values()), names, "files", strays=others, headings=[headings])
+    order = in_turn(files.values())
+    return Ranking(order, names=names, noun="files", strays=others, headings=[headings])

@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 
 from .._base.measure import Budget
@@ -28,8 +28,13 @@ def select(rows: Rows, ranking: Ranking, budget: Budget, marker_size: int) -> se
     selection.take([0, len(rows) - 1])
     selection.take(last_words)
     selection.take(ranking.names)
+    # A table's description has been paid for, so the start gets its share of what is left.
+    start_share = ranking.start_share * budget.length / rows.budget.length
+    selection.take(rows.filling(start_share, ranking.start))
     affordable = 1 + int(MARKER_SHARE * budget.length / marker_size)
     selection.take(ranking.order, ranking.most_gaps or affordable)
+    selection.take_whole(ranking.sections)
+    selection.take(ranking.start)
     selection.lengthen_runs()
     return selection.kept - {-1, len(rows)}
 
@@ -60,6 +65,13 @@ class _Selection:
             if not self._keep(new, more_gaps):
                 return
 
+    def take_whole(self, sections: Iterable[range]) -> None:
+        """Keeps runs of rows until one does not fit."""
+        for section in sections:
+            new = set(section) - self.kept
+            if not self._keep(new, self._more_gaps(new)):
+                return
+
     def lengthen_runs(self) -> None:
         """Gives the room that is left to the rows below those that are kept, in turn."""
         waiting = [gap.start for gap in gaps_between(self.kept, len(self._rows))]
@@ -81,14 +93,14 @@ class _Selection:
                     new.append(outer)
         return new
 
-    def _more_gaps(self, new: list[int]) -> int:
+    def _more_gaps(self, new: Collection[int]) -> int:
         """Counts the gaps that these rows would add. Each splits one, unless it has a neighbour."""
         more = 0
         for row in new:
             more += 1 - (row - 1 in self.kept or row - 1 in new) - (row + 1 in self.kept)
         return more
 
-    def _keep(self, new: list[int], more_gaps: int) -> bool:
+    def _keep(self, new: Collection[int], more_gaps: int) -> bool:
         """Keeps the rows, if there is room for all of them."""
         length = self._length + more_gaps * self._marker_size
         lines = self._lines

@@ -1,8 +1,9 @@
 """Makes a plain value fit a budget and stay JSON.
 
-A value that fits stays whole. Of an array or an object that does not, entries are taken in their
-order of importance while there is room. Small ones stay whole. The room that they leave is shared
-among the large ones, which are shrunk in the same way. A string is cut as a text.
+A value that fits stays whole. Of an array or an object that does not, the first entries come whole,
+for two thirds of the room. The last third is shared among the entries that stand out, which are
+shrunk in the same way if they are large. What is left goes back to the start. A string is cut as a
+text.
 
 Where something is left out, the shrunk value holds a function that writes the marker. orjson calls
 those in the order of the text, so that the first marker is the one with the notice.
@@ -10,35 +11,33 @@ those in the order of the text, so that the first marker is the one with the not
 
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import orjson
 
 from .._base.measure import Budget, sendable
-from .._base.ordering import from_both_ends, notable_first
+from .._base.ordering import from_both_ends
 from .._json.parse import CONTAINERS, container_in
 from .._json.write import ANY_KEYS, dumps, serialize, spell_number
 from .._tables.describe import describe
 from .._tables.from_json import column_names, read_table
 from .._tables.reading import read
 from .._tables.table import MIN_ROWS, TooLarge
+from .entries import MARKER, Entries, marker
 from .lines import Excerpt, ranking_of
-from .notices import Markers, sentences_that_fit
-from .rows import Rows
+from .notices import Markers
+from .rows import START, Rows
 
 MAX_DEPTH = 100
-MARKER = 40  # bytes set aside for one "[N items omitted]"
 MIN_ROOM = 80  # bytes; less shows nothing useful of a value
-MIN_ITEMS = 16  # An array's large items are shrunk to show this many.
-MIN_FIELDS = 64  # An object with too many keys has its values shrunk to show this many.
-BRANCH = 6000  # An object of objects gets this many bytes, while they last.
+ITEM_SHARE = 1 / 16  # the least of a long array's room that one of its items is shrunk to
+FIELD_SHARE = 1 / 64  # the same for a value, in an object with too many keys to show all
 MAX_SHARES = 4  # Values larger than this many equal shares are not told apart by size.
 SHORT_FIELDS, MAX_SHORT = 32, 256  # So many fields of at most so many bytes go ahead of the others.
 FIELDS_SEEN = 5000  # Short fields are sought among this many, from an object's two ends.
 MIN_DESCRIBED = 400  # bytes; less has no room for a table's description
-BRACKETS = 2  # bytes
 RETRY_MARGIN = 0.98  # A string that was still too long is cut a little more than in proportion.
 
 
@@ -60,10 +59,6 @@ def _written(value: Any, markers: Markers) -> str:
     return orjson.dumps(value, default=default, option=ANY_KEYS).decode()
 
 
-def _marker(words: str, remarks: list[str]) -> Any:
-    return lambda markers: markers.write(words, remarks)
-
-
 class _Shrinker:
     def __init__(self, budget: Budget, markers: Markers) -> None:
         self._budget = budget
@@ -77,74 +72,87 @@ class _Shrinker:
         if type(value) is str:
             return self._string(value, room, depth)
         if type(value) not in CONTAINERS or not value or depth >= MAX_DEPTH:
-            return _Shrunk(_marker("1 value omitted", []), MARKER)
+            return _Shrunk(marker("1 value omitted", []), MARKER)
 
-        is_array = type(value) is not dict
-        keys = [] if is_array else list(value)
-        items = list(value if is_array else value.values())
-        order, description = self._ranked(value, items, room, names)
-        used = BRACKETS + sum(self._cost(sentence) for sentence in description)
-        kept, large, used = self._chosen(keys, items, order, room, used)
+        return self._container(value, room, depth, names)
 
-        inner_names = None if is_array else column_names(value)
-        are_branches = all(_is_branch(items[place]) for place in large)
-        if not are_branches:
-            self._sort_by_size(large, items, room - used)
+    def _container(self, value: Any, room: int, depth: int, names: list[str] | None) -> _Shrunk:
+        """Fits an array or an object: its start, what stands out, and then more of its start."""
+        entries = Entries(value, self._cost)
+        rare, description = self._described(value, room, names)
+        entries.used += sum(map(self._cost, description))
+        inner_names = column_names(value) if entries.keys else None
+
+        def shrink_entry(place: int, share: int) -> None:
+            shrunk = self.fit(entries.items[place], share, depth + 1, inner_names)
+            entries.items[place] = shrunk.value
+            entries.used += shrunk.size
+
+        start_room = min(room, entries.used + int(START * (room - entries.used)))
+        following = self._keep_start(entries, start_room)
+
+        # If much of the start's room is left, it is held back for the entry that did not fit.
+        much = max(MIN_ROOM, int(ITEM_SHARE * room))
+        left = start_room - entries.used
+        is_waiting = left >= much
+        later_room = room - left if is_waiting else room
+        later = _standing_out(entries, rare)
+        if is_waiting:
+            later = (place for place in later if place != following)
+        large = self._keep_later(entries, later, later_room, _least_for(entries, room))
+        self._sort_by_size(large, entries.items, later_room - entries.used)
         for done, place in enumerate(large):
-            share = _share_of(room - used, len(large) - done, are_branches)
-            items[place], size = self.fit(items[place], share, depth + 1, inner_names)
-            used += size
-        if is_array:
-            return _Shrunk(_array(items, kept, description), used)
-        return _Shrunk(_object(keys, items, kept, description), used)
+            shrink_entry(place, (later_room - entries.used) // (len(large) - done))
 
-    def _ranked(
-        self, value: Any, items: list[Any], room: int, names: list[str] | None
-    ) -> tuple[Iterator[int], list[str]]:
-        """Orders the entries, and gives their description if they are a table's rows."""
-        is_worth_describing = len(items) >= MIN_ROWS and room >= MIN_DESCRIBED
+        following = self._keep_start(entries, room)
+        least = MIN_ROOM if is_waiting else much
+        if following is not None and entries.keep(following, 0, room - least):
+            shrink_entry(following, room - entries.used)
+        return _Shrunk(entries.with_markers(description), entries.used)
+
+    def _described(
+        self, value: Any, room: int, names: list[str] | None
+    ) -> tuple[list[int], list[str]]:
+        """Gives the rare rows and the description of a container, if it is a table."""
+        is_worth_describing = len(value) >= MIN_ROWS and room >= MIN_DESCRIBED
         # The figures of a table that was cut before would be those of an excerpt.
         is_whole = self._markers.has_true_line_numbers
         table = None
         if is_whole and is_worth_describing:
             with contextlib.suppress(TooLarge):
                 table = read_table(value, names)
-        if table:
-            # JSON may hold several tables, so only a query can name the one for these summaries.
-            sentences, notable = describe(read(table), "a table of totals")
-            return notable_first(len(items), notable), sentences_that_fit(sentences, room)
-        if type(value) is not dict:
-            return from_both_ends(len(items)), []
-        # Short values go first, such as a status or a cursor that stands after a long list.
-        seen = islice(from_both_ends(len(items)), FIELDS_SEEN)
-        short = (place for place in seen if _is_short(items[place]))
-        return chain(islice(short, SHORT_FIELDS), from_both_ends(len(items))), []
+        if not table:
+            return [], []
+        # JSON may hold several tables, so only a query can name the one for these total rows.
+        sentences, rare = describe(read(table), "a table of totals")
+        return rare, self._markers.description(sentences, room)
 
-    def _chosen(
-        self, keys: list[Any], items: list[Any], order: Iterator[int], room: int, used: int
-    ) -> tuple[set[int], list[int], int]:
-        """Takes entries while they fit. Gives them, the large ones, and the size of all else."""
-        least = _least_for_an_entry(len(keys), room)
-        kept = {-1, len(items)}  # The places beyond both ends count as kept.
-        large: list[int] = []
-        gaps = 1
-        for place in order:
-            label = self._cost(str(keys[place])) + len(":") if keys else 0
-            if place in kept or label > room // 2:  # One enormous key must not hide the others.
+    def _keep_start(self, entries: Entries, room: int) -> int | None:
+        """Keeps the first entries whole. Gives the place of the first that does not fit."""
+        for place, item in enumerate(entries.items):
+            if place in entries.kept:
                 continue
-            size = self._size(items[place], least)
-            length = label + (size or 0) + len(",")
-            # An entry splits its gap in two, but for the sides on which it has a kept neighbour.
-            new_gaps = gaps + 1 - (place - 1 in kept) - (place + 1 in kept)
+            size = self._size(item, room - entries.used + MARKER)  # It may close a gap.
+            if size is None or not entries.keep(place, size, room):
+                return place
+        return None
+
+    def _keep_later(
+        self, entries: Entries, order: Iterable[int], room: int, least: int
+    ) -> list[int]:
+        """Keeps entries while each can have `least`. Gives the larger ones, not yet paid for."""
+        large: list[int] = []
+        for place in order:
+            # One enormous key must not hide the others.
+            if place in entries.kept or entries.label_size(place) > room // 2:
+                continue
+            size = self._size(entries.items[place], least)
             set_aside = least * (len(large) + (size is None))
-            if used + length + set_aside + _markers_size(keys, new_gaps) > room:
+            if not entries.keep(place, size or 0, room - set_aside):
                 break
             if size is None:
                 large.append(place)
-            kept.add(place)
-            used += length
-            gaps = new_gaps
-        return kept - {-1, len(items)}, large, used + _markers_size(keys, gaps)
+        return large
 
     def _sort_by_size(self, large: list[int], items: list[Any], room: int) -> None:
         """Puts the smallest first, so that what it leaves of its share goes to the larger."""
@@ -175,7 +183,7 @@ class _Shrinker:
         # Its line breaks are escapes, so only its length counts.
         rows = Rows(text, "", self._budget._replace(length=max(1, room), lines=room + 1))
         is_whole = self._markers.has_true_line_numbers
-        excerpt = Excerpt(rows, ranking_of(rows, is_whole), is_whole, handle is not None)
+        excerpt = Excerpt(rows, ranking_of(rows, is_whole), self._markers, handle is not None)
         return functools.partial(excerpt.write, handle=handle)
 
     def _size(self, value: Any, cap: int) -> int | None:
@@ -210,58 +218,23 @@ def _is_short(value: Any) -> bool:
     return len(value) <= MAX_SHORT if type(value) is str else type(value) not in CONTAINERS
 
 
-def _is_branch(value: Any) -> bool:
-    """Whether a value is an object of objects."""
-    if type(value) is not dict or not value:
-        return False
-    return all(type(child) is dict for child in islice(value.values(), MIN_ITEMS))
+def _standing_out(entries: Entries, rare: list[int]) -> Iterable[int]:
+    """Orders the entries for the last third of the room."""
+    items = entries.items
+    every = range(len(items))
+    if not entries.keys:  # A few items are all shown, as an object's keys are.
+        return chain(every[-1:], rare, every if len(items) < MIN_ROWS else ())
+    # Short values go first, such as a status or a cursor that stands after a long list.
+    seen = islice(from_both_ends(len(items)), FIELDS_SEEN)
+    short = (place for place in seen if place not in entries.kept and _is_short(items[place]))
+    return chain(islice(short, SHORT_FIELDS), every[-1:], rare, every)
 
 
-def _share_of(room: int, waiting: int, are_branches: bool) -> int:
-    """Gives the next large value's share of the room, which is an equal one as a rule.
-
-    The first objects of objects are shown down to their leaves, and the others only counted. That
-    says more than all of them would with nothing but their first keys.
-    """
-    if not are_branches:
-        return room // waiting
-    for_the_others = (waiting - 1) * (MARKER + BRACKETS)
-    return max(room // waiting, min(BRANCH, room - for_the_others))
-
-
-def _least_for_an_entry(key_count: int, room: int) -> int:
-    """Gives the size up to which an entry stays whole. A larger one is sure of this much."""
-    if not key_count:
-        return max(MIN_ROOM, room // MIN_ITEMS)
-    if key_count * MIN_ROOM <= room // 2:  # Every key stays, with something of its value.
-        return MIN_ROOM
-    return max(MIN_ROOM, room // MIN_FIELDS)
-
-
-def _markers_size(keys: list[Any], gaps: int) -> int:
-    """Gives the bytes of a container's markers. In an object, one stands for all gaps."""
-    return MARKER * (min(1, gaps) if keys else gaps)
-
-
-def _array(items: list[Any], kept: set[int], description: list[str]) -> list[Any]:
-    """Lists the kept items, with a marker for each gap. The first has the description."""
-    array = []
-    expected = 0
-    for place in [*sorted(kept), len(items)]:
-        if place > expected:
-            array.append(_marker(f"{place - expected} items omitted", description))
-            description = []
-        array += items[place : place + 1]
-        expected = place + 1
-    return array
-
-
-def _object(keys: list[Any], items: list[Any], kept: set[int], description: list[str]) -> Any:
-    """Gives the kept fields. One key, at the first gap, stands for all that are left out."""
-    fields = [(keys[place], items[place]) for place in sorted(kept)]
-    if len(kept) < len(keys):
-        first_gap = next(place for place in range(len(keys)) if place not in kept)
-        key = "[...]" if any(key == "..." for key, _ in fields) else "..."
-        marker = _marker(f"{len(keys) - len(kept)} keys omitted", description)
-        fields.insert(first_gap, (key, marker))
-    return dict(fields)
+def _least_for(entries: Entries, room: int) -> int:
+    """Gives the size up to which a later entry stays whole. A larger one is sure of this much."""
+    count = len(entries.items)
+    if entries.keys:
+        share = 0 if count * MIN_ROOM <= (1 - START) * room else FIELD_SHARE
+    else:
+        share = 0 if count < MIN_ROWS else ITEM_SHARE
+    return max(MIN_ROOM, int(share * room))

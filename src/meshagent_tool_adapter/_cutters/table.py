@@ -1,10 +1,10 @@
-"""Tables in text: the header, the rows that stand out, both ends, and a description of all."""
+"""Tables in text: the start, then the last row and the rare rows, and a description of all."""
 
 import bisect
 import re
 from itertools import chain
 
-from .._base.ordering import in_turn, notable_first
+from .._base.ordering import in_turn
 from .._tables.describe import describe
 from .._tables.from_text import TextTable, find_table
 from .._tables.reading import read
@@ -18,7 +18,7 @@ TABLE_FILES = ("csv", "tsv", "psv", "jsonl", "ndjson")
 CELL_SHARE = 0.6  # This share of the lines have a separator.
 TABLE_SHARE = 0.8  # If less than this share of a text is the table, the text only holds one.
 WORDS_PER_NAME = 4  # A first line with more is rather a sentence.
-# A record may take this share of the budget. Of a longer one, the start is kept.
+# A record that stands out may take this share of the budget. Of a longer one, the start is kept.
 RECORD_SHARE = 0.1
 
 _HAS_CELLS = re.compile(r".*?[\t;|,]|\s*\{")
@@ -44,11 +44,12 @@ def rank(rows: Rows) -> Ranking | None:
     failures = find_failures(rows)  # A log may be written as a table.
     severe = [record_at(each.row) for each in failures if each.gravity == SEVERE]
     doubtful = [record_at(each.row) for each in failures if WARNING < each.gravity < SEVERE]
-    records = notable_first(found.table.length, chain(in_turn([notable, severe]), doubtful))
+    records = chain([found.table.length - 1], in_turn([notable, severe]), doubtful)
     body = (rows_of(found.table.lines[record], found.last_lines[record]) for record in records)
     header = rows_of(*found.header) if found.header else []
     strays = [rows.first_of(line - 1) for line in found.strays]
-    return Ranking(chain(header, chain.from_iterable(body)), strays=strays, description=sentences)
+    order = chain(header, chain.from_iterable(body))
+    return Ranking(order, start=range(len(rows)), strays=strays, description=sentences)
 
 
 def _is_sure(rows: Rows, found: TextTable) -> bool:

@@ -46,14 +46,21 @@ def describe(reading: Reading, totals_table: str = "the table totals") -> Descri
         opening.append(MAY_OVERLAP)
     sentences = [" ".join(opening)]
     groups: list[_Group] = []
-    for column, doubt in zip(reading.columns, reading.doubts, strict=True):
+    extremes: list[int] = []
+    # An API's nested objects are many, and say less than its plain fields.
+    plain = set(reading.table.names)
+    columns = zip(reading.columns, reading.doubts, strict=True)
+    for column, doubt in sorted(columns, key=lambda pair: pair[0].name not in plain):
         facts = _Facts(column)
         said = [*facts.figures(_total_of(column, doubt, reading)), *facts.counts(), *facts.gaps()]
         if said:
             sentences.append(f"{clipped(column.name)}: {'; '.join(said)}.")
         groups += facts.groups
+        extremes += facts.extremes
     groups.sort(key=lambda group: group.size)
-    standing_out = (reading.rows[row] for row in in_turn(group.rows for group in groups))
+    # Every column of numbers has two extremes, which must not crowd out one failed row.
+    rare = in_turn(group.rows for group in groups)
+    standing_out = (reading.rows[row] for row in in_turn([rare, extremes]))
     notable = islice(in_turn([standing_out, reversed(reading.summaries)]), MAX_NOTABLE)
     return Description(sentences, list(dict.fromkeys(notable)))
 
@@ -89,6 +96,7 @@ class _Facts:
             self._blanks.append("")
         self._without_a_value = sum(map(column.cells.count, self._blanks))
         self.groups: list[_Group] = []
+        self.extremes: list[int] = []  # the rows of the greatest and the least number
 
     def figures(self, total: str) -> list[str]:
         column = self._column
@@ -96,7 +104,7 @@ class _Facts:
             return []
         least, greatest, _ = column.figures
         if least < greatest:
-            self.groups += [_Group(1, iter([self._cells.index(n)])) for n in (least, greatest)]
+            self.extremes = [self._cells.index(greatest), self._cells.index(least)]
         span = f"min {_number(least)}, max {_number(greatest)}"
         facts = [f"{span}, {total}" if total else span]
         if column.unit:

@@ -51,7 +51,8 @@ class TurnToolkits:
             yield self._read_back[taken]
 
     def _give_way_to_the_host(self, taken: frozenset[str]) -> None:
-        """Drops the store if the host has its own reading tool, so that no handle is offered."""
+        """Keeps notes from naming a tool of ours whose name the host has taken."""
+        self._turn.has_query_tool = QUERY_TOOL not in taken
         if READ_TOOL in taken:
             self._turn.store = None
 
