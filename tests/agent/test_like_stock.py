@@ -213,7 +213,7 @@ async def play(cls, scene, transport, folder, site):
                 except RoomException as error:
                     ending = f"raised {error}"
     return SimpleNamespace(
-        requests=api.requests,
+        requests=list(map(without_read_back, api.requests)),
         runs=own.runs,
         files={path.name: path.read_bytes() for path in folder.iterdir()},
         events=[event["type"] for event in talk.events if "handler.output" not in event["type"]],
@@ -221,12 +221,14 @@ async def play(cls, scene, transport, folder, site):
     )
 
 
+def without_read_back(request):
+    return request | {"tools": [t for t in request["tools"] if t.get("name") not in READ_BACK]}
+
+
 def without_texts(requests):
-    """The requests without what the tools said, or the means to read it back."""
+    """The requests without what the tools said."""
 
     def blanked(fields):
-        if "tools" in fields:
-            fields["tools"] = [t for t in fields["tools"] if t.get("name") not in READ_BACK]
         if fields.get("type") == "apply_patch_call_output":
             fields["status"] = fields["status"] == "completed"
         said = [key for key in ("output", "stdout", "stderr") if isinstance(fields.get(key), str)]

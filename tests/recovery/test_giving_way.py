@@ -1,7 +1,5 @@
 """When an old output gives way, for a bound or in a full window, the model knows what happened."""
 
-import json
-
 import pytest
 from meshagent.tools import Toolkit
 from meshagent.tools.container_shell import ProcessShellTool
@@ -121,16 +119,6 @@ async def test_pruning_is_logged_as_a_repair(api, monkeypatch):
             await talk.run(api, Call("read"))
     (event,) = events
     assert (event["state"], event["parts"], event["calls"][0]["tool"]) == ("applied", 2, "read")
-
-
-async def test_a_handle_that_a_compaction_made_brings_the_tools(api):
-    api.window = 5000
-    async with talking("unstreamed") as talk:
-        for _ in range(4):
-            talk.add_result(READ)
-        await talk.llm.compact(context=talk.context)
-        await talk.say("hello")
-    assert "read_tool_output" in json.dumps(api.requests[-1]["tools"])
 
 
 async def test_at_last_the_handles_go(api):

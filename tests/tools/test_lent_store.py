@@ -28,15 +28,42 @@ def find(output, words):
     return Call("read_tool_output", {"handle": handles(output)[0], "offset": None, "find": words})
 
 
-async def test_the_tools_come_with_the_first_handle_and_stay(api, transport):
+async def test_the_tools_are_the_same_in_every_request(api, transport):
     adapter = Adapter()
     async with talking(transport, Tools(short="hi", log=LOG), tool_adapter=adapter) as talk:
         await talk.run(api, Call("short"))
         output = await talk.run(api, Call("log"))
         found = await talk.run(api, find(output, "needle"))
     assert "the needle is 4711" in found
-    assert offered(api) == [False, False, False, True, True, True]
+    assert [request["tools"] for request in api.requests] == [api.requests[0]["tools"]] * 6
     assert adapter.store is None
+
+
+@pytest.mark.parametrize("store", [None, OutputStore()], ids=["lent", "the host's"])
+@pytest.mark.parametrize(
+    ("tools", "is_offered"),
+    [
+        ([], False),
+        ([responses_adapter.WebSearchTool()], False),
+        ([responses_adapter.ShellTool(image=None)], True),
+        (Tools(short="hi").tools, True),
+    ],
+    ids=["none", "hosted", "native", "function"],
+)
+async def test_the_tools_come_only_beside_one_whose_outputs_we_see(api, store, tools, is_offered):
+    toolkit = Toolkit(name="k", tools=tools)
+    async with talking("unstreamed", toolkit, tool_adapter=Adapter(store=store)) as talk:
+        await talk.say("hello")
+    assert offered(api) == [is_offered]
+
+
+async def test_the_definitions_stay_short(api):
+    """Every request pays for them, and Azure has demanded descriptions under 1,024 characters."""
+    async with talking("unstreamed", Tools(short="hi")) as talk:
+        await talk.say("hello")
+    _, read, query = api.requests[0]["tools"]
+    assert len(query["description"]) < 1024
+    assert len(json.dumps([read, query], separators=(",", ":"))) < 2000
 
 
 async def test_chatbot_lends_one_to_stocks_llm_adapter(api):

@@ -79,8 +79,6 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         """Runs one turn as stock does, and asks again if a refusal can be repaired."""
         runner = self._new_runner(context, getattr(caller, "room", None), options.get("model"))
         turn = runner.turn
-        if not toolkits and options.get("output_schema") is not None:
-            turn.store = None  # Such a request, which may only name a thread, has nothing to read.
         runner.toolkits = TurnToolkits(
             turn, runner.raised, toolkits, whole_results=self._tool_settings.whole_results
         )
@@ -143,8 +141,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         # With a new id, each restore would put another copy of every text in the store.
         context.id = f"thread:{getattr(messages[0], 'thread_id', '') if messages else ''}"
         turn = self._turn_in(context, Conversation(earlier_ids=(context.id,))).for_replay()
-        prunes = self._tool_settings.max_tool_text is not None
-        return await restore(messages, turn, lambda converted: project(messages=converted), prunes)
+        return await restore(messages, turn, lambda converted: project(messages=converted))
 
     def restore_context_messages(
         self, *, context: AgentSessionContext, messages: list[dict[str, Any]]

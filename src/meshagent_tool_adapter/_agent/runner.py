@@ -14,7 +14,6 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomException
 from openai import APIError, AsyncOpenAI
 
-from .._conversation.history import offers_a_handle
 from .._conversation.turn import LearnedLimits, Turn, current_turn, during
 from .._core import log
 from .._recovery.episode import Recovery
@@ -66,7 +65,6 @@ class TurnRunner:
                         return await ask()
                     except Exception as error:
                         await self._after_failure(error)
-                        self._look_for_handles()
                         self.turn.context.turn_count = turn_count  # A retry is no new turn.
             except BaseException as error:
                 self._recovery.undo()
@@ -86,7 +84,6 @@ class TurnRunner:
         await self._recovery.keep_limits(
             self._settings.max_tool_images, self._settings.max_tool_text
         )
-        self._look_for_handles()
 
     def steering(self, steer: SteeringCallback | None) -> SteeringCallback:
         """Wraps the host's callback, which MeshAgent calls after each tool.
@@ -159,12 +156,6 @@ class TurnRunner:
         await self.raised.convert()
         if self.events:
             await self.events.flush()
-
-    def _look_for_handles(self) -> None:
-        """Notes whether the history offers a handle, since that brings the read-back tools."""
-        conversation = self.turn.conversation
-        if self.turn.store and not conversation.has_handle:
-            conversation.has_handle = offers_a_handle(self.turn.context.messages)
 
     def _is_worth_waiting(self, error: Exception) -> bool:
         """Whether an error gets retries. The repairs that follow them do not wait again."""

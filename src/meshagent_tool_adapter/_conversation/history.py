@@ -9,7 +9,6 @@ from PIL import Image
 
 from .._base import wire
 from .._base.mentions import mention, mentions_in
-from .._cutters.notices import OFFERS_A_HANDLE
 
 TEXTS, IMAGES, FILES = (wire.TEXT,), (wire.IMAGE,), (wire.FILE,)
 MEDIA = IMAGES + FILES
@@ -67,11 +66,6 @@ def calls_answered(messages: list[Any]) -> dict[int, dict[str, Any]]:
         elif is_tool_output(item):
             answered[index] = calls.get(item.get("call_id"), {})
     return answered
-
-
-def offers_a_handle(messages: list[Any]) -> bool:
-    """Whether any item tells the model how to read an output back."""
-    return any(OFFERS_A_HANDLE in text_in(item) for item in messages)
 
 
 def _has_streams(item: Any) -> bool:

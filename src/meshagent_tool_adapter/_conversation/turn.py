@@ -62,7 +62,6 @@ class Conversation:
     notes: set[str] = field(default_factory=set)
     # For each text that was sent with a handle, by its digest: the pieces that it was made of.
     sources: dict[str, list[Text]] = field(default_factory=dict)
-    has_handle: bool = False  # Some output in the history has offered a handle.
     # By a call's id, or by a handle: whether nothing in that output was replaced.
     _untouched: dict[str, bool] = field(default_factory=dict)
 

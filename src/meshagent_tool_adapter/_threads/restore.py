@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from meshagent.agents.messages import (
-    AgentContextCompacted,
     AgentMessage,
     AgentToolCallEnded,
     AgentToolCallStarted,
@@ -14,7 +13,6 @@ from meshagent.api.messaging import Content
 from .._base import wire
 from .._conversation.replay import replay
 from .._conversation.turn import Conversation, Turn, during
-from .._cutters.notices import OFFERS_A_HANDLE, QUERY_TOOL, READ_TOOL
 from .._json.parse import parse
 from .._json.write import write
 from .._tools import native
@@ -42,13 +40,11 @@ async def restore(
     messages: list[AgentMessage],
     turn: Turn,
     project: Callable[[list[AgentMessage]], Awaitable[list[dict[str, Any]]]],
-    prunes: bool,
 ) -> Restored:
     """Makes a history from stored messages. A result that was stored raw is converted again.
 
     `project` is MeshAgent's own way from messages to a history, and takes only text. So each result
-    goes in as its text, and the full output, with its attachments, is put back afterwards. With
-    `prunes`, any output may have had a handle, in a note that was not stored.
+    goes in as its text, and the full output, with its attachments, is put back afterwards.
     """
     restorer = _Restorer(turn)
     started = {m.item_id: m for m in messages if isinstance(m, AgentToolCallStarted)}
@@ -59,10 +55,6 @@ async def restore(
         as_text.append(message)
     restored = Restored([await restorer.in_full(item) for item in await project(as_text)])
     restored.conversation = turn.conversation
-    # A compaction's summary cannot be read, and may hold the handle of any output before it.
-    is_compacted = any(isinstance(message, AgentContextCompacted) for message in messages)
-    if is_compacted and (prunes or any(map(_offers_a_handle, as_text))):
-        turn.conversation.has_handle = True
     return restored
 
 
@@ -127,14 +119,6 @@ class _Restorer:
             conversation.placeholders |= earlier_placeholders(sent, text)
         if converted_in and converted_in not in conversation.earlier_ids:
             conversation.earlier_ids += (converted_in,)
-
-
-def _offers_a_handle(message: AgentMessage) -> bool:
-    """Whether a stored message shows a handle, or a call to a tool that takes one."""
-    if isinstance(message, AgentToolCallStarted):
-        return message.tool in (READ_TOOL, QUERY_TOOL)
-    result = message.result if isinstance(message, AgentToolCallEnded) else None
-    return result is not None and OFFERS_A_HANDLE in _as_stored(result)
 
 
 def _limit_of(call: dict[str, Any], item: wire.Item) -> int | None:

@@ -76,6 +76,13 @@ def _shell_limit(action: Any) -> int:
     return shells.limit_in(action, responses_adapter.MAX_SHELL_OUTPUT_SIZE)
 
 
+def native_calls_of(tool: object) -> frozenset[str]:
+    """Gives the types of native call that a tool handles, and that we relay."""
+    if not isinstance(tool, OpenAIResponsesTool):
+        return frozenset()
+    return wire.NATIVE_CALLS.intersection(tool.get_open_ai_output_handlers())
+
+
 class NativeRelay(OpenAIResponsesTool):
     """Takes each native call to the host's tool, and converts its output.
 
@@ -100,9 +107,7 @@ class NativeRelay(OpenAIResponsesTool):
         handlers: dict[str, _Handler] = {}
         for toolkit in self.toolkits():
             for tool in toolkit.tools:
-                if not isinstance(tool, OpenAIResponsesTool):
-                    continue
-                for kind in wire.NATIVE_CALLS.intersection(tool.get_open_ai_output_handlers()):
+                for kind in native_calls_of(tool):
                     handlers.setdefault(kind, functools.partial(self._handle, toolkit, tool, kind))
         return handlers
 

@@ -3,11 +3,11 @@
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from typing import Any
 
-from meshagent.tools import ToolContext, Toolkit
+from meshagent.tools import FunctionTool, ToolContext, Toolkit
 
 from .._conversation.turn import Turn
 from .._cutters.notices import QUERY_TOOL, READ_TOOL
-from .native import NativeRelay
+from .native import NativeRelay, native_calls_of
 from .own import with_whole_result
 from .raised import RaisedErrors
 from .read_back import read_back_tools
@@ -45,7 +45,7 @@ class TurnToolkits:
             yield _CheckedToolkit(toolkit, turn, self._raised, self._whole_results)
         taken = self._names_of_the_host()
         self._give_way_to_the_host(taken)
-        if turn.store and self._offers_read_back():
+        if turn.store and self._has_outputs_to_read():
             if taken not in self._read_back:
                 self._read_back[taken] = read_back_tools(turn, turn.store, taken)
             yield self._read_back[taken]
@@ -62,11 +62,14 @@ class TurnToolkits:
         names = frozenset(tool.name for toolkit in unnamed for tool in toolkit.tools)
         return names & {READ_TOOL, QUERY_TOOL}
 
-    def _offers_read_back(self) -> bool:
-        """With a lent store, the tools come only with the first handle."""
-        adapter = self._turn.own_adapter
-        has_own_store = adapter is not None and adapter.store is not None
-        return has_own_store or self._turn.conversation.has_handle
+    def _has_outputs_to_read(self) -> bool:
+        """Whether a tool of the host's gives outputs that pass through us.
+
+        The read-back tools then come with the first request, since a later change to the tools
+        would lose the prompt cache.
+        """
+        tools = (tool for toolkit in self.of_the_host() for tool in toolkit.tools)
+        return any(isinstance(tool, FunctionTool) or native_calls_of(tool) for tool in tools)
 
     def of_the_host(self) -> list[Toolkit]:
         return [*self._given, *self._loaded]
