@@ -91,7 +91,7 @@ async def test_kept_outputs_count_for_no_bound_and_go_last_in_a_window(job, requ
     assert outputs[-1] == READ
 
 
-async def test_a_store_that_fails_is_asked_once_for_each_repair(job):
+async def test_a_store_that_fails_is_asked_once_for_each_try(job, request):
     class Failing(OutputStore):
         puts = 0
 
@@ -99,9 +99,9 @@ async def test_a_store_that_fails_is_asked_once_for_each_repair(job):
             self.puts += 1
             raise TimeoutError
 
-    outputs = await job(reads=5, store=(store := Failing()))
+    outputs = await job(reads=6, store=(store := Failing()))
     assert sum("removed" in output for output in outputs) > 1
-    assert store.puts == 1
+    assert store.puts == (2 if request.node.callspec.id == "bound" else 1)  # A pruning waits once.
 
 
 async def test_two_long_outputs_can_be_seen_together(api):

@@ -4,16 +4,17 @@ import json
 from itertools import pairwise
 
 import pytest
+from meshagent.api import RoomException
 from meshagent.openai.tools.responses_adapter import ShellTool
 from meshagent.tools import Toolkit
 
-from meshagent_tool_adapter import OpenAIResponsesAdapter
+from meshagent_tool_adapter import OpenAIResponsesAdapter, OutputStore
 from reading import handles
 from samples import lines, png
 from stand_ins import Call, shell
 from stand_ins.rules import parts_of
 from stored_threads import Datasets, calling, run
-from support import KEY, Redacting, Tools
+from support import KEY, Adapter, Redacting, Tools
 from talk import images, talking
 
 TEXT = "é" * 1000  # 2,000 bytes
@@ -107,3 +108,45 @@ async def test_storage_keeps_the_outputs_and_a_restart_makes_the_notes_again(api
 def test_a_wrong_bound_fails_at_construction(value):
     with pytest.raises((TypeError, ValueError), match="max_tool_text"):
         OpenAIResponsesAdapter(max_tool_text=value)
+
+
+@pytest.mark.parametrize("name", ["rules", "test__rules"])
+async def test_a_kept_output_is_still_kept_after_a_restart(api, name):
+    datasets, tools = Datasets(), Tools(rules=TEXT, read=TEXT)
+    adapter = Adapter(per_tool={name: {"prune": False}})
+    llm = OpenAIResponsesAdapter(api_key="k", tool_adapter=adapter, max_tool_text=3000)
+    for text in ("call rules", "call read", "call read", "call read", "hello"):
+        await run(datasets, text, tools, llm)
+    assert api.outputs[0] == TEXT
+    assert "to make room" in api.outputs[1]
+
+
+async def test_one_failed_put_costs_no_handle(api):
+    class Blinking(OutputStore):
+        has_failed = False
+
+        async def put(self, **arguments):
+            if not self.has_failed:
+                self.has_failed = True
+                raise ConnectionError
+            await super().put(**arguments)
+
+    tools = numbered()
+    api.model = lambda history: [Call("read")] if len(tools.runs) < 8 else "done"
+    options = {"tool_adapter": Adapter(store=Blinking()), "max_tool_text": 9000}
+    async with talking("unstreamed", tools, **options) as talk:
+        await talk.say("go")
+    notes = [output for output in api.outputs if "to make room" in output]
+    assert len(notes) > 1
+    assert all(map(handles, notes))
+
+
+async def test_a_note_of_a_repair_that_was_undone_is_not_guarded(api):
+    tools = Tools(read=TEXT, hi="hi")
+    async with talking("unstreamed", tools) as talk:
+        await talk.run(api, *[Call("read")] * 3)
+        api.window = 1
+        with pytest.raises(RoomException):
+            await talk.say("hello")
+        api.window = 10**9
+        assert "was not run" not in await talk.run(api, Call("hi", {"text": 'a != "[removed]"'}))

@@ -95,11 +95,11 @@ async def test_live_output_is_as_in_stock(api, tools):
     assert await live_lines(OpenAIResponsesAdapter) == await live_lines(Stock)
 
 
-async def test_the_model_is_told_of_the_same_tools_as_in_stock(api, tools):
+async def test_the_model_is_told_of_stocks_tools_and_the_two_for_read_back(api, tools):
     for cls in (OpenAIResponsesAdapter, Stock):
         async with talking("unstreamed", tools, cls) as talk:
             await talk.say("hello")
-    assert api.requests[0]["tools"] == api.requests[1]["tools"]
+    assert api.requests[0]["tools"][:-2] == api.requests[1]["tools"]
 
 
 class Subclass(ShellTool):

@@ -79,3 +79,19 @@ async def test_a_cancelled_tool_leaves_no_output(api, transport):
         with pytest.raises(asyncio.CancelledError):
             await turn
     assert talk.context.messages == [{"role": "user", "content": "call a"}]
+
+
+async def test_a_group_of_errors_shows_each_error_inside_it_redacted(api):
+    inner = ExceptionGroup("more", [KeyError(KEY)])
+    group = ExceptionGroup("in a TaskGroup", [ConnectionError("it is down"), inner])
+    async with talking("unstreamed", Tools(fail=group), tool_adapter=Redacting()) as talk:
+        output = await talk.run(api, Call("fail"))
+    assert output.splitlines()[1:] == ["ConnectionError: it is down", "KeyError: '[key]'"]
+
+
+async def test_a_result_that_only_looks_like_an_exception_is_left_alone_in_later_rounds(api):
+    text = json.dumps({"error": "unable to complete tool call: quoted"})
+    api.model = lambda history: [Call("quote")] if len(api.outputs) < 3 else "done"
+    async with talking("unstreamed", Tools(quote=text)) as talk:
+        await talk.say("go")
+    assert api.outputs == [text] * 3

@@ -7,16 +7,18 @@ from typing import Any, Self, cast
 from meshagent.agents.adapter import LLMAdapter
 from meshagent.agents.chat import ChatBot as StockChatBot
 from meshagent.agents.context import AgentSessionContext
+from meshagent.agents.thread_adapter import ThreadAdapter
 from meshagent.api import Participant, RoomClient
 from meshagent.openai import OpenAIResponsesAdapter as StockAdapter
 from meshagent.tools import Toolkit
 
 from .. import _private
 from .._base.typed_base import AnyToolAdapter
+from .._conversation.appended import Appended
 from .._conversation.conversation_store import ConversationStore
 from .._conversation.turn import Conversation, Turn, conversations
 from .._recovery.stops import watching_for_stops
-from .._threads.events import Events
+from .._threads.events import LIVE_OUTPUT, Events
 from .._threads.marks import marking
 from .._threads.restore import Restored, restore
 from .._tools.toolkits import TurnToolkits
@@ -166,7 +168,8 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         if own is not None and self._tool_settings.read_back and has_functions:
             texts = LENT_STORE if own.store is None else own.store
             store = ConversationStore(texts, context.id, conversation.earlier_ids)
-        return Turn(adapter, own, context, conversation, _private.budget_of(self), store)
+        budget = _private.budget_of(self)
+        return Turn(adapter, own, context, conversation, budget, store, Appended(context))
 
     def _new_runner(self, context: AgentSessionContext, room: Any, model: str | None) -> TurnRunner:
         turn = self._turn_in(context, conversations.setdefault(context, Conversation()))
@@ -199,6 +202,18 @@ class ChatBot(StockChatBot):
         super().bind_runtime_credentials(room=room)
         # Binding may have rebuilt the LLM adapter, in a host's subclass in any way it likes.
         _private.replace_llm_adapter(self, lambda llm: _adopt(llm, self._chosen_tool_adapter))
+
+    def create_thread_adapter(self, *, path: str) -> ThreadAdapter:
+        writer = super().create_thread_adapter(path=path)
+        push = writer.push
+
+        def push_unless_live(*, event: dict[str, Any]) -> None:
+            # After a native shell's call, the writer stops for good at any event but its end.
+            if event.get("type") != LIVE_OUTPUT:
+                push(event=event)
+
+        vars(writer)["push"] = push_unless_live
+        return writer
 
 
 def install_as_default(tool_adapter: AnyToolAdapter | None) -> None:

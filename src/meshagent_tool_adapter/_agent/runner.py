@@ -62,7 +62,9 @@ class TurnRunner:
                 await self.before_request()
                 while True:
                     try:
-                        return await ask()
+                        reply = await ask()
+                        self.turn.appended.put_back()
+                        return reply
                     except Exception as error:
                         await self._after_failure(error)
                         self.turn.context.turn_count = turn_count  # A retry is no new turn.
@@ -94,11 +96,14 @@ class TurnRunner:
         self.is_steerable = steer is not None
 
         async def callback() -> bool:
+            self.turn.appended.put_back()
             await self._after_tool()
             self._finished = list(self.turn.context.messages)
             if steer is None or not await steer():
                 return False
             await self.before_request()
+            # Inside a stream, MeshAgent goes on with its old snapshot, which lacks all of this.
+            self.turn.appended.note()
             self._finished = list(self.turn.context.messages)
             return True
 
@@ -112,6 +117,10 @@ class TurnRunner:
         self._if_unanswered = BrokenStream("the stream ended before the response did")
         self.needs_client = True
         self._finished = None
+        self.turn.appended.start_again()
+        # A long turn must not hold on to outputs that have left the history.
+        self.turn.converted.clear()
+        self.raised.start_again()
 
     def close_afterwards(self, client: AsyncOpenAI) -> None:
         self._clients.append(client)
@@ -153,9 +162,10 @@ class TurnRunner:
         log.emit(room, type, self.turn.context, **fields)
 
     async def _after_tool(self) -> None:
-        await self.raised.convert()
-        if self.events:
-            await self.events.flush()
+        with self.turn.appended.around_hooks():
+            await self.raised.convert()
+            if self.events:
+                await self.events.flush()
 
     def _is_worth_waiting(self, error: Exception) -> bool:
         """Whether an error gets retries. The repairs that follow them do not wait again."""

@@ -5,6 +5,8 @@ import io
 import re
 from typing import Any, NamedTuple
 
+from meshagent.agents.context import AgentSessionContext
+from meshagent.openai.tools.responses_adapter import OpenAIResponsesSessionContext
 from PIL import Image
 
 from .._base import wire
@@ -22,6 +24,12 @@ class OutputSlot(NamedTuple):
 
     item: int
     part: int  # A string is its own part 0; a shell has two for each command.
+
+
+def break_chain(context: AgentSessionContext) -> None:
+    """Makes the next request carry the whole history, as a websocket's server has an old copy."""
+    if isinstance(context, OpenAIResponsesSessionContext):
+        context.clear_websocket_incremental_state()
 
 
 def is_tool_output(item: Any) -> bool:

@@ -15,6 +15,7 @@ from .._base.model import Options
 from .._base.typed_base import AnyToolAdapter
 from .._base.wire import Item
 from .._pieces import Text
+from .appended import Appended
 from .conversation_store import ConversationStore
 
 if TYPE_CHECKING:
@@ -58,12 +59,18 @@ class Conversation:
     earlier_ids: tuple[str, ...] = ()
     limits: dict[str, LearnedLimits] = field(default_factory=dict)  # Each model has its own.
     placeholders: set[str] = field(default_factory=set)  # The check on writes guards these.
-    # The notes for removed outputs are guarded too, but are not stored.
-    notes: set[str] = field(default_factory=set)
+    # Our words in each note for a removed output. They are guarded while it is in the history.
+    marker_by_note: dict[str, str] = field(default_factory=dict)
+    # MeshAgent restores a call under the name "toolkit_tool", which `per_tool` cannot match.
+    restored_call_by_id: dict[str, Item] = field(default_factory=dict)
     # For each text that was sent with a handle, by its digest: the pieces that it was made of.
     sources: dict[str, list[Text]] = field(default_factory=dict)
     # By a call's id, or by a handle: whether nothing in that output was replaced.
     _untouched: dict[str, bool] = field(default_factory=dict)
+
+    def as_it_was_made(self, call: Item) -> Item:
+        """Gives a call of the history with the names that it had before a restart."""
+        return self.restored_call_by_id.get(str(call.get("call_id")), call)
 
     def mark(self, output: str, *, is_untouched: bool) -> None:
         """Notes whether an output is as its tool gave it. Once it is not, it never is again."""
@@ -102,13 +109,14 @@ class Turn:
     # The LLM adapter's budget holds for each limit that the tool adapter left unset.
     budget: Budget
     store: ConversationStore | None  # None if the model could not read from one
+    appended: Appended
     has_query_tool: bool = True  # False if a tool of the host's has taken its name
     room: RoomClient | None = None
     limits: LearnedLimits = field(default_factory=LearnedLimits)
     source: ResultSource = "tool"
     runner: "TurnRunner | None" = None  # It sends the turn's requests. A replay has none.
     is_in_tool: bool = False  # A tool is running, so any event is that tool's own.
-    # The keys are the calls' ids.
+    # The outputs for the newest response, by their calls' ids.
     converted: dict[str, ConvertedOutput] = field(default_factory=dict)
     summary: str | None = None  # the summary of the newest result
     # These go into the message that is being stored.

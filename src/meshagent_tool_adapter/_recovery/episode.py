@@ -16,7 +16,7 @@ from typing import Any
 from meshagent.openai.tools.responses_adapter import OpenAIResponsesSessionContext
 
 from .._base.wire import function_call
-from .._conversation.history import call_of, calls_answered, outputs_in, tool_parts
+from .._conversation.history import break_chain, call_of, calls_answered, outputs_in, tool_parts
 from .._conversation.turn import LearnedLimits, Turn
 from .._core.log import MAX_PARTS
 from .._core.options import options_for
@@ -60,6 +60,7 @@ class Recovery:
         self._context = turn.context
         self._emit = emit
         self._episode: _Episode | None = None
+        self._has_waited_for_the_store = False
 
     async def keep_limits(self, max_images: int | None, max_text: int | None) -> None:
         """Takes out, before a request, what the server would refuse or the host does not allow."""
@@ -176,29 +177,36 @@ class Recovery:
             call = function_call({"name": name, "namespace": namespace})
             return not options_for(adapter, call, self._turn).prune
 
-        calls = calls_answered(self._context.messages).items()
+        answered = calls_answered(self._context.messages).items()
+        calls = ((index, self._turn.conversation.as_it_was_made(call)) for index, call in answered)
         return {index for index, call in calls if is_kept(call.get("name"), call.get("namespace"))}
 
     async def _prune(self, changes: list[Change], why: str) -> None:
         """Takes out what the host does not allow, and logs that."""
         before = list(self._context.messages)
-        await self._replace(changes, why)
+        await self._replace(changes, why, can_wait=True)
         made = [each for each in changes if self._context.messages[each.item] != before[each.item]]
         if made:
             self._emit("llm.repair", state="applied", **_described(before, made, why))
 
-    async def _replace(self, changes: list[Change], why: str) -> None:
-        """Changes the history for good, outside any episode."""
+    async def _replace(self, changes: list[Change], why: str, can_wait: bool = False) -> None:
+        """Changes the history for good, outside any episode.
+
+        With `can_wait`, a store that fails puts the change off by one request, once in a turn.
+        """
         if not changes:
             return
         messages = self._context.messages
         repair = Repair(changes, self._turn.limits)
-        changed = await Rewriter(self._turn).apply(messages, repair, why)
+        rewriter = Rewriter(self._turn)
+        changed = await rewriter.apply(messages, repair, why)
+        if can_wait and rewriter.has_store_failed and not self._has_waited_for_the_store:
+            self._has_waited_for_the_store = True  # The notes would have no handles.
+            return
         if changed == messages:  # A note may already be as short as it can be.
             return
         messages[:] = changed
-        if isinstance(self._context, OpenAIResponsesSessionContext):
-            self._context.clear_websocket_incremental_state()  # The server's copy is out of date.
+        break_chain(self._context)
 
 
 def _described(messages: list[Any], changes: list[Change], reason: str) -> dict[str, Any]:

@@ -45,6 +45,10 @@ class Rewriter:
         self._adapter = turn.own_adapter or _ours_like(turn.tool_adapter)
         self._turn.tool_adapter = self._turn.own_adapter = self._adapter
 
+    @property
+    def has_store_failed(self) -> bool:
+        return self._turn.store is not None and self._turn.store.has_failed
+
     async def apply(self, messages: list[Any], repair: Repair, why: str) -> list[Any]:
         """Makes a repaired history. The items of the given one are not changed."""
         by_item: dict[int, list[Change]] = {}
@@ -55,7 +59,8 @@ class Rewriter:
         with during(self._turn):
             for index, changes in sorted(by_item.items()):
                 item, call = messages[index], calls[index]
-                parts = await self._changed(parts_of(item), changes, call, repair.limits, why)
+                made = self._turn.conversation.as_it_was_made(call)
+                parts = await self._changed(parts_of(item), changes, made, repair.limits, why)
                 repaired[index] = with_caller(with_parts(item, parts), call)
         return repaired
 
@@ -148,7 +153,7 @@ class Rewriter:
         still_true = text_in({"output": without_mentions(parts, attached)})
         note = write_note(OldOutput(still_true, len(attached), call, handle), form)
         conversation = self._turn.conversation
-        conversation.notes.add(general_form(note.marker))
+        conversation.marker_by_note[str(note)] = general_form(note.marker)
         if handle:
             conversation.mark(handle, is_untouched=conversation.is_untouched(call.get("call_id")))
         return str(note)

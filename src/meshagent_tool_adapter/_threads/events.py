@@ -27,7 +27,7 @@ NOT_STORED = (
 )
 
 _ADDED, _DONE = "meshagent.handler.added", "meshagent.handler.done"
-_LIVE = "meshagent.handler.output"
+LIVE_OUTPUT = "meshagent.handler.output"
 
 
 class Events:
@@ -83,7 +83,7 @@ class Events:
         """Passes on a tool's own event, such as a shell's live output or an item of a stream."""
         if not self._is_hiding:
             self.hosts_handler(event)
-        elif wire.type_of(event) == _LIVE:
+        elif wire.type_of(event) == LIVE_OUTPUT:
             self._live.append(event)
         else:
             redacted = hooks.redact_value(self._conversion(), event)

@@ -83,6 +83,7 @@ class _Restorer:
             if sent.get("failed"):
                 self._failed_patches.add(call["call_id"])
             return ended
+        self._turn.conversation.restored_call_by_id[call["call_id"]] = call
         if not result:
             return ended
         if converted_in:

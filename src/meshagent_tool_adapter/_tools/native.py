@@ -126,16 +126,17 @@ class NativeRelay(OpenAIResponsesTool):
             tool, limit = self._shell_and_limit(tool, fields.get("action"))
 
         async def converted(item: Any) -> Any:
-            if not wire.is_native_output(item):
-                return item
-            item = wire.with_caller(item, fields)
-            return await convert(self.turn, call, item, limit)
+            if wire.is_native_output(item):
+                item = await convert(self.turn, call, wire.with_caller(item, fields), limit)
+            self.turn.appended.note()
+            return item
 
         async def each(items: AsyncIterable[Any]) -> AsyncIterator[Any]:
             with self.raised.noting(call):
                 async for item in items:
                     yield await converted(item)
 
+        self.turn.appended.put_back()
         refusal = await refusal_of(self.turn, tool, call, wire.arguments_of(fields))
         if refusal is not None:
             return await converted(wire.failed_output(kind, fields, f"Error: {refusal.text}"))

@@ -34,9 +34,13 @@ class RaisedErrors:
         self._turn = turn
         self._context = turn.context
         self._emit = emit
-        self._before_the_turn = Counter(self._found().values())
+        self.start_again()
+
+    def start_again(self) -> None:
+        """Leaves the outputs that are in the history now as they are."""
+        self._earlier = Counter(self._found().values())
         self._converted: dict[_Raised, Any] = {}
-        self._described: dict[str, str] = {}  # The keys are exceptions' messages.
+        self._description_by_message: dict[str, str] = {}
 
     @contextlib.contextmanager
     def noting(self, call: dict[str, Any]) -> Iterator[None]:
@@ -49,7 +53,7 @@ class RaisedErrors:
             yield
         except Exception as error:
             handed = self._redacted(error, call)
-            self._described[str(handed)] = _described(error)
+            self._description_by_message[str(handed)] = _described(error)
             if handed is error:
                 raise
             try:
@@ -74,9 +78,9 @@ class RaisedErrors:
         return redacted
 
     async def convert(self) -> None:
-        """Replaces the outputs of this turn's exceptions, and leaves those of earlier turns."""
+        """Replaces the outputs of the newest response's exceptions."""
         messages = self._context.messages
-        to_pass_over = self._before_the_turn.copy()
+        to_pass_over = self._earlier.copy()
         for index, raised in self._found().items():
             if to_pass_over[raised] > 0:
                 to_pass_over[raised] -= 1
@@ -95,7 +99,7 @@ class RaisedErrors:
         except ValueError:
             return raised.output
         message = text.removeprefix(f"{_FAILED}: ")
-        error = ErrorChunk(text=self._described.get(message, message) or _FAILED)
+        error = ErrorChunk(text=self._description_by_message.get(message, message) or _FAILED)
         turn = self._turn.for_replay(source="raised")
         output = await replay(turn, call, error)
         summary = await _summary(turn, error)
@@ -122,12 +126,23 @@ class RaisedErrors:
 def _described(error: Exception) -> str:
     """Gives the message, after the exception's type if the message says nothing by itself."""
     message, name = str(error), type(error).__name__
+    if isinstance(error, ExceptionGroup):  # Its own message only counts the errors.
+        return "\n".join([message, *_errors_in(error)])
     if not message.strip():
         return name
     # A KeyError's message is only the key: "'customer_id'".
     if isinstance(error, KeyError) or not any(map(str.isalpha, message)):
         return f"{name}: {message}"
     return message
+
+
+def _errors_in(group: ExceptionGroup[Exception]) -> Iterator[str]:
+    """Gives the type and the message of each error in a group, however deep."""
+    for error in group.exceptions:
+        if isinstance(error, ExceptionGroup):
+            yield from _errors_in(error)
+        else:
+            yield f"{type(error).__name__}: {error}"
 
 
 async def _summary(turn: Turn, error: ErrorChunk) -> str:

@@ -1,5 +1,6 @@
 """The toolkits that MeshAgent sees during a turn: the host's, and ours around them."""
 
+import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from typing import Any
 
@@ -100,6 +101,7 @@ class _CheckedToolkit:
         return getattr(self._toolkit, name)
 
     async def execute(self, *, context: ToolContext, name: str, input: Any) -> Any:
+        self._keep_appended_messages()
         toolkit = self._toolkit
         tool = next((tool for tool in toolkit.tools if tool.name == name), None)
         call = {"name": name, "namespace": toolkit.name}
@@ -111,6 +113,14 @@ class _CheckedToolkit:
         with self._raised.noting(call):
             result = await toolkit.execute(context=context, name=name, input=input)
         return self._each(result, call) if isinstance(result, AsyncIterable) else result
+
+    def _keep_appended_messages(self) -> None:
+        """MeshAgent runs a call and its conversion in one task, and then erases what they added."""
+        appended = self._turn.appended
+        appended.put_back()
+        task = asyncio.current_task()
+        if task:
+            task.add_done_callback(lambda _: appended.note())
 
     async def _each(self, items: AsyncIterable[Any], call: dict[str, Any]) -> AsyncIterator[Any]:
         with self._raised.noting(call):

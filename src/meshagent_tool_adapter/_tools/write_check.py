@@ -11,7 +11,7 @@ from typing import Any
 from .._base import workers
 from .._base.model import logger
 from .._base.wire import function_call
-from .._conversation.history import outputs_in, parts_of
+from .._conversation.history import outputs_in, parts_of, text_in
 from .._conversation.turn import Conversation, Turn
 from .._core.options import options_for
 from .._cutters.notices import MARKER
@@ -51,13 +51,14 @@ async def refusal_of(
 ) -> ErrorChunk | None:
     """Gives the error that is to answer a call to a tool, or None if the call may run."""
     conversation = turn.conversation
-    known = conversation.placeholders | conversation.notes
+    notes = _markers_of_notes(conversation, turn.context.messages)
+    known = conversation.placeholders | notes
     if not known or turn.own_adapter is None or _only_reads(tool):
         return None
     if not options_for(turn.own_adapter, function_call(call), turn).check_writes:
         return None
     text = "\n".join(_strings_in(arguments))
-    found = await _placeholder_in(text, conversation, turn.context.messages)
+    found = await _placeholder_in(text, notes, conversation, turn.context.messages)
     if found is None:
         return None
     logger.warning("a call to %s was not run: it holds the placeholder %s", call["name"], found)
@@ -69,9 +70,18 @@ async def refusal_of(
     return ErrorChunk(text=words)
 
 
-async def _placeholder_in(text: str, conversation: Conversation, messages: list[Any]) -> str | None:
+def _markers_of_notes(conversation: Conversation, messages: list[Any]) -> set[str]:
+    """Gives our words in the notes that are in the history. A repair may have been undone."""
+    markers = conversation.marker_by_note
+    texts = (text_in(messages[index]) for index in outputs_in(messages)) if markers else ()
+    return {markers[text] for text in texts if text in markers}
+
+
+async def _placeholder_in(
+    text: str, notes: set[str], conversation: Conversation, messages: list[Any]
+) -> str | None:
     """Finds a placeholder, unless its line is real content. A marker or a note never is."""
-    known, notes = set(conversation.placeholders), set(conversation.notes)
+    known = set(conversation.placeholders)
 
     def never_real() -> str | None:
         return placeholders.marker_in(text, known) or placeholders.phrase_in(text, notes)
