@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 ADAPTER_METHODS = (
     "_client_tool_search_output",
     "_create_response_with_retries",
+    "_emit_retry_event",
     "_is_retryable_openai_error",
     "_is_retryable_room_error",
     "_log_retry",
@@ -103,6 +104,8 @@ class HookedAdapter(StockAdapter):
             error = runner.error_for(response.get("error") or fields)
             # After this type of error, stock drops the websocket with whatever is left in it.
             raise RoomException(f"Error from OpenAI: {error}") from error
+        if runner:
+            runner.retries.response_began()
         if runner and event.type in ("response.completed", "response.incomplete"):
             runner.answered()
         return super()._should_publish_stream_event(event=event)
@@ -151,6 +154,14 @@ class HookedAdapter(StockAdapter):
             return await search(toolkits=toolkits, **options)
         # The runner keeps what is found, since stock would forget it when it is asked again.
         return await runner.search_tools(lambda among: search(toolkits=among, **options)), []
+
+    def _emit_retry_event(self, **event: Any) -> None:
+        runner = _runner()
+        if runner is None:
+            super()._emit_retry_event(**event)
+            return
+        delay = event.get("delay_seconds")
+        runner.retries.report(event["error"], event["retry_number"], event["state"], delay)
 
     def _is_retryable_room_error(self, *, error: RoomException) -> bool:
         return super()._is_retryable_room_error(error=error) and _may_stock_retry(error)
@@ -201,14 +212,17 @@ def has_hosts_client(llm: StockAdapter) -> bool:
     return llm._client is not None
 
 
-async def pause_before_retry(llm: StockAdapter, error: Exception, number: int) -> bool:
-    """Waits as stock does before the retry with this number. False if there are to be no more."""
+def start_retry(llm: StockAdapter, error: Exception, number: int) -> float | None:
+    """Logs the retry with this number, and gives stock's pause. None if there is to be no more."""
     if number > llm._max_retries:
-        return False
+        return None
     delay = llm._retry_delay_seconds(retry_number=number, error=error)
     llm._log_retry(error=error, retry_number=number, delay_seconds=delay)
-    await asyncio.sleep(delay)
-    return True
+    return delay
+
+
+def send_retry_event(llm: StockAdapter, **fields: Any) -> None:
+    StockAdapter._emit_retry_event(llm, **fields)
 
 
 def replace_llm_adapter(bot: Any, replace: Callable[[Any], Any]) -> None:

@@ -137,10 +137,8 @@ SCENES = {
         options={"max_retries": 0},
         prepare=refusing("Stopped.", status=403, code="misalignment_policy_violation"),
     ),
-    "a wrong key": Scene(
-        [call("text")],
-        options={"max_retries": 0},
-        prepare=refusing("Incorrect API key.", status=401, code="invalid_api_key"),
+    "a server that is down": Scene(
+        [call("text")], options={"max_retries": 2}, prepare=refusing("Down.", status=503)
     ),
     "a function shell": Scene([call("process_shell", commands=["seq 9; seq 9 >&2"])], "JSON"),
     "a chatty shell": Scene([[shell(CHATTY)]], "MeshAgent's shells, file and web tools"),
@@ -241,7 +239,7 @@ def without_texts(requests):
 IN_EVERY_TRANSPORT = [
     *("text, nothing and an error", "an image and a PDF", "steered", "a toolkit added in the turn"),
     *("a search by the client", "a shell", "a patch that fails", "a tool that raises"),
-    *("a safety stop", "a wrong key", "a long text"),
+    *("a safety stop", "a server that is down", "a long text"),
 ]
 CASES = [(name, "websocket") for name in SCENES]
 CASES += [(name, other) for name in IN_EVERY_TRANSPORT for other in ("unstreamed", "streamed")]

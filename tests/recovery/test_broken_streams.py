@@ -11,7 +11,7 @@ from talk import talking
 
 PASSING = Refused("Oops.", code="server_error", event="response.failed")
 FULL = Refused("Too long.", code="context_length_exceeded", event="response.failed")
-LASTING = Refused("Wrong region.", code="data_residency_mismatch", event="error")
+LASTING = Refused("No credit.", code="insufficient_quota", event="error")
 REASONING = Native("reasoning", {"summary": [], "encrypted_content": "thoughts"})
 
 
@@ -52,7 +52,7 @@ async def test_calls_are_kept_when_the_error_surfaces(api, stream):
     api.model, api.endings = until_answered(Call("pay"), Call("fail")), [LASTING]
     tools = Tools(pay="paid", fail=ValueError(KEY))
     async with talking(stream, tools, tool_adapter=Redacting()) as talk:
-        with pytest.raises(RoomException, match="Wrong region"):
+        with pytest.raises(RoomException, match="No credit"):
             await talk.say("pay")
         assert await talk.say("did it work?") == "done"
     assert api.outputs == ["paid", "Error: [key]"]

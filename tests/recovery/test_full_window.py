@@ -113,7 +113,7 @@ async def test_a_failed_response_is_repaired(api, transport, event):
 
 
 @pytest.mark.parametrize("event", ["response.failed", "error"])
-@pytest.mark.parametrize(("code", "requests"), [("server_error", 3), ("invalid_prompt", 1)])
+@pytest.mark.parametrize(("code", "requests"), [("server_error", 3), ("invalid_api_key", 1)])
 async def test_a_failed_response_is_not_sent_without_limit(api, transport, event, code, requests):
     def rule(items):
         raise Refused("That did not work.", code=code, event=event)

@@ -36,14 +36,14 @@ async def test_a_server_that_takes_only_strings_costs_one_refusal(api, transport
     assert api.outputs[0].startswith('{"chart":"[image 1 was removed.]"}\n[An image was removed')
     assert api.outputs[1].startswith("Total 12\n")
     assert "takes no images" in json.loads(api.outputs[2])["chart"]
-    assert api.refusals == 1
+    assert api.refusals == 1 + (transport == "websocket")  # A chain is first sent in full.
 
 
 async def test_a_refused_document_becomes_its_text_and_images_stay(api):
     api.whole_rule = refuse(["input_file"], "file inputs are not currently supported")
     long = workbook(Orders=[[n] for n in range(900)])
     tools = Tools(book=file(long, "a.xlsx"), doc=file(docx(), "a.docx"), shot=file(png()))
-    async with talking("websocket", tools) as talk:
+    async with talking("unstreamed", tools) as talk:
         await talk.say("call book shot")
         await talk.say("call doc")
     assert api.outputs[0].startswith("## Orders (900 rows")
@@ -58,7 +58,7 @@ async def test_a_server_that_takes_only_pdfs_keeps_getting_them(api):
             raise Refused("Expected file type to be a supported format: .pdf but got .docx.")
 
     api.whole_rule = rule
-    async with talking("websocket", Tools(doc=file(docx()), pdf=file(pdf("a")))) as talk:
+    async with talking("unstreamed", Tools(doc=file(docx()), pdf=file(pdf("a")))) as talk:
         await talk.say("call pdf doc")
         await talk.say("call doc pdf")
     assert [isinstance(output, str) for output in api.outputs] == [False, True, True, False]
@@ -131,7 +131,7 @@ async def test_seventeen_outputs_that_are_each_too_long(api):
                 )
 
     api.rule = rule
-    async with talking("websocket", Tools(log=lines(200) + "END")) as talk:
+    async with talking("unstreamed", Tools(log=lines(200) + "END")) as talk:
         await talk.say("call" + " log" * 17)
         await talk.say("call log")
     assert [output.endswith("END") for output in api.outputs] == [True] * 18

@@ -11,11 +11,11 @@ from openai import AsyncOpenAI
 from meshagent_tool_adapter import OpenAIResponsesAdapter, _private
 from meshagent_tool_adapter._recovery.errors import failure
 from meshagent_tool_adapter._recovery.refusals import will_recur
-from samples import lines
+from samples import file, lines, png
 from stand_ins import Call, Refused
 from stand_ins.rules import tokens
 from support import Tools
-from talk import talking
+from talk import images, talking
 
 LOG = lines(100)
 RETRIES, CALLS = 3, 3
@@ -43,16 +43,29 @@ PASSING = [
     {"message": "The model stopped.", "code": "model_error"},
     {"message": "Bad gateway.", "code": "invalid_upstream_response"},
     {"message": "Etwas ist schiefgegangen."},
+    {"message": "No.", "code": "invalid_prompt"},
+    {"message": "Provider returned error", "type": "invalid_request_error"},
+    {"message": "Failed to load the model file.", "type": "invalid_request_error"},
+    {"message": "Malformed request"},
+    {"message": "Context size has been exceeded.", "code": 500, "type": "server_error"},
+    {"message": "It could not be completed.", "code": "failed_to_download_image"},
+    {"message": "Slow down on tokens per min (TPM): Limit 3500, Used 3000, Requested 900."},
+    {"message": "You exceeded your current quota.", "code": 429, "type": "RESOURCE_EXHAUSTED"},
 ]
+PARTS = [{"type": "input_text", "text": "<|end|>"}, {"type": "input_image", "image_url": "data:"}]
+HISTORY = [{"type": "function_call_output", "call_id": "c1", "output": PARTS}]
 LASTING = [
     {"message": "No.", "code": "invalid_prompt"},
-    {"message": "No.", "type": "invalid_request_error"},
+    {"message": "No.", "code": "invalid_api_key"},
+    {"message": "No.", "code": "insufficient_quota", "status": 429},
+    {"message": "No.", "code": "project_spend_limit_exceeded"},
+    {"message": "Too large on tokens per min (TPM): Limit 3,500, Requested 9000.", "status": 429},
+    {"message": "Range of input length should be [1, 30720]"},
+    {"message": "Input length 131393 exceeds the maximum allowed input length of 131040 tokens."},
     {"message": "No.", "code": "image_parse_error"},
     {"message": "Your input exceeds the context window. Please try again."},
     {"message": "The prompt is too long; try again later with less."},
     {"message": "prompt token count of 140000 exceeds the limit of 128000"},
-    {"message": "Malformed request"},
-    {"message": "Request blocked."},
     {"message": "This model does not support image input."},
     {"message": "Exceeded maximum number of images (50) allowed."},
     {"message": "The context length was exceeded.", "code": "server_error"},
@@ -77,12 +90,12 @@ def always(refused):
 
 @pytest.mark.parametrize("error", PASSING, ids=str)
 def test_without_a_sure_sign_an_error_is_retried(error):
-    assert not will_recur(failure(error))
+    assert not will_recur(failure(error), [])
 
 
 @pytest.mark.parametrize("error", LASTING, ids=str)
 def test_a_sure_sign_spares_the_retries(error):
-    assert will_recur(failure(error))
+    assert will_recur(failure(error), HISTORY)
 
 
 def random_faults(rng):
@@ -195,14 +208,79 @@ async def test_a_failed_turn_leaves_no_event_for_the_next(api):
         assert [await talk.say("2"), await talk.say("3")] == ["to 2", "to 3"]
 
 
-async def test_a_lost_chain_is_known_by_its_words(api):
+@pytest.mark.parametrize("max_retries", [0, RETRIES])
+@pytest.mark.parametrize("words", ["No tool call found.", "Unknown parameter.", "Bad image."])
+async def test_a_refused_chain_is_sent_again_in_full_whatever_the_words(api, words, max_retries):
     def rule(history):
         if api.requests[-1].get("previous_response_id"):
-            raise Refused("Invalid `previous_response_id`.")
+            raise Refused(words)
 
     api.whole_rule = rule
-    async with talking("websocket", Tools(log=LOG)) as talk:
+    async with talking("websocket", Tools(shot=file(png())), max_retries=max_retries) as talk:
+        await talk.run(api, Call("shot"))
+    assert images(api) == [png()]
+    assert api.refusals == 1
+
+
+async def test_passing_refusals_on_a_websocket_cost_no_output(api):
+    def rule(history):
+        if "output" in history[-1] and api.refusals < RETRIES:
+            raise Refused("Provider returned error")
+
+    api.whole_rule = rule
+    async with talking("websocket", Tools(log=LOG), max_retries=RETRIES) as talk:
         assert await talk.run(api, Call("log")) == LOG
+
+
+async def test_a_request_that_a_rate_limit_never_admits_is_made_smaller(api, transport):
+    def rule(history):
+        if tokens(history) > 900:
+            words = f"Too large on tokens per min (TPM): Limit 900, Requested {tokens(history)}."
+            raise Refused(words, status=429, code="rate_limit_exceeded")
+
+    api.whole_rule = rule
+    async with talking(transport, Tools(log=LOG)) as talk:
+        assert 1000 < len(await talk.run(api, Call("log"))) < len(LOG)
+    assert retry_states(talk) == []
+
+
+def retry_states(talk):
+    return [event["state"] for event in talk.events if event.get("name") == "openai.retry"]
+
+
+OOPS = fault("response.failed", message="Oops.", code="server_error")
+
+
+@pytest.mark.parametrize("transport", ["streamed", "websocket"])
+@pytest.mark.parametrize("ending", [OOPS, "disconnect"], ids=["a failure", "a broken stream"])
+async def test_a_retry_after_a_call_shows_in_the_chat(api, transport, ending):
+    api.endings = [ending]
+    async with talking(transport, Tools(log=LOG)) as talk:
+        await talk.say("call log")
+    assert retry_states(talk) == ["in_progress", "completed"]
+
+
+@pytest.mark.parametrize("transport", ["streamed", "websocket"])
+async def test_a_turn_that_a_repair_saves_reports_no_failed_retry(api, transport):
+    def rule(history):
+        if tokens(history) > 600:
+            raise fault("response.failed", message="Das passt nicht.")
+
+    api.whole_rule = rule
+    async with talking(transport, Tools(log=LOG), max_retries=RETRIES) as talk:
+        await talk.say("call log")
+    assert "failed" not in retry_states(talk)
+    assert retry_states(talk)[-1] == "completed"
+
+
+@pytest.mark.parametrize("answer", ["words", [Call("log")]], ids=["stock's retries", "ours"])
+async def test_a_turn_that_fails_reports_once_that_its_retries_did(api, answer):
+    api.model, api.endings = lambda history: answer, [OOPS] * 99
+    async with talking("websocket", Tools(log=LOG), max_retries=RETRIES) as talk:
+        with pytest.raises(RoomException):
+            await talk.say("hello")
+    assert retry_states(talk).count("failed") == 1
+    assert retry_states(talk)[-1] == "failed"
 
 
 async def test_a_status_that_blames_nothing_is_retried_over_the_websocket(api):

@@ -4,10 +4,14 @@ import httpx
 import openai
 import pytest
 
-from meshagent_tool_adapter._recovery.refusals import read_refusal
+from meshagent_tool_adapter._recovery.refusals import read_refusal, will_recur
 
 
 def read(status, body):
+    return read_refusal(raised(status, body))
+
+
+def raised(status, body):
     """What the real client raises for this answer."""
     body = {"error": {"message": body}} if isinstance(body, str) else body
     transport = httpx.MockTransport(lambda request: httpx.Response(status, json=body))
@@ -16,7 +20,7 @@ def read(status, body):
     )
     with pytest.raises(openai.APIError) as caught:
         client.responses.create(model="m", input="")
-    return read_refusal(caught.value)
+    return caught.value
 
 
 def error(message, **fields):
@@ -35,12 +39,15 @@ def error(message, **fields):
         (400, "ContextWindowExceededError: Model=a3.1-8b, Max Input Tokens=32000, Got=45000", 32_000, 45_000),
         (400, "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).", 1_048_576, 1_200_000),
         (400, {"error": "This model's maximum prompt length is 131072 but the request contains 200000 tokens."}, 131_072, 200_000),
+        (429, "Request too large for m on tokens per min (TPM): Limit 450000, Requested 3856108.", 450_000, 3_856_108),
+        (400, "prompt token count of 140000 exceeds the limit of 128000", 128_000, 140_000),
         (400, "Maximum context length is 4096 tokens. However, your prompt has at least 4097 input tokens.", None, None),
     ],
 )  # fmt: skip
 def test_a_full_window(status, body, limit, sent):
     refusal = read(status, body)
     assert (refusal.complaint, refusal.limit, refusal.sent) == ("window", limit, sent)
+    assert will_recur(raised(status, body), [])
 
 
 WRAPPED = json.dumps(error("Exceeded maximum number of images (20) allowed."))
@@ -57,6 +64,7 @@ WRAPPED = json.dumps(error("Exceeded maximum number of images (20) allowed."))
         (413, "<html><h1>413 Request Entity Too Large</h1>nginx/1.25.3</html>", "bytes", True, None),
         (400, "messages.7.content.1.image: image exceeds 4 MB maximum", "image", False, 4 * 10**6),
         (400, "Invalid 'input[3].output': string too long. Expected maximum length 65536, but got length 70000.", "length", True, 65_536),
+        (400, error("String too long. Maximum length 3000.", param="messages[3].content"), "length", True, 3000),
         (404, "No endpoints found that support image input", "image", True, None),
         (500, error("image input is not supported here", type="server_error"), "image", True, None),
         (400, "Invalid value: 'input_image'. Supported values are: 'input_text'.", "image", True, None),

@@ -81,7 +81,7 @@ async def test_a_refused_file(api, mode, message):
         assert [await room.chat("call doc shot"), await room.chat("hello")] == ["done"] * 2
     assert api.outputs[0].startswith("a\n[This is only the text of a.bin.pdf")
     assert images(api) == [png()]
-    assert len(api.requests) == 4
+    assert len(api.requests) == 4 + (mode == "websocket")  # A chain is first sent in full.
     assert repairs(room) == ["applied"]
 
 
@@ -118,7 +118,7 @@ async def test_more_faults_than_attempts(api, message):
     async with running(bot("websocket", Tools(shots=mcp("kept", *[BAD] * 40)))) as room:
         assert await room.chat("call shots") == "done"
     assert api.outputs[0].startswith("kept\n")
-    assert len(api.requests) <= MAX_ATTEMPTS + 2
+    assert len(api.requests) <= MAX_ATTEMPTS + 3
 
 
 async def test_an_index_that_fits_two_outputs(api):
@@ -263,7 +263,7 @@ async def test_the_original_error_is_raised_when_no_repair_helps(api, mode):
 
 async def test_an_unrelated_400_costs_no_attachment(api, mode):
     def rule(items):
-        if len(api.requests) == 2:
+        if "output" in items[-1]:
             raise Refused("Unsupported parameter: 'top_p'.")
 
     api.rule = rule

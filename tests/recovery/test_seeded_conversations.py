@@ -88,10 +88,10 @@ class Server(NamedTuple):
 SERVERS = {
     "a window with counts": Server(full_window(), 6),
     "a window in words": Server(full_window(FULL, code="context_length_exceeded"), 10),
-    "an unexplained window": Server(full_window("No."), 25),
+    "an unexplained window": Server(full_window("No."), 28),
     "count": Server(limit_on_count, 1),
     "bytes": Server(limit_on_bytes, 7),
-    "length": Server(limit_on_length, 1),
+    "length": Server(limit_on_length, 2),
     "a bad image": Server(bad_image, 3),
 }
 
@@ -112,7 +112,7 @@ async def play(api, server, seed):
     api.whole_rule, would_fit = server.make(rng)
     waiting, changed = [], []
     transport = ["unstreamed", "streamed", "websocket"][seed % 3]
-    async with talking(transport, Tools(get=lambda: waiting.pop(0))) as talk:
+    async with talking(transport, Tools(get=lambda: waiting.pop(0)), max_retries=0) as talk:
         for number in range(ROUNDS):
             results, whole = zip(
                 *[random_result(rng) for _ in range(rng.choice([1, 1, 2]))], strict=True

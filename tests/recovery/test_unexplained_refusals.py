@@ -59,16 +59,17 @@ async def test_control_tokens_are_respelled_first_and_from_then_on(api, transpor
         outputs = [await talk.run(api, Call(name)) for name in ("log", "grep", "grep")]
     assert outputs[1].startswith("a < |channel| > b < |assistant to=x| > c\n[Spaces were put")
     assert api.outputs == [LOG, outputs[1], outputs[1]]
-    assert api.refusals == 2
+    assert api.refusals == 2 + (transport == "websocket")  # A chain is first sent in full.
 
 
 async def test_at_last_the_newest_round_is_withheld_and_the_rest_comes_back(api, transport):
     api.whole_rule = refusing(lambda history: "poison" in json.dumps(history), "Not allowed here.")
-    async with talking(transport, Tools(log=f"<|end|>{LOG}", bad=f"poison\n{LOG}")) as talk:
+    tools = Tools(log=f"<|end|>{LOG}", bad=f"poison\n{LOG}")
+    async with talking(transport, tools, max_retries=0) as talk:
         outputs = [await talk.run(api, Call(name)) for name in ("log", "log", "bad")]
     note = "[This output was withheld, because the API refused the request: Not allowed here.]"
     assert api.outputs == [*outputs[:2], note]
-    assert api.refusals <= 6
+    assert api.refusals <= 7
 
 
 async def test_if_nothing_helps_the_history_is_restored_after_seven_requests(api, transport):
@@ -76,7 +77,7 @@ async def test_if_nothing_helps_the_history_is_restored_after_seven_requests(api
         raise Refused(f"Refusal {len(api.requests)}.")
 
     api.whole_rule = rule
-    async with talking(transport) as talk:
+    async with talking(transport, max_retries=0) as talk:
         for _ in range(4):
             talk.add_result(f"<|end|>{LOG}")
         before = copy.deepcopy(talk.context.messages)
@@ -92,19 +93,22 @@ async def test_if_nothing_helps_the_history_is_restored_after_seven_requests(api
         (Refused("No."), False),
         (Refused("No.", param="temperature"), True),
         (Refused("No.", code="insufficient_quota"), True),
+        (Refused("The encrypted content for item rs_1 could not be verified."), True),
+        (Refused("Duplicate item found with id fc_1."), True),
+        (Refused("Item with id 'rs_1' not found."), True),
         (Refused("No tool output found for function call c9."), True),
         (Refused("Failed to deserialize the JSON body.", status=422), True),
         (Refused("Wrong region.", code="data_residency_mismatch", event="error"), True),
     ],
 )
-async def test_an_unrelated_error_or_a_history_without_outputs_gets_no_try(
+async def test_an_unrelated_error_or_a_history_without_outputs_gets_no_guess(
     api, transport, refused, has_output
 ):
     def rule(history):
         raise refused
 
     api.whole_rule = rule
-    async with talking(transport) as talk:
+    async with talking(transport, max_retries=0) as talk:
         if has_output:
             talk.add_result(LOG)
         with pytest.raises(RoomException):

@@ -25,6 +25,7 @@ from .._tools.toolkits import TurnToolkits
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..store import OutputStore
 from .other_adapters import with_budget
+from .retries import Retries
 from .runner import TurnRunner, current_runner
 from .settings import Settings, check_tool_adapter
 
@@ -87,7 +88,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
         handler = options.get("event_handler")
         if handler is not None:
             runner.events = Events(handler, turn)
-            options["event_handler"] = runner.events
+            options["event_handler"] = runner.retries.handler = runner.events
         options["steering_callback"] = runner.steering(options.get("steering_callback"))
         options["toolkits"] = runner.toolkits
         ask = functools.partial(super().create_response, context=context, caller=caller, **options)
@@ -178,7 +179,7 @@ class OpenAIResponsesAdapter(_private.HookedAdapter):
             turn,
             self._tool_settings,
             model=f"{self.provider_name()} {model or self.default_model()}",
-            pause=functools.partial(_private.pause_before_retry, self),
+            retries=Retries(self, context),
         )
 
 

@@ -14,35 +14,34 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomException
 from openai import APIError, AsyncOpenAI
 
+from .._conversation.history import is_chained
 from .._conversation.turn import LearnedLimits, Turn, current_turn, during
 from .._core import log
 from .._recovery.episode import Recovery
 from .._recovery.errors import BrokenStream, failure, is_from_the_stream
-from .._recovery.refusals import read_any_refusal, will_recur
+from .._recovery.refusals import may_be_a_lost_chain, read_any_refusal, will_recur
 from .._recovery.stops import raise_if_stopped
 from .._threads.events import Events
 from .._tools.raised import RaisedErrors
 from .._tools.toolkits import TurnToolkits
+from .retries import Retries
 from .settings import Settings
-
-# Waits before the retry with this number, or returns False if there are to be no more.
-type Pause = Callable[[Exception, int], Awaitable[bool]]
 
 
 class TurnRunner:
     """Runs a `Turn`, which holds what conversions need to know. This holds the requests' state."""
 
-    def __init__(self, turn: Turn, settings: Settings, *, model: str, pause: Pause) -> None:
+    def __init__(self, turn: Turn, settings: Settings, *, model: str, retries: Retries) -> None:
         self.turn = turn
         turn.runner = self
         turn.limits = turn.conversation.limits.get(model, LearnedLimits())
         self.toolkits: TurnToolkits | None = None  # A compaction has none.
         self.events: Events | None = None
+        self.retries = retries
         self.raised = RaisedErrors(turn, self.emit)
         self._recovery = Recovery(turn, self.emit)
         self._model = model
         self._settings = settings
-        self._pause = pause
         # The history with the calls that have run in a response which has not ended yet.
         self._finished: list[Any] | None = None
         # While a request is out, this is the error to raise if its stream ends with no answer.
@@ -50,7 +49,6 @@ class TurnRunner:
         self.is_steerable = False  # The user may steer its requests.
         self.needs_client = False  # The next client that is fetched is for a request of ours.
         self._wants_retry = False  # Stock would have retried, and left that to us.
-        self._retries = 0
         self._has_waited = False  # The retries ran out, and no request has been answered since.
         self._clients: list[AsyncOpenAI] = []
 
@@ -71,6 +69,7 @@ class TurnRunner:
             except BaseException as error:
                 self._recovery.undo()
                 if isinstance(error, Exception):
+                    self.retries.turn_failed()
                     # The next turn would take any event that is left in the websocket for its own.
                     await self._recovery.resend_in_full()
                 raise
@@ -117,6 +116,7 @@ class TurnRunner:
         self._if_unanswered = BrokenStream("the stream ended before the response did")
         self.needs_client = True
         self._finished = None
+        self.retries.is_chained = is_chained(self.turn.context)
         self.turn.appended.start_again()
         # A long turn must not hold on to outputs that have left the history.
         self.turn.converted.clear()
@@ -127,7 +127,7 @@ class TurnRunner:
 
     def answered(self) -> None:
         self._if_unanswered = None
-        self._retries = 0
+        self.retries.response_ended()
         self._has_waited = False
 
     def failed_without_reason(self) -> None:
@@ -169,7 +169,7 @@ class TurnRunner:
 
     def _is_worth_waiting(self, error: Exception) -> bool:
         """Whether an error gets retries. The repairs that follow them do not wait again."""
-        if will_recur(error):
+        if will_recur(error, self.turn.context.messages):
             return False
         is_repairing = self._has_waited and self._finished is None
         return not (is_repairing and read_any_refusal(error))
@@ -190,9 +190,8 @@ class TurnRunner:
         await self._after_tool()
 
         if wants_retry:
-            self._retries += 1
             await self._recovery.resend_in_full()
-            if await self._pause(error, self._retries):
+            if await self.retries.pause(error):
                 if has_finished_calls:
                     await self.before_request()
                 return
@@ -200,7 +199,11 @@ class TurnRunner:
                 raise error
         if not isinstance(error, RoomException | APIError):
             raise error
-        self._has_waited |= not will_recur(error)
+        if self.retries.is_chained and not has_finished_calls and may_be_a_lost_chain(error):
+            self.retries.is_chained = False
+            await self._recovery.resend_in_full()
+            return
+        self._has_waited |= not will_recur(error, self.turn.context.messages)
         await self._recovery.repair(error)
 
 

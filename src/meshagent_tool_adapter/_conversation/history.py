@@ -26,6 +26,13 @@ class OutputSlot(NamedTuple):
     part: int  # A string is its own part 0; a shell has two for each command.
 
 
+def is_chained(context: AgentSessionContext) -> bool:
+    """Whether the next request builds on a websocket's earlier response."""
+    if not isinstance(context, OpenAIResponsesSessionContext):
+        return False
+    return context.get_websocket_incremental_request() is not None
+
+
 def break_chain(context: AgentSessionContext) -> None:
     """Makes the next request carry the whole history, as a websocket's server has an old copy."""
     if isinstance(context, OpenAIResponsesSessionContext):

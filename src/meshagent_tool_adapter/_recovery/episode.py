@@ -145,26 +145,11 @@ class Recovery:
         return episode if episode and episode.sent == self._context.messages else None
 
     def _read(self, error: Exception) -> Refusal | None:
-        """Reads an error, with the index that it names made one of the history."""
+        """Reads an error, and drops the index that it names unless an output stands there."""
         refusal = read_any_refusal(error)
-        if refusal is None or refusal.index is None:
+        if refusal is None or refusal.index in outputs_in(self._context.messages):
             return refusal
-        messages = self._context.messages
-        # If both readings name an output, the new one is meant: the server took the old before.
-        indices = (self._items_left_out() + refusal.index, refusal.index)
-        outputs = outputs_in(messages)
-        named = (index for index in indices if index in outputs)
-        return dataclasses.replace(refusal, index=next(named, None))
-
-    def _items_left_out(self) -> int:
-        """Counts the old items that a websocket request omits. A server may count them, or not."""
-        if not isinstance(self._context, OpenAIResponsesSessionContext):
-            return 0
-        incremental = self._context.get_websocket_incremental_request()
-        if not incremental:
-            return 0
-        _, new_items = incremental
-        return len(self._context.messages) - len(new_items)
+        return dataclasses.replace(refusal, index=None)
 
     def _kept_outputs(self) -> set[int]:
         """Finds the outputs of the tools that the host has exempted from pruning."""

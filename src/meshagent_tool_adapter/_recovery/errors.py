@@ -1,7 +1,7 @@
 """Brings the ways in which servers report a failure into one form, and says whether it may pass.
 
-A failure is passing, lasting, or neither. One that is neither gets stock's retries first, and a
-repair only if those run out. All patterns are for lower case.
+A failure is passing, lasting, or neither. A passing one is never repaired. `refusals.py` decides
+which of the others are sure enough to go without stock's retries. All patterns are for lower case.
 """
 
 import contextlib
@@ -20,7 +20,8 @@ MAX_LISTED = 4  # errors in a list that are read
 MAX_WORDS = 4000  # characters of a message that are read
 
 _BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
-_BLAME_THE_REQUEST = (400, 401, 402, 403, 404, 413, 415, 422)
+_BLAME_THE_REQUEST = (400, 404, 413, 415, 422)
+_BLAME_THE_ACCOUNT = (HTTPStatus.UNAUTHORIZED, HTTPStatus.PAYMENT_REQUIRED)
 _INNER_FIELDS = ("message", "msg", "error", "detail", "metadata", "raw")
 _ERROR_STATUS = re.compile(r"[45]\d\d")
 _FROM_THE_API = "Error from OpenAI"
@@ -30,19 +31,24 @@ RATE_LIMIT = re.compile(
     r"rate[ _-]?limit|too.many.requests|throttl|slow.down|resource.exhausted|concurren"
     r"|(\bper[ -]|\bthis |s/)(sec|second|min|minute|hour|day)\b|\b[rt]p[md]\b"
 )
-_PASSING_CODE = re.compile(r"server.?error|internal|overload|time.?out|unavail|capacity|connect")
+_PASSING_CODE = re.compile(
+    r"server.?error|internal|overload|time.?out|unavail|capacity|connect|download"
+)
 _PASSING_WORDS = re.compile(
     r"overload|temporar|unavailable|timed? ?out|deadline|\bbusy|(at|over) capacity|high demand"
     r"|(internal|server|server had an) error|try again (later|shortly|in \d)"
 )
-# The server has lost the websocket's earlier responses. Stock's retry sends the whole history.
-_LOST_CHAIN = re.compile(r"previous.response")
+# Codes such as "invalid_api_key", "insufficient_quota" and "project_spend_limit_exceeded". The
+# word "quota" alone may be about a rate limit.
+_ACCOUNT_CODE = re.compile(
+    r"api.key|authentication|insufficient.quota|(spend|usage).limit|billing|credit"
+)
+_WRONG_KEY = re.compile(r"(invalid|incorrect) api.key")
 
 # The sure signs of a lasting failure. "invalid" or "exceeded" alone may be about the server.
 _CODE_BLAMES_THE_REQUEST = re.compile(
-    r"(invalid|bad).?(request|prompt|input|file|value|type|arg|param|payload|union|api.key)"
+    r"(invalid|bad).?(request|prompt|input|file|value|type|arg|param|payload|union)"
     r"|image|unsupported|too.(long|large)|max.length|context.?(length|size|window)|too.many.tokens"
-    r"|model.not.found|residency|insufficient.quota|authentication|permission"
 )
 _INPUT = r"(input|prompt|image|file|conversation)s?"
 # "token count of 140,000", "(length 7000)", "body"
@@ -52,7 +58,7 @@ _WORDS_BLAME_THE_REQUEST = re.compile(
     rf"|\b(request|{_INPUT}){_ITS_SIZE} (is |was |are )?"
     r"(too (long|large|big)|longer than|invalid|malformed|blocked|not valid)"
     rf"|\b(request size|{_INPUT}){_ITS_SIZE} exceed"
-    r"|context[ _-]?(length|size|window)|maximum (input|prompt) length"
+    r"|context[ _-]?(length|size|window)|maximum (input|prompt) length|range of input length"
 )
 # Codes such as "bio_policy" and "misalignment_policy_violation".
 _POLICY_CODE = re.compile(r"[._-]policy(?:[._-]violation)?$|safety[._-](?:stop|violation)")
@@ -87,6 +93,13 @@ class ServerError(NamedTuple):
         return any(_POLICY_CODE.search(code) and not _FILTER_CODE.search(code) for code in codes)
 
     @property
+    def is_about_the_account(self) -> bool:
+        """Whether a key is wrong or a quota is spent, which neither a pause nor a repair cures."""
+        if self.status in _BLAME_THE_ACCOUNT:
+            return True
+        return bool(_ACCOUNT_CODE.search(self.codes) or _WRONG_KEY.search(self.words))
+
+    @property
     def has_filter_code(self) -> bool:
         """Whether its code is that of a content filter."""
         return bool(_FILTER_CODE.search(self.codes))
@@ -98,8 +111,6 @@ class ServerError(NamedTuple):
         if status in _BUSY or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             return True
         if RATE_LIMIT.search(self.codes) or _PASSING_CODE.search(self.codes):
-            return True
-        if _LOST_CHAIN.search(f"{self.codes} {self.param} {self.words}"):
             return True
         return self.status is None and self._sounds_passing
 

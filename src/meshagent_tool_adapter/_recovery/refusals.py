@@ -8,12 +8,15 @@ order matters.
 import re
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from .._conversation.history import FILES, IMAGES, MEDIA
+from openai.types.responses.response_create_params import ResponseCreateParamsBase
+
+from .._conversation.history import FILES, IMAGES, MEDIA, tool_parts
 from .._core.log import shorten
 from . import stated_limits
 from .errors import RATE_LIMIT, ServerError, read_error
+from .limits import with_control_tokens
 from .stated_limits import Numbers
 
 type Complaint = Literal[
@@ -40,14 +43,18 @@ _ABOUT_THE_WHOLE_REQUEST = ("window", "count", "bytes")
 # Words such as "exceeded" and "limit" give these complaints, and passing faults have them too.
 _EASILY_MISREAD = ("window", "bytes")
 _PARTS: dict[str, tuple[str, ...]] = {"image": IMAGES, "file": FILES, "pdf only": FILES}
-_PARAMS_OF_THE_INPUT = ("", "input", "messages", "prompt", "url", "image")
+# Azure calls the input "prompt". A gateway may name a field of the API that is behind it.
+_OTHER_FIELDS = frozenset(ResponseCreateParamsBase.__annotations__) - {"input", "prompt"}
 
-# "Rate limit reached for tokens per min", "Invalid schema for function", "Unknown parameter"
+# "Rate limit reached for tokens per min", "Invalid schema for function", "Unknown parameter",
+# "The encrypted content for item rs_1 could not be verified", "Duplicate item found with id"
 _UNRELATED = re.compile(
     rf"{RATE_LIMIT.pattern}|quota|api.key|credits|invalid schema|\btools[\[.]\d|tool_choice"
-    r"|(unknown|unsupported|required) parameter|server (had|error)|try again (later|in \d)"
+    r"|(unknown|unsupported|required) parameter|server (had|error)"
     r"|\b(image|file)[ _-](generation|search)(?!#)"
+    r"|encrypted.content|duplicate.(item|id)|\bitem.(with.)?id|\bitem '\w+_"
 )
+_TRY_LATER = re.compile(r"try again (later|in \d)")
 # With these too, changing a tool's output cannot help: "The model `x` does not exist".
 _NOT_THE_OUTPUTS = re.compile(
     r"(invalid|unsupported) (value|type)(?: for|:) '(?!input)|no tool (output|call) found"
@@ -65,9 +72,12 @@ _WINDOW = re.compile(
     r"context[ _-]?(length|size|window|limit).{0,120}(exceed|too (long|large|small)|however|reduce)"
     r"|(exceed|longer than).{0,60}"
     r"(context(?! (deadline|cancel))|model('s)? length|max_model_len|number of tokens|token limit)"
-    r"|(prompt|input|conversation) (is )?too long|maximum (context|prompt) length",
+    r"|(prompt|input|conversation) (is )?too long|maximum (context|prompt) length"
+    r"|(prompt|input) (length|token).{0,30}exceed|range of input length",
     re.DOTALL,
 )
+# llama.cpp says this also when another chat has filled the cache that they share.
+_SHARED_CACHE = "context size has been exceeded"
 # "Invalid type for 'input[2].output': expected a string, but got an array."
 _STRINGS = re.compile(
     r"output of tool call should be|invalid type for 'input'|unmarshal array.{0,80}output"
@@ -149,15 +159,18 @@ class _ErrorWords:
         """Whether it names a part of the request that is no tool's output."""
         if self.path:
             return self.path["field"] not in (None, "output")
-        return self.failure.param not in _PARAMS_OF_THE_INPUT
+        return re.split(r"[\[.]", self.failure.param)[0] in _OTHER_FIELDS
 
 
 def read_refusal(error: BaseException) -> Refusal | None:
     """Reads an error that says what is wrong with the input, and gives None for any other."""
     failure = read_error(error)
-    if failure is None or failure.is_safety_stop:
+    if failure is None or failure.is_safety_stop or failure.is_about_the_account:
         return None
     said = _ErrorWords(failure)
+    never_admitted = stated_limits.of_a_rate_limit(said.words)
+    if never_admitted.sent:
+        return Refusal("window", None, None, True, *never_admitted, said.reason)
     found = _complaint(said)
     if found is None:
         return None
@@ -173,29 +186,48 @@ def read_refusal(error: BaseException) -> Refusal | None:
 def _read_unexplained(error: BaseException) -> Refusal | None:
     """Reads a refusal whose cause is not stated, if a tool's output may have caused it."""
     failure = read_error(error)
-    if failure is None or failure.is_safety_stop:
+    if failure is None or failure.is_safety_stop or failure.is_about_the_account:
         return None
     if failure.status not in _REFUSED or failure.is_passing:
         return None
     said = _ErrorWords(failure)
-    other_causes = (_UNRELATED, _NOT_THE_OUTPUTS, _USERS_URL)
+    other_causes = (_UNRELATED, _TRY_LATER, _NOT_THE_OUTPUTS, _USERS_URL)
     if said.is_elsewhere or any(pattern.search(said.everything) for pattern in other_causes):
         return None
     return Refusal("unknown", reason=said.reason)
 
 
-def will_recur(error: Exception) -> bool:
-    """Whether waiting and sending the same request again is surely pointless, or forbidden."""
+def will_recur(error: Exception, messages: list[Any]) -> bool:
+    """Whether to go without stock's retries, which are surely pointless or are forbidden."""
     failure = read_error(error)
     if failure is None:
         return False
-    if failure.is_safety_stop or failure.is_lasting:
+    if failure.is_safety_stop or failure.is_about_the_account:
         return True
     refusal = read_refusal(error)
     if refusal is None:
+        return "invalid_prompt" in failure.codes and bool(with_control_tokens(messages))
+    if _SHARED_CACHE in failure.words:
         return False
-    names_a_rule = refusal.is_general and refusal.complaint not in _EASILY_MISREAD
-    return names_a_rule or refusal.complaint == "filter" or failure.blames_the_request
+    is_sure = failure.is_lasting or failure.blames_the_request
+    if refusal.complaint in _EASILY_MISREAD:
+        return is_sure or refusal.sent is not None
+    if refusal.is_general or refusal.complaint == "filter":
+        return True
+    # A passing fault may speak of a file too, so the outputs must hold one.
+    return is_sure and (refusal.index is not None or bool(tool_parts(messages, refusal.kinds)))
+
+
+def may_be_a_lost_chain(error: Exception) -> bool:
+    """Whether a request that built on an earlier response may pass if it is sent in full.
+
+    Servers report a lost chain in too many words, so only a few refusals are ruled out.
+    """
+    failure = read_error(error)
+    if failure is None or failure.is_safety_stop or failure.is_passing:
+        return False
+    refusal = read_refusal(error)
+    return refusal is None or refusal.complaint not in (*_ABOUT_THE_WHOLE_REQUEST, "filter")
 
 
 def read_any_refusal(error: BaseException) -> Refusal | None:
@@ -208,6 +240,8 @@ def _complaint(said: _ErrorWords) -> _Finding | None:
     failure, words = said.failure, said.words
     is_unrelated = not said.names_an_output and _UNRELATED.search(said.everything)
     is_full = _WINDOW_CODE.search(failure.codes) or (_WINDOW.search(words) and not is_unrelated)
+    if not is_full and not said.names_an_output and _TRY_LATER.search(words):
+        return None
 
     if failure.status not in _REFUSED or failure.is_passing:
         if failure.status not in _REFUSED_BY_SOME or is_unrelated:

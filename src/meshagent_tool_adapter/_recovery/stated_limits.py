@@ -17,12 +17,15 @@ _LIMITS = re.compile(
 )
 # "12,000 tokens", "(length 7000)", "got=45000"
 _TOKENS = re.compile(
-    rf"{_NUMBER}(?= (?:\w+ )?tokens)|(?:length|got|requested|count|given|tokens)[ =:(]+{_NUMBER}"
+    rf"{_NUMBER}(?= (?:\w+ )?tokens)"
+    rf"|(?:length|got|requested|count|given|tokens)(?: of)?[ =:(]+{_NUMBER}"
 )
 # "1000 in the completion"
 _FOR_THE_ANSWER = re.compile(
     rf"{_NUMBER} (?:output tokens|(?:tokens )?(?:in|for) the (?:output|completion))"
 )
+# "on tokens per min (TPM): Limit 450000, Requested 3856108"
+_TOKEN_RATE = re.compile(rf"tokens.{{0,40}}limit:? {_NUMBER}.{{0,30}}requested:? {_NUMBER}")
 SIZE = re.compile(r"(?<![\w.])(\d[\d,]{0,18}(?:\.\d+)?) ?([kmg]i?b|bytes)\b")  # "21.5mb"
 _UNITS = {"b": 1, "k": 10**3, "m": 10**6, "g": 10**9}  # The keys are the units' first letters.
 
@@ -42,6 +45,13 @@ def of_tokens(words: str, fields: dict[str, Any]) -> Numbers:
         sent = max([*limits, *_found(_TOKENS, words)], default=0) - for_the_answer
     if "at least" in words:  # "at least 4097 tokens" is where the server stopped counting
         return Numbers()
+    return Numbers(limit, sent) if 0 < limit < sent else Numbers()
+
+
+def of_a_rate_limit(words: str) -> Numbers:
+    """Gives a rate limit's numbers, if it says that one request alone has too many tokens."""
+    found = _TOKEN_RATE.search(words)
+    limit, sent = map(_integer, found.groups()) if found else (0, 0)
     return Numbers(limit, sent) if 0 < limit < sent else Numbers()
 
 
@@ -72,4 +82,8 @@ def _lowest(numbers: list[int], least: int = 0) -> int | None:
 
 
 def _found(pattern: re.Pattern[str], words: str) -> list[int]:
-    return [int(found[found.lastindex or 0].replace(",", "")) for found in pattern.finditer(words)]
+    return [_integer(found[found.lastindex or 0]) for found in pattern.finditer(words)]
+
+
+def _integer(digits: str) -> int:
+    return int(digits.replace(",", ""))
