@@ -103,6 +103,21 @@ async def test_a_turn_holds_only_the_newest_rounds_outputs(api):
     assert max(held) == held[0]
 
 
+async def test_a_turn_closes_the_clients_of_its_earlier_requests(api, transport, monkeypatch):
+    clients, make = [], Stock.get_openai_client
+
+    def noting(self, **options):
+        clients.append(make(self, **options))
+        return clients[-1]
+
+    monkeypatch.setattr(Stock, "get_openai_client", noting)
+    tools = Tools(count=lambda: str(sum(not client.is_closed() for client in clients)))
+    api.model = lambda history: [Call("count")] if len(tools.runs) < 4 else "done"
+    async with talking(transport, tools) as talk:
+        await talk.say("go")
+    assert api.outputs == ["1", "2", "2", "2"]
+
+
 async def test_a_bots_thread_is_still_written_after_a_native_shell_has_printed(api):
     bot = ChatBot(llm_adapter=OpenAIResponsesAdapter(api_key="k"), toolkits=[shell_tools()])
     api.model = lambda history: [shell("echo hello")] if "role" in history[-1] else "It ran."

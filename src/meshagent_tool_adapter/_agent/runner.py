@@ -76,11 +76,11 @@ class TurnRunner:
             finally:
                 self.turn.conversation.limits[self._model] = self.turn.limits
                 await self._after_tool()
-                while self._clients:
-                    await self._clients.pop().close()
+                await self._close_clients(keep=0)
 
     async def before_request(self) -> None:
         self._finished = None
+        await self._close_clients(keep=1)  # The newest may still be reading its stream.
         await self._after_tool()
         await self._recovery.keep_limits(
             self._settings.max_tool_images, self._settings.max_tool_text
@@ -160,6 +160,11 @@ class TurnRunner:
         """Sends a developer log event, if there is a room."""
         room = self.turn.room or getattr(self.turn.tool_adapter, "room", None)
         log.emit(room, type, self.turn.context, **fields)
+
+    async def _close_clients(self, keep: int) -> None:
+        """Closes the oldest clients. Each takes a megabyte, and MeshAgent makes one per request."""
+        while len(self._clients) > keep:
+            await self._clients.pop(0).close()
 
     async def _after_tool(self) -> None:
         with self.turn.appended.around_hooks():
