@@ -192,3 +192,11 @@ def test_a_page_may_declare_a_rare_encoding(text, encoding):
 def test_utf_8_that_is_damaged_at_its_start_is_still_utf_8(start, line, end):
     text = (line + end) * 99
     assert text in send(file(start + text.encode(), "a.log")).output
+
+
+@pytest.mark.parametrize("separator", [";", ",", "\t"])
+def test_a_few_accents_among_many_digits_are_not_taken_for_chinese(separator):
+    numbers = separator.join(str(n * 7919) for n in range(14))
+    names = ["Município", "Rondônia", "Belém", "Goiânia", "Niterói", "Brasília", "Vitória"]
+    text = "".join(f"{name}{separator}{numbers}\n" for name in names)
+    assert send(file(text.encode("latin-1"), "a.csv")).text.startswith(text)

@@ -20,6 +20,8 @@ _CONTROL = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 # A line, or a piece of a long one. It ends at a byte that is no part of a character.
 _LINE = re.compile(rb"[^\r\n]{1,%d}+[^\x00-\x2f]*+" % LONG_LINE)
+# Among many digits, a few accented letters are taken for Big5.
+_NUMBERS_IN_CELLS = re.compile(rb"(?<=[\t,;|])[\t -@|]+")
 # A log that was rotated in place starts with NUL bytes.
 _HOLE = re.compile(rb"\0{4,}+(?=.)|", re.DOTALL)
 # HTML, XML and Python declare an encoding so.
@@ -112,7 +114,7 @@ def _telling_lines(data: bytes) -> bytes:
     lines = [line for line in lines if not line.isascii()]
     inner = lines[1:-1] or lines
     start = max(0, len(inner) - SHOWN_LINES) // 2
-    return b"\n".join(inner[start : start + SHOWN_LINES])
+    return _NUMBERS_IN_CELLS.sub(b"", b"\n".join(inner[start : start + SHOWN_LINES]))
 
 
 def _first_beyond_ascii(data: bytes) -> int:
