@@ -59,7 +59,7 @@ def test_a_table_keeps_its_ends_and_what_stands_out_and_is_described(result):
     output = send(result, max_tool_call_length=3000, supports_files=False).output
     assert {0, 400, 700, 900, 1499} <= set(map(int, re.findall(r"job-(\d+)", output)))
     assert "1500 rows in all. state: done (1499), stalled (1)." in output
-    assert f"cost: min 0.5, max 9000.5, sum {TOTAL:.0f}." in output
+    assert "cost: min 0.5, max 9000.5." in output
     assert len(output) < 3500
 
 
@@ -95,8 +95,8 @@ def test_json_in_a_string_stays_parseable(length):
     [
         (lambda n: f"{n + 1},000.50", "min 1000.5, max 900000.5"),
         (lambda n: f"{n + 1}.000,50", "min 1000.5, max 900000.5"),
-        (lambda n: n if n % 2 else "N/A", "min 1, max 899, sum 202500; 450 empty"),
-        (lambda n: "timeout" if n == 77 else n, "sum 404473; 1 not numbers"),
+        (lambda n: n if n % 2 else "N/A", "min 1, max 899; 450 empty"),
+        (lambda n: "timeout" if n == 77 else n, "max 899; 1 not numbers"),
         (lambda n: f"{n:05}", None),  # codes
         (lambda n: f"1,{n:03}", None),  # thousands, or thousandths
     ],
@@ -181,7 +181,7 @@ async def asked(result, sql):
 
 async def test_nested_fields_are_columns():
     cut, answer = await asked({"orders": ORDERS}, 'SELECT sum("total.amount") AS n FROM rows')
-    assert "total.amount: min 0, max 399, sum 79800." in cut
+    assert "total.amount: min 0, max 399." in cut
     assert '"id":222' in cut
     assert answer.startswith("n\n79800\n")
 

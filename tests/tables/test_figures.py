@@ -227,7 +227,7 @@ async def test_a_total_stays_visible_and_both_the_cut_and_the_answer_say_so(form
         form([HEADER, *TOTALS["in the middle"]]), "SELECT sum(amount) FROM rows"
     )
     assert "Insgesamt" in cut
-    assert re.search(r"300 rows in all. Set aside in .*totals: 1 summary row", cut)
+    assert re.search(r"300 rows in all. Set aside in .*totals: 1 total row", cut)
     assert answer.startswith(f"sum(amount)\n{SUM}\n[1 row]\n[Set aside in the table totals")
 
 
@@ -332,7 +332,7 @@ async def test_a_sheet_is_read_as_a_file_is(rows):
 async def test_rows_that_look_like_paths_are_a_table(first):
     rows = [[first.format(n // 30 + 1), amount] for n, amount in enumerate(AMOUNTS)]
     cut, _ = await ask(written([["where", "amount"], *rows]), "SELECT 1")
-    assert f"sum {SUM}" in cut
+    assert "300 rows in all" in cut
 
 
 @pytest.mark.parametrize(
@@ -381,7 +381,7 @@ async def test_find_looks_past_the_escapes_of_stored_json():
 async def test_a_workbook_that_the_provider_would_read_in_part_goes_as_text():
     book = file(workbook(Small=[[1]], Sales=[HEADER, *SHOPS * 4]), "a.xlsx")
     cut, answer = await ask(book, "SELECT sum(amount) FROM rows", supports_files=True)
-    assert f"sum {4 * SUM}" in cut
+    assert "1200 rows in all" in cut
     assert answer.startswith(f"sum(amount)\n{4 * SUM}\n[1 row]")
 
 

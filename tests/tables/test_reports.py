@@ -1,4 +1,4 @@
-"""Reports as people export them get no false sum, and no row or cell is out of reach."""
+"""Reports as people export them show what a sum needs, and no row or cell is out of reach."""
 
 import io
 import re
@@ -6,11 +6,10 @@ import re
 import pytest
 import xlsxwriter
 import xlwt
-from test_figures import AMOUNTS, HEADER, SHOPS, SUM, ask, figures, joined, reading_of, written
+from test_figures import AMOUNTS, HEADER, SHOPS, SUM, ask, figures, joined, written
 
 from documents import saved_document, text_of, workbook
 from meshagent_tool_adapter._tables import table
-from meshagent_tool_adapter._tables.describe import describe
 from reading import Conversation, handles
 from samples import file
 
@@ -20,10 +19,6 @@ GROUPS = [SHOPS[start : start + 100] for start in (0, 100, 200)]
 
 def sum_of(rows):
     return sum(row[-1] for row in rows)
-
-
-def description(rows):
-    return " ".join(describe(reading_of(written(rows))).sentences)
 
 
 async def first_row(result, sql):
@@ -68,9 +63,7 @@ DATA = {
 
 @pytest.mark.parametrize("rows", DATA.values(), ids=DATA)
 def test_a_word_like_a_label_may_be_data(rows):
-    said = description([HEADER[-len(rows[0]) :], *rows])
-    assert f"sum {sum_of(rows)}" in said
-    assert "total" not in said
+    assert figures(written([HEADER[-len(rows[0]) :], *rows])) == (len(rows), sum_of(rows))
 
 
 def test_a_person_called_max_is_a_part_of_the_total_below():
@@ -79,29 +72,30 @@ def test_a_person_called_max_is_a_part_of_the_total_below():
 
 
 PIVOT = joined([[group[0][1], "", sum_of(group)], *group] for group in GROUPS)
-DOUBTED = {
-    "stale": ([*SHOPS, ["Total", "", SUM - 9**7]], SUM - 9**7, 302),
-    "stayed in": ([*SHOPS[:9], ["Total sales", "N", 9**8], *SHOPS[9:]], 9**8, 11),
-    "a pivot table": ([*PIVOT, ["Grand Total", "", SUM]], SUM, 305),
-    "repeated": ([*SHOPS, ["Total income", "", SUM], ["Gross profit", "X", SUM]], SUM, 302),
-    "a rollup": ([*PIVOT, ["", "", SUM]], SUM, 305),
+OVERLAPPING = {
+    "the world": ([*SHOPS[:9], ["World", "WLD", 9**8], *SHOPS[9:]], "(line 11, World, WLD)"),
+    "a stale total": ([*SHOPS, ["Total", "", 7]], "Set aside: 7 (line 302, Total)"),
+    "a pivot table": ([*PIVOT, ["Grand Total", "", SUM]], f"{SUM} (line 305, Grand Total)"),
+    "a rollup": ([*PIVOT, ["", "", SUM]], f'Greatest "amount": {SUM} (line 305)'),
 }
 
 
-@pytest.mark.parametrize(("rows", "total", "line"), DOUBTED.values(), ids=DOUBTED)
-async def test_a_sum_that_is_not_borne_out_gives_way_to_the_reports_own(rows, total, line):
-    for text in await ask(written([HEADER, *rows]), "SELECT sum(amount) FROM rows"):
-        assert not re.search(r"sum \d", text)
-        assert f"{total} (line {line})" in text
-        assert "may overlap or be missing" in text
+@pytest.mark.parametrize(("rows", "words"), OVERLAPPING.values(), ids=OVERLAPPING)
+async def test_a_sum_comes_only_when_asked_for_and_with_what_may_overlap(rows, words):
+    cut, answer = await ask(written([HEADER, *rows]), "SELECT Avg(amount) FROM rows")
+    assert not re.search(r"sum \d", cut)
+    assert words in answer
 
 
-async def test_each_column_is_judged_by_itself_and_a_rate_gets_no_warning():
-    rows = [[*row, row[2] % 7 + 0.5] for row in SHOPS]
-    text = written([[*HEADER, "rate"], *rows, ["Total", "", SUM, 3.4]])
-    cut, answer = await ask(text, "SELECT sum(rate) FROM rows")
-    assert f"sum {SUM}. rate: min 0.5, max 6.5;" in cut
-    assert "overlap" not in cut + answer
+async def test_a_statement_that_adds_nothing_up_names_no_greatest_row():
+    _, answer = await ask(written([HEADER, *SHOPS]), "SELECT max(amount) AS total FROM rows")
+    assert "Greatest" not in answer
+
+
+async def test_the_greatest_row_is_named_for_the_first_four_columns_that_are_added():
+    text = written([list("abcdef"), *([n] * 6 for n in AMOUNTS)])
+    _, answer = await ask(text, "SELECT sum(f + e + d + c + b + a) FROM rows")
+    assert re.findall(r'Greatest "(\w)"', answer) == list("fedc")
 
 
 async def test_summaries_can_be_queried_under_the_same_columns():
@@ -130,14 +124,6 @@ async def test_words_among_numbers_are_in_a_sibling_column():
 async def test_a_flag_among_numbers_is_no_value(prices):
     result = {"rows": [{"price": price} for price in prices * 300]}
     assert await first_row(result, "SELECT count(price) FROM rows") == "300"
-
-
-def test_a_sum_has_no_noise():
-    assert "sum 0;" in description([["a", "b"], *(["x", n] for n in [0.1, 0.2, -0.3] * 100)])
-
-
-def test_a_sum_of_tiny_numbers_is_not_rounded_away():
-    assert "sum 1e-18;" in description([["a", "b"], *(["x", n] for n in [2e-20, -1e-20] * 100)])
 
 
 def merged(make_sheet, merge):
@@ -221,19 +207,10 @@ async def test_an_answer_that_reads_dates_mentions_strptime(day):
 
 
 async def test_strptime_gives_an_iso_date_or_null():
-    calls = ["'10/1/24', '%m/%d/%y'", "'1.2.24 9:05', '%d.%m.%y %H:%M'", "'x', '%d'", "1, '%d%d'"]
+    calls = ["'10/1/24', '%m/%d/%y'", "'1.2.24 9:05', '%d.%m.%y %H:%M'", "'x', '%d'", "NULL, '%d'"]
     sql = "SELECT " + ", ".join(f"strptime({call}) AS a" for call in calls)
     assert await first_row(written(SHOPS), sql) == "2024-10-01,2024-02-01 09:05:00,NULL,NULL"
 
 
 async def test_a_pattern_that_is_no_plain_literal_knows_all_letters():
     assert await first_row(written(SHOPS), "SELECT 'aÜ' LIKE 'a' || 'ü'") == "1"
-
-
-@pytest.mark.parametrize(
-    ("code", "kind"), [("1000", "integer"), ("007", "text"), ("1e5", "text"), ("1.50", "text")]
-)
-async def test_codes_can_be_indexed_for_a_join_only_if_they_keep_their_spelling(code, kind):
-    text = written([["n", "sku"], *([n, f"A{n}" if n % 3 else code] for n in range(900))])
-    sql = "SELECT b.sku, typeof(b.sku) FROM rows a LEFT JOIN rows b USING (n) LIMIT 1"
-    assert await first_row(text, sql) == f"{code},{kind}"

@@ -34,7 +34,7 @@ async def test_the_model_adds_up_a_column_and_finds_a_row(api):
         await talk.say("add up")
         asking(api, "read_tool_output", offset=None, find="town 4711")
         await talk.say("find")
-    assert api.outputs[1] == f"n\n{sum(range(1, 9000, 2))}\n[1 row]"
+    assert api.outputs[1].startswith(f"n\n{sum(range(1, 9000, 2))}\n[1 row]")
     assert '{"id":4711,"city":"town 4711"' in api.outputs[2]
 
 

@@ -74,7 +74,7 @@ def add_up_to_the_rest(rows: Set[int], cells: list[Any]) -> bool:
     parts = [cell for row, cell in enumerate(cells) if cell and row not in rows]
     # With as many totals as parts, a column of years or ids would add up too.
     possible = [times for times in (1, 2) if 0 < len(totals) < times * len(parts)]
-    return any(is_sum(sum(totals) / times, sum(parts), parts) for times in possible)
+    return any(_is_sum(sum(totals) / times, sum(parts), parts) for times in possible)
 
 
 def sums_the_rest(row: int, column: Column) -> bool:
@@ -86,7 +86,7 @@ def sums_the_rest(row: int, column: Column) -> bool:
     if not math.isclose(value, rest, rel_tol=ROUNDING):
         return False
     parts = [cell for other, cell in enumerate(column.cells) if cell and other != row]
-    return _may_prove(value, parts) and is_sum(value, rest, parts)
+    return _may_prove(value, parts) and _is_sum(value, rest, parts)
 
 
 def _may_prove(value: float, parts: list[Any]) -> bool:
@@ -96,7 +96,7 @@ def _may_prove(value: float, parts: list[Any]) -> bool:
     return len(parts) >= MIN_PARTS and not is_ordinary
 
 
-def is_sum(value: float, added: float, parts: list[Any]) -> bool:
+def _is_sum(value: float, added: float, parts: list[Any]) -> bool:
     """Whether a number is a sum, as nearly as rounding its parts allows."""
     return bool(added) and _is_close(value, added, _unit_of(parts), len(parts))
 

@@ -1,17 +1,18 @@
-"""What all of a table's rows say in a few words, and which rows stand out."""
+"""What all of a table's rows say in a few words, and which rows stand out.
 
-import json
-import math
+No sum is stated. Rows may overlap, as "World" does with the countries, and no rule can know which.
+"""
+
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 from .._base.ordering import in_turn
-from .._json.parse import CONTAINERS
+from .._json.parse import CONTAINERS, NUMBERS
 from .columns import Column
-from .doubts import Doubt
 from .reading import Reading
+from .table import as_text
 
 FEW = 100  # distinct values in a column
 FIRST_LOOK = 1000  # Most columns show too many values within this many cells.
@@ -23,8 +24,6 @@ MAX_VALUE = 200  # characters; a longer value is no category
 SHOWN = 60  # characters of a name or a value
 MAX_NOTABLE = 2000  # rows
 DIGITS = 15  # A float holds this many for sure.
-
-MAY_OVERLAP = "Rows may overlap or be missing."
 
 
 class Description(NamedTuple):
@@ -42,17 +41,14 @@ class _Group(NamedTuple):
 def describe(reading: Reading, totals_table: str = "the table totals") -> Description:
     """Describes a table. `totals_table` says where a query finds its summaries."""
     opening = [f"{len(reading.rows)} rows in all.", *reading.notes(totals_table)]
-    if any(doubt and not doubt.is_a_rate for doubt in reading.doubts):
-        opening.append(MAY_OVERLAP)
     sentences = [" ".join(opening)]
     groups: list[_Group] = []
     extremes: list[int] = []
     # An API's nested objects are many, and say less than its plain fields.
     plain = set(reading.table.names)
-    columns = zip(reading.columns, reading.doubts, strict=True)
-    for column, doubt in sorted(columns, key=lambda pair: pair[0].name not in plain):
+    for column in sorted(reading.columns, key=lambda column: column.name not in plain):
         facts = _Facts(column)
-        said = [*facts.figures(_total_of(column, doubt, reading)), *facts.counts(), *facts.gaps()]
+        said = [*facts.figures(), *facts.counts(), *facts.gaps()]
         if said:
             sentences.append(f"{clipped(column.name)}: {'; '.join(said)}.")
         groups += facts.groups
@@ -63,26 +59,6 @@ def describe(reading: Reading, totals_table: str = "the table totals") -> Descri
     standing_out = (reading.rows[row] for row in in_turn([rare, extremes]))
     notable = islice(in_turn([standing_out, reversed(reading.summaries)]), MAX_NOTABLE)
     return Description(sentences, list(dict.fromkeys(notable)))
-
-
-def own_total(doubt: Doubt, reading: Reading) -> str:
-    """Gives the report's own figure for a column, and its place."""
-    place = reading.table.place_of([doubt.row])
-    return f"the report's own total appears to be {_number(doubt.figure)} ({place})"
-
-
-def _total_of(column: Column, doubt: Doubt | None, reading: Reading) -> str:
-    """Gives a column's sum if the report bears it out, or else what the report says."""
-    if column.figures is None or (doubt and doubt.is_a_rate):
-        return ""
-    if doubt:
-        return own_total(doubt, reading)
-    least, _, total = column.figures
-    if least < 0 and isinstance(total, float):
-        # Gains and losses cancel each other, and their rounding errors are left.
-        size = sum(map(abs, filter(None, column.cells)))
-        total = round(total, DIGITS - 1 - math.ceil(math.log10(size))) or 0
-    return f"sum {_number(total)}"
 
 
 class _Facts:
@@ -98,15 +74,14 @@ class _Facts:
         self.groups: list[_Group] = []
         self.extremes: list[int] = []  # the rows of the greatest and the least number
 
-    def figures(self, total: str) -> list[str]:
+    def figures(self) -> list[str]:
         column = self._column
         if column.figures is None:
             return []
         least, greatest, _ = column.figures
         if least < greatest:
             self.extremes = [self._cells.index(greatest), self._cells.index(least)]
-        span = f"min {_number(least)}, max {_number(greatest)}"
-        facts = [f"{span}, {total}" if total else span]
+        facts = [f"min {_number(least)}, max {_number(greatest)}"]
         if column.unit:
             facts.append(f"in {column.unit}")
         if column.odd_cells:
@@ -154,13 +129,11 @@ class _Facts:
             self.groups.append(_Group(count, islice(rows, count)))
 
 
-def clipped(value: object) -> str:
+def clipped(value: Any) -> str:
     """Writes a name or a cell briefly, on one line."""
-    if isinstance(value, bool):
-        return json.dumps(value)
-    if isinstance(value, int | float):
+    if type(value) in NUMBERS:
         return _number(value)
-    words = " ".join(str(value).split()) or '""'
+    words = " ".join(as_text(value).split()) or '""'
     return words if len(words) <= SHOWN else f"{words[: SHOWN - len('...')]}..."
 
 

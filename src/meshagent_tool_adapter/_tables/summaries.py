@@ -6,7 +6,7 @@ labelled row is first judged by its empty cells, then by its place, and only the
 
 from collections.abc import Mapping, Sequence, Set
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 from .arithmetic import add_up_to_the_rest, running_totals, sums_the_rest
 from .columns import Column
@@ -17,19 +17,11 @@ MAX_FOOTER = 5  # rows below a total
 _EMPTY = (None, "", "-", "--", "–", "—")
 
 
-class Summaries(NamedTuple):
-    """What was found, as rows of the table."""
-
-    rows: Sequence[int] = ()  # all rows that are to be set aside
-    totals: Sequence[int] = ()  # those of them that claim to be sums
-    named_total: Sequence[int] = ()  # rows that have a word for total, and stay in
-
-
-def find_summaries(columns: Sequence[Column]) -> Summaries:
+def find_summaries(columns: Sequence[Column]) -> list[int]:
     """Finds a table's summaries. A table without numbers has none."""
     measures = [column for column in columns if column.figures]
     if not measures:
-        return Summaries()
+        return []
     labels = find_labels(columns)
     length = len(measures[0].cells)
     if len(labels) == length:
@@ -39,12 +31,10 @@ def find_summaries(columns: Sequence[Column]) -> Summaries:
     if labels:
         found = _by_layout(labels, columns, length)
         found |= _by_arithmetic(labels, found, measures)
-    named_total = {row for row, label in labels.items() if not label.is_statistic}
-    totals = found & named_total
     if not found:
         ends = (0, length - 1)
-        totals = {row for column in measures for row in ends if sums_the_rest(row, column)}
-    return Summaries(sorted(found | totals), sorted(totals), sorted(named_total - totals))
+        found = {row for column in measures for row in ends if sums_the_rest(row, column)}
+    return sorted(found)
 
 
 def _by_layout(labels: Mapping[int, Label], columns: Sequence[Column], length: int) -> set[int]:

@@ -1,5 +1,6 @@
 """A table's cells, as they were written."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -52,6 +53,13 @@ def places(noun: str, numbers: Sequence[int]) -> str:
     if len(numbers) > LISTED:
         listed += " and more"
     return f"{noun} {listed}" if len(numbers) == 1 else f"{noun}s {listed}"
+
+
+def as_text(cell: Any) -> str:
+    """Writes a cell as a query finds it: a text as it is, and any other value as compact JSON."""
+    if isinstance(cell, str):
+        return cell
+    return json.dumps(cell, ensure_ascii=False, separators=(",", ":"))
 
 
 def sample_of[T](cells: Sequence[T], count: int) -> Sequence[T]:

@@ -129,13 +129,13 @@ class _Query(_StoreTool):
         "count, add up, group or filter, rather than reading pages.\n"
         "- lines(number, text) has every line: SELECT * FROM lines WHERE text REGEXP '(?i)fail' "
         "OR number BETWEEN 120 AND 180\n"
-        "- rows has the result's largest table, if there is one (JSON, CSV, Markdown), under its "
+        "- rows has the result's main table, if there is one (JSON, CSV, Markdown), under its "
         'own column names: SELECT status, count(*), sum("unit price") FROM rows GROUP BY 1\n'
         '- In JSON, a nested field is a column such as "total.amount", and each array of records '
         "is also a table under its own key.\n"
         "- Another result's handle, in double quotes, names that result's rows: "
         'FROM rows JOIN "0123456789ab" USING (id)\n'
-        "- totals has the summary rows that were set aside from rows, if there are any.\n"
+        "- totals has the total rows that were set aside from rows, if there are any.\n"
         "- There are also median(x), stddev(x) of a sample, and strptime(text, format), which "
         "gives an ISO date or NULL.\n"
         "- / on integers drops the remainder, so multiply by 1.0 first. strftime gives text, so "

@@ -22,8 +22,13 @@ BYTES_PER_CHARACTER = 60  # Reading a table of short cells takes this much memor
 MIN_ERROR = 300  # bytes that an error gets, however small the budget is
 
 STOPPED = "The query was stopped: it must end within 5 seconds and 1 GB of memory. Ask for less."
+HOW_TO_JOIN = (
+    "A join of numbers to a column of text is slow. "
+    "Make the numbers text, as in ON b.code = CAST(a.number AS TEXT)."
+)
 
 _CHILD = f"{__name__}_child"
+_JOIN = re.compile(r"(?i)\bjoin\b")
 # A handle where a table's name may stand: in quotes, after FROM or JOIN, or bare after a comma.
 _AS_A_TABLE = re.compile(rf"""(?:["`\[]|(?i:from|join)\s+'?|,\s*(?=[a-f]))({HANDLE})\b""")
 
@@ -65,7 +70,8 @@ async def answer(text: str, joined: dict[str, str], sql: str, budget: Budget) ->
             return ErrorChunk(text=Budget(max(MIN_ERROR, budget.length), 2).head(error))
         case []:
             return ErrorChunk(text=f"This host could not load the output. Use {READ_TOOL}.")
-    return ErrorChunk(text=STOPPED)
+    is_a_join = joined or _JOIN.search(sql)
+    return ErrorChunk(text=f"{STOPPED} {HOW_TO_JOIN}" if is_a_join else STOPPED)
 
 
 def _without_codes_or_mark(text: str) -> str:

@@ -5,23 +5,23 @@ own time. The second has the rows, or an error.
 """
 
 import gc
-import re
 import sqlite3
 import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from ..._base.digest import HANDLE
+from ..._base.measure import size
 from ..._tables.named import tables_in
 from ..._tables.reading import Reading, read
 from ..._tables.records import lines_of
 from ..._tables.table import Table
+from .query_dates import DateReader
+from .query_errors import explained
 from .query_functions import add_functions
 from .query_notes import notes_on
 from .query_rows import written
 from .query_tables import (
     SqlTable,
-    as_written_in_sql,
     cells_of,
     data_table,
     distinct_names,
@@ -32,12 +32,9 @@ from .query_tables import (
 
 STATEMENT_MEMORY = 600_000_000  # bytes that SQLite may take beyond the tables
 MAX_VALUE = 200_000_000  # bytes
-MAX_REASON = 200  # characters of SQLite's own error
-MAX_TABLES = 30  # The largest are kept.
+ROOM_FOR_MISFITS = 160  # bytes for the note on dates, which is known only after the rows
+MAX_TABLES = 30  # The outermost are kept.
 
-NO_SUCH_RESULT = "That handle is unknown in this conversation, is no longer stored, or has no table"
-
-_MISSING_HANDLE = re.compile(f"no such table: {HANDLE}")
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
 
 
@@ -53,7 +50,7 @@ def answers(
     try:
         yield {"rows": database.run(length, lines)}
     except (sqlite3.Error, ValueError) as error:
-        yield {"error": " ".join([f"{_reason(error)}.", *database.past_limits, database.tables()])}
+        yield {"error": database.explain(error)}
 
 
 class _Database:
@@ -63,13 +60,14 @@ class _Database:
         self._text = text
         self._sql = sql
         self._connection = sqlite3.connect(":memory:", isolation_level=None)
-        # The keys are their names. The largest is there as `rows` too.
-        self._tables: dict[str, SqlTable] = {}
-        # If a text has several tables, this has a note under the largest one's name.
-        self._largest: dict[str, str] = {}
-        self._read: set[tuple[str, str]] = set()  # tables and columns; "" if it only counts rows
-        self.past_limits: list[str] = []  # sentences on the tables that were not loaded
-        add_functions(self._connection, sql)
+        self._tables: dict[str, SqlTable] = {}  # by name; the main one is there as `rows` too
+        self._choice_by_name: dict[str, str] = {}  # which of a text's tables a name stands for
+        # The columns that the statement reads, in its order. A count of rows reads the column "".
+        self._columns_by_table: dict[str, dict[str, None]] = {}
+        self._functions: set[str] = set()  # those that the statement calls
+        self._past_limits: list[str] = []  # sentences on the tables that were not loaded
+        self._dates = DateReader()
+        add_functions(self._connection, sql, self._dates)
         # By default, a misspelt "column" would be read as a string, and add up to 0.
         self._connection.setconfig(sqlite3.SQLITE_DBCONFIG_DQS_DML, False)
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
@@ -86,14 +84,11 @@ class _Database:
         for handle, text in joined.items():
             readings |= self._joined_reading(handle, text)
         self._lay_out(readings)
-        named = list(filter(self._names, self._tables))
-        is_a_join = len(named) > 1 or self._names("join")
         for name, table in self._tables.items():
-            is_joined = is_a_join and name in named
             columns = table.columns
-            fields = [f"{quoted(key)} {type_of(columns[key], is_joined)}" for key in columns]
+            fields = [f"{quoted(key)} {type_of(columns[key])}" for key in columns]
             self._connection.execute(f"CREATE TABLE {quoted(name)} ({', '.join(fields)})")
-            if name in named:
+            if self._names(name):
                 places = ", ".join("?" * len(columns))
                 rows = zip(*map(cells_of, columns.values()), strict=True)
                 self._insert(f"INSERT INTO {quoted(name)} VALUES ({places})", rows)
@@ -105,7 +100,7 @@ class _Database:
     def _tables_in(self, text: str) -> list[tuple[str, Table]]:
         found = tables_in(text)
         if found.past_a_limit:
-            self.past_limits.append(found.past_a_limit)
+            self._past_limits.append(found.past_a_limit)
         return found.tables
 
     def _own_readings(self) -> dict[str, Reading]:
@@ -115,7 +110,7 @@ class _Database:
             return {}
         readings = [read(table) for _, table in found]
         keys = [(key or "table").replace("sqlite_", "sqlite ") for key, _ in found]
-        if found[0][0].lower() in ("", "rows"):  # The largest needs no second name.
+        if found[0][0].lower() in ("", "rows"):  # The main table needs no second name.
             keys, named = keys[1:], readings[1:]
         else:
             named = readings
@@ -124,17 +119,17 @@ class _Database:
         if len(found) > 1:
             own = f"{quoted(names.pop(0))}, " if named is readings else ""
             others = ", ".join(names)
-            self._largest["rows"] = f"rows is {own}the largest table. The others: {others}."
+            self._choice_by_name["rows"] = f"rows is {own}the main table. The others: {others}."
         return by_name
 
     def _joined_reading(self, handle: str, text: str) -> dict[str, Reading]:
-        """Reads the largest table of another text, and gives it under that text's handle."""
+        """Reads the main table of another text, and gives it under that text's handle."""
         found = self._tables_in(text)
         if not found:
             return {}
         key, table = found[0]
         if len(found) > 1:
-            self._largest[handle] = f"{handle} is {quoted(key)}, the largest table of its result."
+            self._choice_by_name[handle] = f"{handle} is {quoted(key)}, its result's main table."
         return {handle: read(table)}
 
     def _lay_out(self, readings: dict[str, Reading]) -> None:
@@ -167,28 +162,30 @@ class _Database:
         if cursor.description is None:
             raise sqlite3.DatabaseError("not authorized")
         notes = self._notes()
-        ending = "".join(f"\n[{note}]" for note in notes)
-        return written(cursor, length - len(ending.encode()), lines - len(notes)) + ending
+        length -= sum(size(f"\n[{note}]") for note in notes)
+        lines -= len(notes)
+        if "strptime" in self._functions:
+            length -= ROOM_FOR_MISFITS
+            lines -= 1
+        rows = written(cursor, length, lines)
+        return rows + "".join(f"\n[{note}]" for note in [*self._dates.notes(), *notes])
 
     def _notes(self) -> list[str]:
         """Lists the notes on the tables and columns that the statement reads."""
-        tables_read = {table for table, _ in self._read}
+        tables_read = self._columns_by_table
         used = {name: table for name, table in self._tables.items() if name.lower() in tables_read}
-        notes = [self._largest[name] for name in used if name in self._largest]
+        notes = [self._choice_by_name[name] for name in used if name in self._choice_by_name]
         if "rows" in used:  # The table that was not loaded may be the largest.
-            notes += self.past_limits
+            notes += self._past_limits
         for name, table in used.items():
-            columns = {column for read_from, column in self._read if read_from == name.lower()}
-            whose = f"{name}: " if self._largest or len(used) > 1 else ""
-            notes += [whose + note for note in notes_on(table, columns)]
+            columns = list(tables_read[name.lower()])
+            whose = f"{name}: " if self._choice_by_name or len(used) > 1 else ""
+            notes += [whose + note for note in notes_on(table, columns, self._sql, self._functions)]
         return notes
 
-    def tables(self) -> str:
-        """Writes a sentence that lists the tables and their columns."""
-        tables = ["lines(number, text)"]
-        for name, table in self._tables.items():
-            tables.append(f"{as_written_in_sql(name)}({', '.join(map(quoted, table.columns))})")
-        return f"The tables are: {', '.join(tables)}."
+    def explain(self, error: Exception) -> str:
+        reason = self._dates.fault or str(error)
+        return explained(reason, self._sql, self._tables, self._past_limits)
 
     def _insert(self, statement: str, rows: Iterator[Any]) -> None:
         self._connection.execute("BEGIN")
@@ -197,19 +194,8 @@ class _Database:
 
     def _authorize(self, action: int, table: str | None, name: str | None, *_: str | None) -> int:
         if action == sqlite3.SQLITE_READ and table:
-            self._read.add((table.lower(), name or ""))
+            self._columns_by_table.setdefault(table.lower(), {})[name or ""] = None
+        if action == sqlite3.SQLITE_FUNCTION and name:
+            self._functions.add(name.lower())
         is_function = action == sqlite3.SQLITE_FUNCTION and name != "load_extension"
         return sqlite3.SQLITE_OK if action in _READING or is_function else sqlite3.SQLITE_DENY
-
-
-def _reason(error: Exception) -> str:
-    reason = " ".join(str(error).split())[:MAX_REASON].rstrip(".")
-    if "authoriz" in reason:
-        return "only a SELECT statement is allowed"
-    if "user-defined function" in reason:
-        return "the pattern for REGEXP is not valid in Python's re"
-    if "user-defined aggregate" in reason:
-        return "median and stddev take only numbers"
-    if _MISSING_HANDLE.fullmatch(reason):
-        return f"{reason}. {NO_SUCH_RESULT}"
-    return reason

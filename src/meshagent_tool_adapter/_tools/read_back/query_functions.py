@@ -3,7 +3,6 @@
 Python's `re` can take for ever on a bad pattern, but the child's time limit ends that.
 """
 
-import datetime
 import functools
 import math
 import re
@@ -13,14 +12,15 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from .query_dates import DateReader
+
 REMEMBERED = 32  # patterns, until the child ends
 
 # A LIKE whose pattern is anything but one literal in ASCII, with no operator after it.
 _NEEDS_OUR_LIKE = re.compile(r"(?i:\blike\b)(?!\s*+'(?:[\x00-&(-\x7f]|'')*+'(?!\s*+(?:\|\||->)))")
-_TIME_IN_A_FORMAT = re.compile("%[HIMSXc]")
 
 
-def add_functions(connection: sqlite3.Connection, sql: str) -> None:
+def add_functions(connection: sqlite3.Connection, sql: str, dates: DateReader) -> None:
     """Defines the functions for one statement."""
     # "[[:digit:]]" means something else in Python, which would only warn of that.
     warnings.simplefilter("error", FutureWarning)
@@ -29,7 +29,7 @@ def add_functions(connection: sqlite3.Connection, sql: str) -> None:
     if _NEEDS_OUR_LIKE.search(sql):  # SQLite's own is several times quicker.
         define("like", 2, _like)
         define("like", 3, _like)  # The third argument is the ESCAPE character.
-    define("strptime", 2, _strptime)
+    define("strptime", 2, dates.strptime)
     define("lower", 1, lambda value: None if value is None else str(value).lower())
     define("upper", 1, lambda value: None if value is None else str(value).upper())
     # These are no window functions: with those, an empty frame crashes Python's sqlite3.
@@ -44,17 +44,6 @@ def _regexp(pattern: str | None, value: object) -> bool | None:
 
 
 _compiled = functools.lru_cache(REMEMBERED)(re.compile)
-
-
-@functools.cache  # A column has few distinct dates, and the child soon ends.
-def _strptime(text: object, date_format: object) -> str | None:
-    """Gives an ISO date, with its time if the format has one; None if the text does not fit."""
-    try:
-        moment = datetime.datetime.strptime(str(text), str(date_format))
-    except (ValueError, re.error):
-        return None
-    has_time = _TIME_IN_A_FORMAT.search(str(date_format))
-    return str(moment if has_time else moment.date())
 
 
 def _like(pattern: object, value: object, escape: str = "") -> bool | None:

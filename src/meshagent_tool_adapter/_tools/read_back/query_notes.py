@@ -1,21 +1,32 @@
 """Says why a query's figures may not be what they seem.
 
 SQLite adds up "1.2 GB" as 1.2, sorts "900" after "1,000", and finds no row whose flag is 'true',
-all without a word. So an answer says which of the columns that it read are of such a kind.
+all without a word. So an answer says which of the columns that it read are of such a kind. A sum
+comes with its greatest row, from which the model can tell whether rows overlap.
 """
 
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Sequence, Set
+from itertools import islice
 
 from ..._base.counting import counted
+from ..._json.parse import NUMBERS
 from ..._tables.columns import Column
-from ..._tables.describe import MAY_OVERLAP, clipped, own_total
-from ..._tables.table import sample_of
+from ..._tables.describe import clipped
+from ..._tables.table import as_text, sample_of
 from .query_tables import SqlTable, as_written_in_sql
 
 DIGIT_SHARE = 0.2  # This share of a column's cells have a digit.
 SAMPLED = 100  # cells
-MAX_COLUMNS = 4  # One note names at most this many.
+MAX_COLUMNS = 4  # the most that one note names
+MAX_LABELS = 3  # the texts by which a row is named
+MAX_TOTALS = 3  # the total rows whose figure is given
+
+_ADDING = {"sum", "total", "avg"}
+_WEIGHING = {*_ADDING, "min", "max", "median", "stddev", "round", "abs"}
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
+# The star of "SELECT * FROM" or "count(*)" is no operator.
+_OPERATOR = re.compile(r"(?i)[-+/%<>=]|\*(?!\s*(?:from\b|[,)]))|\b(?:order|between|in|cast)\b")
 
 _SORTS_AS_TEXT = re.compile(r"\d{4}-\d\d(?:-\d\d|$)|\d\d:\d\d")  # dates and times
 _DIGIT = re.compile(r"\d")
@@ -27,15 +38,17 @@ _DATE = re.compile(
 )
 _USE_STRPTIME = (
     "dates as text, which do not compare or sort as dates. "
-    "strptime(text, format) gives an ISO date, with a format such as '%m/%d/%y' or '%d.%m.%Y'"
+    "strptime(text, format) gives an ISO date, with a format that fits as in Python"
 )
 
 
-def notes_on(table: SqlTable, read: Set[str]) -> list[str]:
-    """Lists the notes for a statement that reads these columns of a table."""
+def notes_on(table: SqlTable, read: Sequence[str], sql: str, functions: Set[str]) -> list[str]:
+    """Lists the notes for a statement that reads these columns, and calls these functions."""
     if table.totals_name is None:
         return []
-    used = {name: column for name, column in table.columns.items() if name in read}
+    used = {name: table.columns[name] for name in read if name in table.columns}
+    added = [name for name in used if used[name].figures] if functions & _ADDING else []
+    is_weighing = functions & _WEIGHING or _OPERATOR.search(_QUOTED.sub("", sql))
     texts: list[str] = []
     dates: list[str] = []
     flags, percentages, on_odd_cells = [], [], []
@@ -59,9 +72,9 @@ def notes_on(table: SqlTable, read: Set[str]) -> list[str]:
             on_odd_cells.append(_on_odd_cells(name, table))
     return [
         *table.reading.notes(f"the table {as_written_in_sql(table.totals_name)}"),
-        *_on_doubtful_sums(table, read)[:MAX_COLUMNS],
+        *(_on_a_sum(name, table) for name in added[:MAX_COLUMNS]),
         *_naming(dates, _USE_STRPTIME),
-        *_naming(texts, "text, which is not added up or sorted as numbers"),
+        *_naming(texts if is_weighing else [], "text, which is not added up or sorted as numbers"),
         *_naming(flags, "flags, with 1 for true and 0 for false"),
         *_naming(percentages, "in percent, so 12.5% is 12.5"),
         *_naming(nulls, "empty cells are NULL; find them with IS NULL, since = and != skip them"),
@@ -79,14 +92,34 @@ def _naming(columns: list[str], kind: str) -> list[str]:
     return [f"{', '.join(columns[:MAX_COLUMNS])}{more}: {kind}."] if columns else []
 
 
-def _on_doubtful_sums(table: SqlTable, read: Set[str]) -> list[str]:
-    """Gives the report's own total for each column whose sum it does not bear out."""
-    reading = table.reading
-    return [
-        f'"{clipped(name)}": {own_total(doubt, reading)}. {MAY_OVERLAP}'
-        for name, doubt in zip(table.columns, reading.doubts, strict=False)
-        if name in read and doubt and not doubt.is_a_rate
-    ]
+def _on_a_sum(name: str, table: SqlTable) -> str:
+    """Names a column's greatest row, and gives its figures in the rows that were set aside."""
+    reading, column = table.reading, table.columns[name]
+    assert column.figures is not None
+    whole = reading.with_summaries[list(table.columns).index(name)]
+
+    def figure_in(row: int, figure: object) -> str:
+        labels = islice(_labels_of(row, reading.with_summaries), MAX_LABELS)
+        return f"{clipped(figure)} ({', '.join([reading.table.place_of([row]), *labels])})"
+
+    greatest = column.figures.greatest
+    row = reading.rows[column.cells.index(greatest)]
+    note = f'Greatest "{clipped(name)}": {figure_in(row, greatest)}, of all rows.'
+    totals = [row for row in reading.summaries if type(whole.cells[row]) in NUMBERS]
+    totals.sort(key=lambda row: -abs(whole.cells[row]))
+    if not totals:
+        return note
+    figures = [figure_in(row, whole.cells[row]) for row in totals[:MAX_TOTALS]]
+    more = ", and more" if totals[MAX_TOTALS:] else ""
+    return f"{note} Set aside: {', '.join(figures)}{more}."
+
+
+def _labels_of(row: int, columns: list[Column]) -> Iterator[str]:
+    """Gives a row's texts, apart from those that every row has."""
+    for column in columns:
+        cell = column.odd_cells.get(row, column.cells[row])
+        if cell and type(cell) is str and column.cells.count(cell) < len(column.cells):
+            yield clipped(cell)
 
 
 def _on_odd_cells(name: str, table: SqlTable) -> str:
@@ -105,6 +138,6 @@ def _digits_in(column: Column) -> str | None:
     if column.figures:
         return None
     filled = sample_of([cell for cell in column.cells if cell and cell is not True], SAMPLED)
-    texts = [text for text in map(str, filled) if _DIGIT.search(text)]
+    texts = [text for text in map(as_text, filled) if _DIGIT.search(text)]
     doubtful = [text for text in texts if not _SORTS_AS_TEXT.match(text)]
     return doubtful[0] if doubtful and len(texts) >= DIGIT_SHARE * len(filled) else None

@@ -1,8 +1,6 @@
 """Lays a reading out for SQLite: its columns' names, their types, and their cells."""
 
 import itertools
-import json
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,12 +8,9 @@ from ..._base.measure import sendable
 from ..._json.parse import NUMBERS
 from ..._tables.columns import Column
 from ..._tables.reading import Reading
+from ..._tables.table import as_text
 
 INTEGER_BITS = 63
-
-# What SQLite reads as a number, and how it writes one.
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
-_AS_SQLITE_WRITES = re.compile(r"0|-?[1-9]\d{0,17}|-?[1-9]\d{0,8}\.\d{0,5}[1-9]", re.ASCII)
 
 
 class SqlTable(NamedTuple):
@@ -33,7 +28,7 @@ def data_table(reading: Reading, totals_name: str) -> SqlTable:
     odd = _odd_places(reading)
     names = [column.name for column in reading.columns]
     names = distinct_names([*names, *(f"{names[place]}_text" for place in odd)])
-    siblings = [_as_text(reading.columns[place].written) for place in odd]
+    siblings = [_text_column(reading.columns[place].written) for place in odd]
     columns = dict(zip(names, [*reading.columns, *siblings], strict=True))
     sibling_names = names[len(reading.columns) :]
     text_names = {names[place]: name for place, name in zip(odd, sibling_names, strict=True)}
@@ -49,7 +44,7 @@ def totals_table(data: SqlTable) -> SqlTable:
         cells = [whole.odd_cells.get(row, whole.cells[row]) for row in reading.summaries]
         columns.append(own._replace(cells=cells, kinds=set(map(type, cells))))
         if own.odd_cells:
-            siblings.append(_as_text(cells))
+            siblings.append(_text_column(cells))
     return SqlTable(reading, dict(zip(data.columns, columns + siblings, strict=True)), {}, None)
 
 
@@ -57,7 +52,7 @@ def _odd_places(reading: Reading) -> list[int]:
     return [place for place, column in enumerate(reading.columns) if column.odd_cells]
 
 
-def _as_text(cells: Sequence[Any]) -> Column:
+def _text_column(cells: Sequence[Any]) -> Column:
     """Makes a column of text. An empty cell is NULL, and JSON's other values are written out."""
     texts = list(map(_text_of, cells))
     return Column("", texts, set(map(type, texts)))
@@ -66,7 +61,7 @@ def _as_text(cells: Sequence[Any]) -> Column:
 def _text_of(cell: Any) -> str | None:
     if cell is None or cell == "":
         return None
-    return cell if type(cell) is str else _as_json(cell)
+    return as_text(cell)
 
 
 def distinct_names(names: list[str]) -> list[str]:
@@ -92,7 +87,7 @@ def as_written_in_sql(name: str) -> str:
     return name if name.isidentifier() else quoted(name)
 
 
-def type_of(column: Column, is_joined: bool) -> str:
+def type_of(column: Column) -> str:
     """Declares a column. With a type, SQLite compares `n = '10'` as numbers."""
     kinds = column.kinds - {type(None)}
     if column.figures and not _fits_an_integer(column) and kinds == {int}:
@@ -101,17 +96,7 @@ def type_of(column: Column, is_joined: bool) -> str:
         return "INTEGER"
     if kinds <= NUMBERS:
         return "REAL"
-    if kinds != {str}:
-        return ""
-    # SQLite cannot index a TEXT column for a join with numbers. NUMERIC sorts its numbers first,
-    # so it is used only where a join may need it.
-    return "NUMERIC" if is_joined and _may_be_numeric(column) else "TEXT COLLATE RTRIM"
-
-
-def _may_be_numeric(column: Column) -> bool:
-    """Whether a column of text holds numbers, and none would lose its spelling as a number."""
-    numbers = list(filter(_NUMBER.fullmatch, filter(None, column.cells)))
-    return bool(numbers) and all(map(_AS_SQLITE_WRITES.fullmatch, numbers))
+    return "TEXT COLLATE RTRIM" if kinds == {str} else ""
 
 
 def _fits_an_integer(column: Column) -> bool:
@@ -136,9 +121,5 @@ def _cell(cell: Any) -> Any:
         return float(cell)
     is_too_long = isinstance(cell, int) and cell.bit_length() > INTEGER_BITS
     if is_too_long or isinstance(cell, dict | list):
-        return sendable(_as_json(cell))
+        return sendable(as_text(cell))
     return cell
-
-
-def _as_json(cell: Any) -> str:
-    return json.dumps(cell, ensure_ascii=False, separators=(",", ":"))
