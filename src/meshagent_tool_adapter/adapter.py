@@ -50,7 +50,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         room: RoomClient | None = None,
         max_tool_call_length: int = options.UNSET_LENGTH,
         max_tool_call_lines: int = options.UNSET_LINES,
-        max_image_patches: int = 2500,
+        max_image_patches: int = options.UNSET_PATCHES,
         max_image_tiles: int = 4,
         supports_images: bool = True,
         supports_files: bool = True,

@@ -84,12 +84,25 @@ def test_a_rotated_photo_is_set_upright(format, patches):
     assert 0x0112 not in picture.getexif()
 
 
-@pytest.mark.parametrize("size", [(3000, 2000), (1601, 1600), (90_000, 20), (20, 90_000)])
+@pytest.mark.parametrize("size", [(4000, 3000), (3841, 2161), (90_000, 20), (20, 90_000)])
 def test_large_images_are_scaled_to_just_under_the_limit(size):
     sent = send(file(saved(Image.new("L", size))))
     width, height = sent.picture.size
     assert 2400 <= math.ceil(width / 32) * math.ceil(height / 32) <= 2500
     assert sent.text == f"a.bin: scaled from {size[0]}x{size[1]} to {width}x{height}."
+
+
+@pytest.mark.parametrize("size", [(1080, 2400), (2560, 1440), (3840, 2160)])
+def test_a_screenshot_keeps_its_pixels_unless_the_host_has_set_a_limit(size):
+    data = saved(Image.new("L", size))
+    assert send(file(data)).images == [("image/png", data)]
+    assert send(file(data), max_image_patches=2500).picture.width < size[0]
+
+
+def test_the_pages_of_a_scan_are_scaled_though_they_are_no_larger_than_a_screen():
+    page = Image.new("1", (1654, 2339))
+    sent = send(file(saved(page, "TIFF", save_all=True, append_images=[page])))
+    assert Image.open(io.BytesIO(sent.images[0][1])).width < page.width
 
 
 @pytest.mark.filterwarnings("error::PIL.Image.DecompressionBombWarning")

@@ -1,11 +1,12 @@
 import base64
 import quopri
 from email.message import EmailMessage
+from urllib.parse import quote_from_bytes
 
 import pytest
 
 from documents import mail, text_of
-from samples import file, png
+from samples import b64, file, lines, png
 from support import Adapter, send
 
 
@@ -66,22 +67,39 @@ def test_html_that_is_only_a_picture_gives_way_to_the_plain_text(page):
     assert "4711" in text_of(bytes(message), "a.eml")
 
 
-def test_an_invitation_gives_its_time_once():
-    zone = "BEGIN:VTIMEZONE\nDTSTART:16010101T030000\nEND:VTIMEZONE"
-    event = "SUMMARY:Re\n view\\, part 2\nDTSTART;TZID=Europe/Berlin:20270102T093000"
-    calendar = f"METHOD:REQUEST\n{zone}\nBEGIN:VEVENT\n{event}\nDTEND:20270102T090000Z\nEND:VEVENT"
+def test_a_declined_invitation_is_an_attachment_as_written():
+    calendar = "METHOD:REPLY\nATTENDEE;PARTSTAT=DECLINED:mailto:b@b.test\nSTATUS:CONFIRMED\n"
     message = EmailMessage()
-    message.set_content("Please come.")
+    message.set_content("I am away.")
     message.add_alternative(calendar, subtype="calendar")
-    message.add_attachment(calendar, subtype="calendar", filename="invite.ics")
-    assert text_of(bytes(message), "a.eml").splitlines()[:-1] == [
-        "Please come.",
-        "",
-        "[Invitation: request]",
-        "Event: Review, part 2",
-        "Starts: 2027-01-02 09:30 (Europe/Berlin)",
-        "Ends: 2027-01-02 09:00 UTC",
-    ]
+    text = text_of(bytes(message), "a.eml")
+    assert text.startswith("I am away.")
+    assert calendar in text
+
+
+@pytest.mark.parametrize(("count", "is_whole"), [(400, True), (700, False)])
+def test_the_body_stays_whole_beside_long_attachments_if_it_fits_half_the_budget(count, is_whole):
+    message = EmailMessage()
+    message.set_content(lines(count))
+    for number in range(6):
+        message.add_attachment(f"part {number}\n" * 9000, filename=f"{number}.txt")
+    text = send(file(bytes(message), "a.eml")).text
+    assert (lines(count) in text) == is_whole
+    assert "part 5" in text
+    assert len(text) < 52_000
+
+
+THAI = "ใบเสนอราคา.txt".encode("cp874")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [f'="=?windows-874?B?{b64(THAI)}?="', f"*=windows-874''{quote_from_bytes(THAI)}"],
+    ids=["as a subject", "as a parameter"],
+)
+def test_an_attachments_name_is_decoded(name):
+    part = f"--x\nContent-Disposition: attachment; filename{name}\n\nhello\n--x--"
+    assert "ใบเสนอราคา.txt" in raw(b"Content-Type: multipart/mixed; boundary=x", part.encode())
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,14 @@
 
 import io
 import sys
+import zipfile
 
 import pytest
 import xlsxwriter
 import xlwt
 
 from documents import edited, saved_document, text_of, xls
-from samples import file
+from samples import file, zipped
 from support import send
 
 
@@ -110,3 +111,24 @@ def test_a_short_workbook_needs_no_child(monkeypatch):
     monkeypatch.setattr(sys, "executable", "/bin/false")
     sent = send(file(written(lambda sheet: sheet.write("A1", 1)), "a.xlsx"))
     assert (len(sent.files), sent.text) == (1, "")
+
+
+def merged_down(label):
+    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["region", "sales"])
+        sheet.merge_range("A2:A3", label)
+        sheet.write_column(1, 1, [100, 200])
+    return buffer.getvalue()
+
+
+def test_a_long_merged_remark_stands_once():
+    remark = "These shops were counted by hand." * 9
+    assert text_of(merged_down(remark)).count(remark) == 1
+
+
+def test_a_merge_that_is_written_with_dollar_signs_is_read():
+    with zipfile.ZipFile(io.BytesIO(merged_down("North $1"))) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    parts = {name: xml.replace(b'"A2:A3"', b'"$A$2:$A$3"') for name, xml in parts.items()}
+    assert text_of(zipped(parts)).count("North $1") == 2

@@ -113,7 +113,8 @@ def test_a_value_repeated_at_every_level_ends():
 
 def test_a_line_after_a_data_url_is_not_taken_for_base64():
     url = f"data:image/png;base64,{b64(png() + bytes(-len(png()) % 3))}"
-    assert send({"a": f"{url}\nCaption"}).json["a"] == "[image 1 is attached.]\nCaption"
+    sent = send({"a": f"{url}\nCaption"}, max_tool_call_length=5000)
+    assert sent.json["a"] == "[image 1 is attached.]\nCaption"
 
 
 @pytest.mark.parametrize("leaf", ["x", "x" * 99_000], ids=len)
@@ -231,9 +232,16 @@ def test_an_image_becomes_a_part(form):
     assert sent.images == [("image/png", png())]
 
 
+@pytest.mark.parametrize("source", [".a {{ background: url({}) }}", '<img src="{}">', '"{}'])
+def test_an_image_inside_a_string_stays_as_written_while_the_json_fits(source):
+    text = source.format(f"data:image/png;base64,{b64(png())}")
+    sent = send({"source": text, "shot": saved(speckle(200))})
+    assert sent.json == {"source": text, "shot": "[image 1 is attached.]"}
+
+
 def test_images_inside_a_string_and_a_link():
     url = f"data:image/png;base64,{b64(png())}"
-    sent = send({"md": f"a ![x]({url}) b ![y]({url})"})
+    sent = send({"md": f"a ![x]({url}) b ![y]({url})"}, max_tool_call_length=5000)
     assert sent.json["md"] == "a ![x]([image 1 is attached.]) b ![y]([image 2 is attached.])"
     assert send(LinkChunk(name="a", url=url)).images == [("image/png", png())]
     assert summary({"a": url}) == '{"a":"[image 1]"}'

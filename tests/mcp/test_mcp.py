@@ -30,7 +30,8 @@ def test_every_block_of_a_real_result_in_order():
     assert [part["type"][6:] for part in sent.output] == ["text", "image", "text", "file", "text"]
     assert sent.texts == [
         "first",
-        '[resource file:///n.txt]\nnote\n{"name":"n","url":"file:///x"}',
+        '[resource file:///n.txt]\nnote\n{"name":"n","url":"file:///x"}'
+        "\n[resource file:///docs/a%20b.pdf]",
         "audio (block 6) was not in a supported format: audio/wav is not supported",
     ]
     assert sent.images == [("image/png", png())]
@@ -121,7 +122,7 @@ def test_a_pdf_over_the_outputs_total_is_sent_as_text():
     blobs = [b64(pdf(text, ballast=26_000_000)) for text in ("first", "second")]
     sent = send(mcp(*[resource("file:///a.pdf", blob=blob) for blob in blobs]))
     assert len(sent.files) == 1
-    assert sent.text.startswith("second\n")
+    assert sent.texts[1].startswith("[resource file:///a.pdf]\nsecond\n")
 
 
 @pytest.mark.parametrize(
@@ -137,7 +138,10 @@ def test_a_pdf_over_the_outputs_total_is_sent_as_text():
         (mcp("a", structured={"content": "a", "next": 2}), 'a\n{"content":"a","next":2}'),
         (mcp("a", structured=[1, 2]), "a\n[1,2]"),
         (mcp("[1, 2]", structured=[1, 2]), "[1, 2]"),
-        (mcp("a").text[:-1] + ',"resultType":"complete","ttl":5}', "a"),
+        (
+            mcp("a").text[:-1] + ',"resultType":"done","nextCursor":"c","ttl":null}',
+            'a\n{"nextCursor":"c"}',
+        ),
     ],
     ids=range(8),
 )
@@ -154,9 +158,15 @@ def test_a_block_for_the_user_alone_is_left_out():
     assert send(result.model_dump_json()).output == expected
 
 
-def test_an_html_resource_becomes_markdown():
-    page = resource("https://a.test/p", mimeType="text/html", text="<h1>Prices</h1>")
-    assert send(mcp(page)).output == "[resource https://a.test/p]\n# Prices\n"
+def test_a_text_resource_that_is_labelled_html_comes_as_written():
+    source = '<template>\n  <h1 v-if="a">Prices</h1>\n</template>\n'
+    page = resource("repo://a.vue", mimeType="text/html", text=source)
+    assert send(mcp(page)).output == f"[resource repo://a.vue]\n{source}"
+
+
+def test_a_blocks_other_fields_follow_it():
+    block = {"type": "text", "text": "body", "url": "https://a.test/7", "icons": ["a"]}
+    assert send(mcp(block, "next")).output == 'body\n{"url":"https://a.test/7"}\nnext'
 
 
 def test_an_error_that_is_json_is_shrunk_as_json():

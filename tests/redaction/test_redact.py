@@ -164,7 +164,7 @@ def test_redact_leaves_the_layout_of_a_json_file():
     "form", [png(), b64(png()), f"a data:image/png;base64,{b64(png())} b"], ids=len
 )
 def test_redact_spares_images(form):
-    assert send({"chart": form}, Greedy).images == [("image/png", png())]
+    assert send({"chart": form}, Greedy, max_tool_call_length=5000).images == [("image/png", png())]
 
 
 async def test_the_store_holds_only_redacted_text():

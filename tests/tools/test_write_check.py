@@ -1,6 +1,5 @@
 """Neither a marker of ours nor a replacement by `redact` is written over real content."""
 
-import base64
 import json
 import random
 import re
@@ -16,7 +15,7 @@ from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter
 from meshagent_tool_adapter._conversation.turn import conversations
 from meshagent_tool_adapter._tools import write_check
 from reading import handles
-from samples import png, records
+from samples import b64, png, records, saved, speckle
 from stand_ins import Call, Native, shell
 from stored_threads import Datasets, calling, run
 from support import KEY, Adapter, Redacting, Tools
@@ -228,7 +227,7 @@ async def test_a_reference_is_not_saved_in_the_place_of_its_image(api, transport
 
 @pytest.mark.parametrize("around", ["![logo]({})", "background: url({});"])
 async def test_nor_is_one_that_stands_in_round_brackets(api, around):
-    page = {"body": around.format(f"data:image/png;base64,{base64.b64encode(png()).decode()}")}
+    page = {"body": around.format(f"data:image/png;base64,{b64(saved(speckle(200)))}")}
     assert not await is_sent(api, page, lambda seen: seen[0]["text"], None)
 
 
@@ -359,3 +358,27 @@ async def test_a_partial_mask_is_known_by_its_shape(api, value, pattern, mask):
 def test_meshagents_date_tools_only_read():
     tools = DatetimeToolkit().tools
     assert [tool for tool in tools if not write_check._only_reads(tool)] == []
+
+
+class Stars(Adapter):
+    def redact(self, *, text):
+        return re.sub(r"\bsk-\w+", "*****", text)
+
+
+async def is_run_after_stars(api, shown, text):
+    async with talking("unstreamed", Tools(get=shown, save="ok"), tool_adapter=Stars()) as talk:
+        await talk.run(api, Call("get"))
+        return REFUSED not in await talk.run(api, Call("save", {"text": text}))
+
+
+@pytest.mark.parametrize("value", ['"*****"', "'*****' # live", "***** # live"])
+@pytest.mark.parametrize("key", ["KEY=", "key: "])
+async def test_a_mask_of_signs_is_stopped_with_quotes_or_a_comment(api, key, value):
+    assert not await is_run_after_stars(api, f"{key}{KEY}\n", f"{key}{value}\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_run"), [("Title\n*****\n\nMore", True), ("*****", False), ('{"a":"*****"}', False)]
+)
+async def test_a_mask_that_is_a_whole_json_string_counts_as_quoted(api, text, is_run):
+    assert await is_run_after_stars(api, {"key": KEY}, text) == is_run

@@ -9,6 +9,10 @@ PAGE_SLACK = 0.03  # This share of a budget may stay unused, so that a page ends
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
 
+class Unset(int):
+    """A limit at its default, as against one that the host has set to the same number."""
+
+
 class Budget(NamedTuple):
     """How much text may be sent. `length` counts UTF-8 bytes, unless it was `narrowed`."""
 

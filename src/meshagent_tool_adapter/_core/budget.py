@@ -1,11 +1,12 @@
 """Shares the budget among an output's pieces.
 
-Short texts stay whole, and long ones split the rest evenly. Attachments cost nothing, and nor do a
-few short notes. If there are so many texts that each would get little more than its notice,
-neighbours are joined and cut as one.
+Short texts stay whole, and long ones split the rest evenly. The first long one, such as a mail's
+body, stays whole if it fits half the budget. Attachments cost nothing, and nor do a few short
+notes. If there are so many texts that each would get little more than its notice, neighbours are
+joined and cut as one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -43,22 +44,37 @@ def allot(pieces: Sequence[Piece], budget: Budget) -> list[Share]:
 
 
 def shares_of(pieces: Sequence[Piece], budget: Budget) -> list[Share]:
+    """Gives each text its share, so that all fit together."""
+    notes_are_free = sum(size(text.text) for text in texts_in(pieces) if text.is_note) <= FREE_NOTES
+    paying = {
+        place: piece.text
+        for place, piece in enumerate(pieces)
+        if isinstance(piece, Text) and not (piece.is_note and notes_are_free)
+    }
+    caps = _caps_for(paying, budget) if len(paying) > 1 else dict.fromkeys(paying, budget)
+    return [Share(piece, caps.get(place)) for place, piece in enumerate(pieces)]
+
+
+def _caps_for(texts: dict[int, str], budget: Budget) -> dict[int, Budget]:
+    """Shares a budget evenly, but keeps the first long text whole if it fits half of it."""
+    cap = _even_cap(texts.values(), budget)
+    first = next((place for place, text in texts.items() if not cap.holds(text)), None)
+    half = budget._replace(length=budget.length // 2, lines=budget.lines // 2)
+    if first is None or not half.holds(texts[first]):
+        return dict.fromkeys(texts, cap)
+    others = dict(texts)
+    whole = others.pop(first)
+    cap = _even_cap(others.values(), budget.less(budget.cost(whole), count_lines(whole)))
+    return dict.fromkeys(others, cap) | {first: half}
+
+
+def _even_cap(texts: Collection[str], budget: Budget) -> Budget:
     """Finds the one cap under which the texts fit together."""
-    texts = texts_in(pieces)
-    notes_are_free = sum(size(text.text) for text in texts if text.is_note) <= FREE_NOTES
-    paying = [text.text for text in texts if not (text.is_note and notes_are_free)]
-    cap = budget
-    if len(paying) > 1:
-        # Only its start is measured, since a text that is over the budget gets the cap anyway.
-        sizes = [budget.cost(text[: budget.length + 1]) for text in paying]
-        lines = [count_lines(text) for text in paying]
-        length = fair_share(sizes, budget.length)
-        cap = budget._replace(length=length, lines=fair_share(lines, budget.lines))
-
-    def is_free(piece: Piece) -> bool:
-        return isinstance(piece, Media) or (piece.is_note and notes_are_free)
-
-    return [Share(piece, None if is_free(piece) else cap) for piece in pieces]
+    # Only its start is measured, since a text that is over the budget gets the cap anyway.
+    sizes = [budget.cost(text[: budget.length + 1]) for text in texts]
+    lines = [count_lines(text) for text in texts]
+    length = fair_share(sizes, budget.length)
+    return budget._replace(length=length, lines=fair_share(lines, budget.lines))
 
 
 def _with_one_note_for_images(pieces: Sequence[Piece]) -> Sequence[Piece]:
@@ -74,9 +90,8 @@ def _with_one_note_for_images(pieces: Sequence[Piece]) -> Sequence[Piece]:
 def _is_crowded(shares: list[Share]) -> bool:
     """Whether the notices would leave too little of the texts."""
     caps = [share.budget for share in shares if share.budget]
-    if len(caps) <= 1 or (caps[0].length >= MIN_SHARE.length and caps[0].lines >= MIN_SHARE.lines):
-        return False
-    return any(share.is_over for share in shares)
+    is_small = any(cap.length < MIN_SHARE.length or cap.lines < MIN_SHARE.lines for cap in caps)
+    return len(caps) > 1 and is_small and any(share.is_over for share in shares)
 
 
 def _joined(pieces: Sequence[Piece]) -> list[Piece]:

@@ -8,7 +8,7 @@ from .._base import workers
 from .._base.mentions import MENTION, mention
 from .._base.model import Note
 from .._base.wire import noun_for
-from .._json.media import Embedded, Tokens, replace_files, replace_tokens, tokens_in
+from .._json.media import Embedded, find_files, put_tokens, replace_tokens, tokens_in
 from .._json.write import dumps
 from .._pieces import Media, Piece, Text, texts_in
 from .._redaction.placeholders import general_form, placeholders_for
@@ -18,11 +18,17 @@ from .conversion import Conversion
 
 def with_tokens(conversion: Conversion, piece: Text) -> Text:
     """Gives the piece with a token in the place of each file's base64."""
-    tokens = Tokens()
-    text = replace_files(piece.text, tokens.add)
-    if not tokens:
+    found = list(find_files(piece.text))
+    if not found:
         return piece
-    piece = piece._replace(text=text, files=tokens)
+    # A style sheet with an inline image stays as written while it fits, so that it can be saved.
+    whole = [file for file in found if file.is_a_whole_string_of(piece.text)]
+    text = put_tokens(piece.text, whole)
+    if conversion.options.budget.holds(text):
+        found = whole
+    else:
+        text = put_tokens(piece.text, found)
+    piece = piece._replace(text=text, files=[each.file for each in found])
     _guard(conversion, text, _kinds_of(piece))  # The model sees these when it reads the text back.
     return piece
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH, DEFAULT_MAX_TOOL_CALL_LINES
 
-from .._base.measure import Budget
+from .._base.measure import Budget, Unset
 from .._base.model import Options
 from .._base.wire import MAX_TEXT_LENGTH, field_of
 from .._conversation.turn import Turn
@@ -24,12 +24,9 @@ _ATTRIBUTES = operator.attrgetter(*LIMITS, *SWITCHES)
 type PerTool = Mapping[str, Mapping[str, int | bool]]
 
 
-class Unset(int):
-    """A limit at its default, as against one that the host has set to the same number."""
-
-
 UNSET_LENGTH = Unset(DEFAULT_MAX_TOOL_CALL_LENGTH)
 UNSET_LINES = Unset(DEFAULT_MAX_TOOL_CALL_LINES)
+UNSET_PATCHES = Unset(2500)
 
 
 def check_limit(name: str, value: object) -> None:

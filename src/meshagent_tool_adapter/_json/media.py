@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
@@ -102,6 +102,11 @@ class Found(NamedTuple):
     end: int
     file: Embedded
 
+    def is_a_whole_string_of(self, text: str) -> bool:
+        """Whether the file is all that a string of this JSON holds."""
+        opens = text.endswith('"', 0, self.start) and not text.endswith('\\"', 0, self.start)
+        return opens and text.startswith(('"', '\\n"'), self.end)
+
 
 def find_files(text: str) -> Iterator[Found]:
     """Finds each file in JSON text: a data URL, or a string that is nothing but base64."""
@@ -151,21 +156,13 @@ def _type_if_large(payload: re.Match[str]) -> str | None:
     )
 
 
-def replace_files(text: str, replace: Callable[[Embedded], str]) -> str:
-    """Replaces each file in JSON text. With none, it gives the very same string."""
+def put_tokens(text: str, files: Iterable[Found]) -> str:
+    """Puts a numbered token in the place of each of these files in JSON text."""
     pieces, done = [], 0
-    for start, end, file in find_files(text):
-        pieces += [text[done:start], replace(file)]
+    for number, (start, end, _) in enumerate(files):
+        pieces += [text[done:start], f"[embedded file {number:07}]"]
         done = end
-    return "".join([*pieces, text[done:]]) if done else text
-
-
-class Tokens(list[Embedded]):
-    """Files, each under the number in the token that stands for it."""
-
-    def add(self, file: Embedded) -> str:
-        self.append(file)
-        return f"[embedded file {len(self) - 1:07}]"
+    return "".join([*pieces, text[done:]])
 
 
 def tokens_in(text: str) -> list[int]:

@@ -2,7 +2,7 @@
 
 The string looks like {"meta":null,"content":[{"type":"text",...}],"structuredContent":null,...}.
 Each block becomes the chunk that an ordinary tool would have returned. Structured content is added
-only as far as it says something new.
+only as far as it says something new. Any field that we do not know follows as JSON.
 """
 
 from itertools import groupby
@@ -23,15 +23,7 @@ from .copies import value_of, without_copies
 MIN_ROWS = 3  # JSON blocks in a row that count as one list
 
 _FIELDS = ["meta", "content", "structuredContent", "isError"]
-# A link's fields, and the names under which the model gets them.
-_LINK_FIELDS = {
-    "name": "name",
-    "uri": "url",
-    "title": "title",
-    "description": "description",
-    "mimeType": "mimeType",
-    "size": "size",
-}
+_NOT_FOR_THE_MODEL = {"meta", "_meta", "annotations", "icons", "resultType"}
 
 
 def resembles_mcp(chunk: Content) -> TypeGuard[TextChunk]:
@@ -60,6 +52,7 @@ def unwrap_mcp(text: str, budget: Budget) -> list[Content] | None:
     structured = without_copies(result["structuredContent"], result["content"], given)
     if structured is not None:
         chunks.append(JsonChunk(json=structured))
+    chunks += _as_json({name: result[name] for name in names[len(_FIELDS) :]})
     if result["isError"]:
         chunks = _as_error(chunks)
     withheld = len(result["content"]) - len(shown)
@@ -79,31 +72,35 @@ def _is_for_the_user(block: Any) -> bool:
 def _chunks(block: Any, number: int) -> list[Content]:
     """Converts one block. Raises ValueError for what the protocol does not have."""
     match block:
-        case {"type": "text", "text": str(text)}:
-            return [text_chunk(text)]
-        case {"type": "image" | "audio" as kind, "data": str(data), "mimeType": str(label)}:
-            return [_file(f"{kind} (block {number})", label, data)]
-        case {"type": "resource_link", "name": str(), "uri": str()}:
-            given = [name for name in _LINK_FIELDS if block.get(name) is not None]
-            link = {_LINK_FIELDS[name]: block[name] for name in given}
-            return [JsonChunk(json=link)]
-        case {"type": "resource", "resource": {"uri": str(uri)} as resource}:
-            return _resource(uri, str(resource.get("mimeType") or ""), resource)
+        case {"type": "text", "text": str(text), **others}:
+            return [text_chunk(text), *_as_json(others)]
+        case {"type": "image" | "audio", "data": str(data), "mimeType": str(label), **others}:
+            return [_file(f"{block['type']} (block {number})", label, data), *_as_json(others)]
+        case {"type": "resource_link", "name": str(name), "uri": str(uri), **others}:
+            return _as_json({"name": name, "url": uri, **others})
+        case {"type": "resource", "resource": {"uri": str(uri), **fields}, **others}:
+            heading = TextChunk(text=f"[resource {uri}]")
+            return [heading, *_resource(uri, fields), *_as_json(others)]
     raise ValueError("not an MCP block")
 
 
-def _resource(uri: str, label: str, resource: dict[str, Any]) -> list[Content]:
+def _resource(uri: str, fields: dict[Any, Any]) -> list[Content]:
+    """Converts a resource. A text stays as written, since servers label source code as HTML."""
     name = unquote(uri.partition("?")[0])
-    heading = TextChunk(text=f"[resource {uri}]")
-    match resource:
-        case {"blob": str(blob)} if not resource.get("text"):
-            return [_file(name, label, blob)]
-        case {"text": str(text)} if label.startswith("text/html"):
-            data = text.encode(errors="replace")
-            return [heading, FileChunk(name=name, mime_type="text/html; charset=utf-8", data=data)]
-        case {"text": str(text)}:
-            return [heading, text_chunk(text, name, label)]
+    label = str(fields.pop("mimeType", None) or "")
+    text, blob = fields.pop("text", None), fields.pop("blob", None)
+    if isinstance(blob, str) and not text:
+        return [_file(name, label, blob), *_as_json(fields)]
+    if isinstance(text, str):
+        return [text_chunk(text, name, label), *_as_json(fields)]
     raise ValueError("not an MCP resource")
+
+
+def _as_json(fields: dict[Any, Any]) -> list[Content]:
+    """Gives the fields that tell the model something, such as `nextCursor`, as one chunk."""
+    given = {name: value for name, value in fields.items() if name not in _NOT_FOR_THE_MODEL}
+    given = {name: value for name, value in given.items() if value is not None}
+    return [JsonChunk(json=given)] if given else []
 
 
 def _file(name: str, mime_type: str, payload: str) -> Content:

@@ -34,11 +34,13 @@ _SIGN_OF_CODE = r"[ \t]*(?:[)={(]|:(?![\d/]))"
 _NO_CODE_AFTER = rf"(?!{_SIGN_OF_CODE}|(?<![)={{(:])[A-Za-z0-9_])"
 _QUOTED = re.compile(r"\(\[[^\[\]\n]*\]\)")
 # These are in much honest text: "user", "***".
-_COMMON = re.compile(rf"[a-z]+|[^\w{ANY}{ANY_DOMAIN}]+|_+")
+_SIGNS = re.compile(rf"[^\w{ANY}{ANY_DOMAIN}]+|_+")
+_COMMON = re.compile(rf"[a-z]+|{_SIGNS.pattern}")
 
 # The nearest word or sign, or nothing at the line's end. It also reads a reversed text.
 _NEIGHBOUR = re.compile(rf"[ \t]*(\w{{1,{NEAR // 2}}}|\S|)")
 _QUOTES = ("'", '"', "`")
+_QUOTE = r"""\\?["'`]"""
 # A line's text may also be written inside quotes, between escapes, or in a patch.
 _LINE_START = r"""(?:^[-+]?|["'`]|\\n)"""
 _LINE_END = r"""(?:\r?$|\\?["'`]|\\[nr])"""
@@ -91,6 +93,11 @@ def _neighbour_in(text: str) -> str:
     return '"' if neighbour in _QUOTES else neighbour
 
 
+def quoted_if_only_signs(string: str) -> str:
+    """Puts a string of JSON back in its quotes if it is only signs, so that it is no whole line."""
+    return f'"{string}"' if _SIGNS.fullmatch(string) and "\n" not in string else string
+
+
 def quotation_of(placeholder: str, known: Set[str]) -> str:
     """Writes a placeholder's words in round brackets, in a way that is not stopped."""
     words = placeholder.strip("[]<>(){}=: \t")
@@ -113,6 +120,10 @@ def phrase_in(text: str, known: Set[str]) -> str | None:
         before, phrase, after = spelling.split("\n")
         words = _pattern_for(phrase)
         left, right = _pattern_beside(before, _LINE_START), _pattern_beside(after, _LINE_END)
+        # A model that rewrites settings may add quotes or a comment.
+        if before in ("=", ":") and _SIGNS.fullmatch(phrase):
+            left = rf"{left}[ \t]*+(?:{_QUOTE})?"
+            right = rf"(?:{_QUOTE})?[ \t]*+(?:{right}|#|//|;)"
         # The phrase alone is much quicker to seek, and is seldom there.
         found = re.search(words, text) and re.search(
             rf"{left}[ \t]*+(?P<words>{words})[ \t]*+{right}", text, re.MULTILINE
@@ -140,7 +151,7 @@ def _pattern_for(phrase: str) -> str:
 
 def _pattern_beside(neighbour: str, at_the_edge: str) -> str:
     """Writes the pattern for a neighbour. `at_the_edge` is the one for none."""
-    general = {"": at_the_edge, "0": r"\d", '"': r"""\\?["'`]"""}
+    general = {"": at_the_edge, "0": r"\d", '"': _QUOTE}
     return general.get(neighbour, re.escape(neighbour))
 
 

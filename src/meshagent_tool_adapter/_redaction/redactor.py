@@ -24,7 +24,7 @@ from .._secrets.in_text import hide_in_text
 from .._secrets.keys import HIDDEN, SecretKeys
 from .._secrets.markdown import through_markup
 from ..chunks import ErrorChunk, FileChunk, JsonChunk, LinkChunk, TextChunk
-from .placeholders import placeholders_for
+from .placeholders import placeholders_for, quoted_if_only_signs
 from .replacements import replacements_in
 
 MAX_NESTING = 4  # JSON is sought inside this many levels of strings.
@@ -47,13 +47,15 @@ class Redactor:
         self._changes: list[tuple[str, str]] = []  # each text that `redact` changed, old and new
         # Each text that the secret keys changed, old and new.
         self._hidings: list[tuple[str, str]] = []
+        self._as_shown: dict[str, str] = {}  # how each changed string of JSON is shown
 
     def placeholders(self) -> set[str]:
         """Gives the placeholders that stand in all that has been redacted so far."""
         found = replacements_in(self._changes)
         if self._hidings:
             found.add(HIDDEN)
-        return placeholders_for(found, [*self._changes, *self._hidings])
+        changes = [(old, self._as_shown.get(new, new)) for old, new in self._changes]
+        return placeholders_for(found, [*changes, *self._hidings])
 
     @property
     def has_replaced(self) -> bool:
@@ -189,8 +191,10 @@ class Redactor:
         literals = dict.fromkeys(found[0] for found in STRING.finditer(text))
         strings = map(string_of, literals)
         redacted = {old: self._in_text(old, depth) for old in strings}
-        if all(new == old for old, new in redacted.items()):
+        changed = [new for old, new in redacted.items() if new != old]
+        if not changed:
             return text
+        self._as_shown |= {new: quoted_if_only_signs(new) for new in changed}
         renamed: list[dict[str, str]] = [{}]  # for each open object, its new keys and the old ones
         pieces, done = [], 0
         for token in TOKEN.finditer(text):

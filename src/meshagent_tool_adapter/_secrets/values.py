@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from .blocks import here_document_at, pem_secrets
 from .keys import MAX_KEY, VALUE_LABEL, SecretKeys, Span, is_a_reference
 from .next_word import random_word_after
 from .strings import Line, Literal
@@ -97,6 +98,7 @@ class Values:
         found = list(self._after_keys())
         if self._keys.hides_urls and "://" in self._text:
             found += [url.span(1) for url in _IN_URL.finditer(self._text)]
+        found += pem_secrets(self._text, self._keys, found, self._is_code)
         for start, end in found:
             value = self._text[start:end]
             is_filled_in = (
@@ -157,6 +159,9 @@ class Values:
         sign = _SIGN.match(self._text, key_end)
         if sign is None:
             return None
+        here_document = here_document_at(self._text, sign.end())
+        if here_document:
+            return [here_document]
         line, start = self._line_at(sign.end() - 1), sign.end()
         literal = line.literal_around(start)
         if self._is_code and literal:

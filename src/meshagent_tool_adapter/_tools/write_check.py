@@ -137,7 +137,7 @@ def _strings_in(arguments: object) -> Iterator[str]:
     values = [arguments]
     for value in values:  # The list grows as containers are opened.
         if isinstance(value, str):
-            yield value
+            yield placeholders.quoted_if_only_signs(value)
         elif isinstance(value, dict):
             values += [*value, *value.values()]
         elif isinstance(value, list):

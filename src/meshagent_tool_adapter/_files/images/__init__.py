@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 
 from PIL import ExifTags, Image
 
+from ..._base.measure import Unset
 from ..._base.model import Options, Part
 from ..._base.signatures import image_type
 from ..._base.wire import MAX_IMAGE_BYTES, MAX_IMAGE_PATCHES, image_part
 from ..file import MAX_SCANNED_PAGES, File
 from ..unusable import Unusable
 from . import bit_depth, png
-from .scaling import UPRIGHT, Limits, encode, patches
+from .scaling import UPRIGHT, Limits, Size, encode, is_long, patches
 
 SENDABLE = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "WEBP": "image/webp"}
 DAMAGED = "the image is damaged or cut off"
 
+LARGEST_SCREEN = (3840, 2160)
 MAX_PIXELS = 120_000_000
 MAX_JPEG_PIXELS = 210_000_000  # A JPEG is decoded at a fraction of its size.
 MAX_DECODED_PNG = 512 * 512  # Larger ones are checked by their checksums, at 1% of the cost.
@@ -89,6 +91,8 @@ def _as_pages(name: str, picture: Image.Image, pages: list[int], options: Option
     """Gives one image for each of a scan's first pages, and a note."""
     count = min(len(pages), MAX_SCANNED_PAGES, options.slots)
     options = options._replace(max_image_tiles=1, space=options.space // count)
+    if isinstance(options.max_image_patches, Unset):  # A scanned page is no screenshot.
+        options = options._replace(max_image_patches=int(options.max_image_patches))
     parts: list[Part] = []
     for frame in pages[:count]:
         picture.seek(frame)
@@ -144,7 +148,7 @@ def _refuse_a_missing_end(picture: Any) -> None:
 def _prepare(picture: Image.Image, data: bytes, options: Options) -> _Prepared:
     """Gives the image's own bytes if they will do, and otherwise encodes it anew."""
     limits = Limits(
-        patches=min(options.max_image_patches, MAX_IMAGE_PATCHES),
+        patches=_most_patches(picture.size, options),
         tiles=min(options.max_image_tiles, options.slots),
         space=options.space,
     )
@@ -169,6 +173,14 @@ def _prepare(picture: Image.Image, data: bytes, options: Options) -> _Prepared:
     if mime_type != SENDABLE.get(picture.format or ""):
         changes.append(f"converted from {picture.format} to {encoded.format}")
     return _Prepared(mime_type, encoded.tiles, changes + encoded.changes)
+
+
+def _most_patches(size: Size, options: Options) -> int:
+    """Gives a picture's limit. A model clicks in a screenshot's pixels, so that keeps its size."""
+    may_be_a_screenshot = patches(size) <= patches(LARGEST_SCREEN) and not is_long(size)
+    if may_be_a_screenshot and isinstance(options.max_image_patches, Unset):
+        return patches(size)
+    return min(options.max_image_patches, MAX_IMAGE_PATCHES)
 
 
 def _check_that_it_decodes(picture: Image.Image) -> None:

@@ -99,7 +99,7 @@ def _set_upright(picture: Image.Image, turn: int) -> None:
 
 def _tile_count(size: Size, limits: Limits) -> int:
     """Gives the fewest tiles that keep the size, if one image would be too small to read."""
-    if limits.tiles <= 1 or not _is_long(size):
+    if limits.tiles <= 1 or not is_long(size):
         return 1
     if max(_largest_size(size, limits.patches, 1)) >= LEGIBLE * max(size):
         return 1
@@ -110,13 +110,13 @@ def _tile_count(size: Size, limits: Limits) -> int:
     return most
 
 
-def _is_long(size: Size) -> bool:
+def is_long(size: Size) -> bool:
     return max(size) >= MIN_ASPECT * min(size)
 
 
 def _is_from_a_camera(picture: Image.Image) -> bool:
     """Whether a long picture names its camera, and so is a panorama."""
-    may_be = _is_long(picture.size) and picture.format in (*_PHOTO_FORMATS, "WEBP")
+    may_be = is_long(picture.size) and picture.format in (*_PHOTO_FORMATS, "WEBP")
     return may_be and ExifTags.Base.Make in picture.getexif()
 
 

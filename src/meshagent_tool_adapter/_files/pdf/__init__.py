@@ -12,7 +12,7 @@ from ..._base import child, workers
 from ..._base.child_main import Limits
 from ..._base.mentions import mention
 from ..._base.model import Options, Part
-from ..._base.wire import image_part
+from ..._base.wire import MAX_IMAGE_PATCHES, image_part
 from ...chunks import TextChunk
 from ..file import MAX_SCANNED_PAGES, File, Later
 from ..unusable import Unusable
@@ -68,7 +68,7 @@ async def _ask(pool: workers.Pool, file: File, options: Options, max_pages: int)
         "data": file.data,
         "max_pages": max_pages,
         "max_pictures": min(MAX_SCANNED_PAGES, options.slots) if options.supports_images else 0,
-        "max_patches": options.max_image_patches,
+        "max_patches": int(min(options.max_image_patches, MAX_IMAGE_PATCHES)),
         "space": options.space,
         "is_hiding": options.is_hiding,
     }

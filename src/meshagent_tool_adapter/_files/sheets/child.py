@@ -58,7 +58,7 @@ def _remarks(book: Workbook, skips_rows: bool, repeats_text: bool) -> list[str]:
         left_out.append("empty rows")
     remarks = [omissions.sentence([*left_out, "layout"])]
     if repeats_text:
-        remarks.append("Text that is merged down stands in each of its rows.")
+        remarks.append("Short text that is merged down stands in each of its rows.")
     if extras.has_saved_formulas:
         remarks.append("Formulas show their last saved value.")
     if book.shows_formulas:

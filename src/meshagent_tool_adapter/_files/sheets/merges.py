@@ -8,6 +8,8 @@ from ..._tables.records import SAMPLE
 from ..._tables.spelling import is_number
 from .model import Sheet
 
+MAX_REPEATED = 200  # characters; a longer text is a remark, and its copies would fill the memory
+
 type Row = tuple[int, list[str]]  # its number, and its cells as they are shown
 
 
@@ -36,7 +38,7 @@ class Filler:
                 self.has_filled = True
             for place, last_row in self._starts.get(number, {}).items():
                 text = cells[place] if place < len(cells) else ""
-                if number > header and text and not is_number(text):
+                if number > header and 0 < len(text) <= MAX_REPEATED and not is_number(text):
                     merged[place] = text, last_row
             yield number, cells
 

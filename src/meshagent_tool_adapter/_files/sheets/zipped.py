@@ -24,6 +24,7 @@ _HIDDEN_COLUMNS = (
 )
 # A style that shows money or a percentage: a built-in one, or a code with %, $ or the euro sign.
 _FORMATTED = rb'<xf numFmtId="([5-9]|10)"|formatCode="[^"]*(%|\[\$[^-]|\$[^-]|\xe2\x82\xac)'
+_MERGE = re.compile(rb"mergeCell ref=[^<>]*")
 _OPEN_FORMATTED = rb'value-type="(percentage|currency)"'
 
 
@@ -35,7 +36,7 @@ class Workbook:
         is_stale = omissions.has(self._parts, "xl/workbook.xml", rb'fullCalcOnLoad="(1|true)"')
         self.shows_formulas = False
         for name, xml in self._parts.items():
-            xml = _with_errors(xml)
+            xml = _with_plain_merges(_with_errors(xml))
             self._parts[name] = xml
             if b"<sheetData" in xml and b"</f>" in xml:
                 self._parts[name] = formulas.written_out(xml, is_stale)
@@ -84,6 +85,11 @@ def _with_errors(xml: bytes) -> bytes:
         xml = xml.replace(b' office:string-value=""', b"")
         return xml.replace(b' calcext:value-type="error"', b"")
     return xml.replace(b' t="e"', b' t="str"') if b"<sheetData" in xml else xml
+
+
+def _with_plain_merges(xml: bytes) -> bytes:
+    """Rewrites a merge such as "$A$2:$A$3", which calamine cannot read."""
+    return _MERGE.sub(lambda merge: merge[0].replace(b"$", b""), xml) if b"$" in xml else xml
 
 
 def _places(parts: dict[str, bytes]) -> dict[str, str]:

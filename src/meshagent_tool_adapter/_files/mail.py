@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from email.message import EmailMessage, Message
 from typing import Any, NamedTuple, cast
 
-from ..._base.model import Enclosure, HintedText, Options, Part
-from ...chunks import FileChunk
-from .. import decoding
-from ..file import File, name_of
-from ..unusable import Unusable
-from .invitation import invitation
+from .._base.model import Enclosure, HintedText, Options, Part
+from ..chunks import FileChunk
+from . import decoding
+from .file import File, name_of
+from .unusable import Unusable
 
 MAX_BYTES = 100_000_000
 HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
@@ -20,13 +19,12 @@ HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
 MIN_WORDS = 0.5
 
 _BODIES = ("text/plain", "text/html", "text/markdown", "text/x-markdown", "text/enriched")
-_CALENDARS = ("text/calendar", "application/ics")
 _MAILS = ("message/rfc822", "message/global")
 _ENCODED_MAIL = "application/x-encoded-mail"
 _OF_THE_ENCODING = ("content-", "mime-version")  # These headers say nothing of a decoded mail.
 _NOT_WORDS = re.compile(r"!\[[^\]\n]{0,500}\]\([^)\s]*|\b\w+://\S+")  # pictures and addresses
-# This finds the label in "=?iso-8859-1?Q?Gr=FC=DFe?=".
-_CHARSET = re.compile(r"(?<==\?)[\w-]+(?=\?)")
+# The label in "=?iso-8859-1?Q?Gr=FC=DFe?=", or in "filename*=iso-8859-1''Gr%FC%DFe"
+_CHARSET = re.compile(r"(?<==\?)[\w-]+(?=\?)|(?<=\*=)[\w-]+(?=')")
 
 
 class _Leaf(NamedTuple):
@@ -54,7 +52,7 @@ class _Message(EmailMessage):
 class _Policy(email.policy.EmailPolicy):
     def header_fetch_parse(self, name: str, value: str) -> Any:
         """Strips a header's end. The parser does not know "base64" if a space follows it."""
-        return super().header_fetch_parse(name, value.rstrip())
+        return super().header_fetch_parse(name, _with_pythons_charsets(value.rstrip()))
 
 
 def read(file: File, options: Options) -> list[Part] | None:
@@ -83,7 +81,6 @@ def _parsed(data: bytes) -> Message:
 def _written(message: Message) -> _Mail:
     """Writes a mail's main headers, its bodies, the list of its attachments, and other headers."""
     leaves = _leaves(message, is_whole=True)
-    # An invitation often comes twice: as a form of the body, and as a file.
     bodies = dict.fromkeys(leaf.body for leaf in leaves if leaf.body)
     listed = [
         f"- {name_of(file)} ({leaf.part.get_content_type()}, {len(file.data)} bytes)"
@@ -124,10 +121,15 @@ def _headers(message: Message) -> tuple[list[str], list[str]]:
 def _header(name: str, raw: str) -> str:
     """Writes a header, decoded and on one line."""
     text = raw.encode(errors="surrogateescape").decode(errors="replace")
-    text = _CHARSET.sub(lambda label: decoding.codec_for(label[0]) or label[0], text)
+    text = _with_pythons_charsets(text)
     # It is read as plain words, since the address parser raises on some real addresses.
     words = str(email.policy.default.header_fetch_parse("Subject", text)).split()
     return f"{name}: {' '.join(words)}"
+
+
+def _with_pythons_charsets(header: str) -> str:
+    """Renames a header's charsets, so that the parser reads them as a browser would."""
+    return _CHARSET.sub(lambda label: decoding.codec_for(label[0]) or label[0], header)
 
 
 def _leaves(part: Message, is_whole: bool = False) -> list[_Leaf]:
@@ -138,8 +140,8 @@ def _leaves(part: Message, is_whole: bool = False) -> list[_Leaf]:
     everything = [leaf for leaves in children for leaf in leaves]
     if part.get_content_subtype() != "alternative":
         return everything
-    forms = [[leaf for leaf in leaves if _is_form(leaf)] for leaves in children]
-    return _richest(forms) + [leaf for leaf in everything if not _is_form(leaf)]
+    forms = [[leaf for leaf in leaves if leaf.body is not None] for leaves in children]
+    return _richest(forms) + [leaf for leaf in everything if leaf.body is None]
 
 
 def _richest(forms: list[list[_Leaf]]) -> list[_Leaf]:
@@ -149,11 +151,6 @@ def _richest(forms: list[list[_Leaf]]) -> list[_Leaf]:
         if form and _letters(form) >= MIN_WORDS * most:
             return form
     return []
-
-
-def _is_form(leaf: _Leaf) -> bool:
-    """Whether a part is a form of the body. An invitation says more than the body does."""
-    return leaf.body is not None and leaf.part.get_content_type() not in _CALENDARS
 
 
 def _letters(leaves: list[_Leaf]) -> int:
@@ -182,8 +179,6 @@ def _body(part: Message, is_whole: bool) -> str | None:
     kind = part.get_content_type()
     if part.is_multipart():  # a bounce's report, which is blocks of header lines
         return "\n\n".join(str(block).strip() for block in part.get_payload())
-    if kind in _CALENDARS:
-        return invitation(_text(part)) or None
     # A multipart without its boundaries is left as one text.
     is_text = kind in _BODIES or kind.startswith("multipart/")
     if not is_text or (part.get_content_disposition() == "attachment" and not is_whole):
@@ -203,7 +198,7 @@ def _text(part: Message) -> str:
     text, remarks = decoded or ("", [])
     text = text.replace("\r\n", "\n")
     if text.strip() and part.get_content_type() == "text/html":
-        from ..html import to_markdown
+        from .html import to_markdown
 
         text = to_markdown(text)
     return "\n".join([text.strip(), *(f"[This {remark}.]" for remark in remarks)])
