@@ -6,16 +6,19 @@ import re
 
 import pytest
 from meshagent.openai.tools import responses_adapter
+from meshagent.tools import Toolkit, tool
 
 import live_chatbot
 import process_agent
 import quickstart
 from custom_adapter import TidyAdapter
 from every_hook import EveryHook
+from meshagent_tool_adapter import ChatBot, ErrorChunk, OpenAIResponsesAdapter
 from processes import ROOT, settings_for
 from samples import lines
-from stand_ins import Call, RoomServer, serving, shell
-from support import Adapter, send
+from stand_ins import Call, RoomServer, running, serving, shell
+from stored_threads import calling
+from support import Adapter, Tools, send
 
 CAPABILITIES = "ResponsesProviderCapabilities"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -110,3 +113,33 @@ async def test_the_docs_code_runs_and_prints_what_it_says(code, capsys):
     if asyncio.iscoroutine(result):
         await result
     assert capsys.readouterr().out.splitlines() == re.findall(r"^# > (.*)", code, re.MULTILINE)
+
+
+async def test_the_readmes_subclass_writes_a_line_that_marks_a_failure(api):
+    names = {}
+    exec(BLOCKS["README.md-1"], names)
+    tools = Tools(clock="half\npast two", pay=ErrorChunk(text="declined"))
+    llm = OpenAIResponsesAdapter(api_key="k")
+    bot = ChatBot(llm_adapter=llm, tool_adapter=names["OneLine"](), toolkits=[tools])
+    async with running(bot) as room:
+        await room.chat("call clock pay")
+    summaries = [event["summary"] for event in room.logged("llm.message")]
+    assert summaries == ["clock ok: half past two", "pay FAILED: Error: declined"]
+    assert api.outputs[0] == "half\npast two"
+
+
+async def test_the_manuals_event_is_what_a_bot_logs(api):
+    page = (ROOT / "docs" / "agents.md").read_text("utf-8")
+    shown = json.loads(re.search(r"```json\n(.*?)```", page, re.S)[1])
+
+    @tool(name="weather")
+    async def weather(city: str):
+        return ErrorChunk(text="no such city", code=404)
+
+    api.model = calling(Call("weather", {"city": "Atlantis"}))
+    toolkits = [Toolkit(name="k", tools=[weather])]
+    bot = ChatBot(llm_adapter=OpenAIResponsesAdapter(api_key="k"), toolkits=toolkits)
+    async with running(bot) as room:
+        await room.chat("go")
+    (event,) = room.logged("llm.message")
+    assert event == shown | {"context": event["context"]}

@@ -2,7 +2,7 @@
 
 from ._agent.bindings import ChatBot, OpenAIResponsesAdapter
 from ._base.model import Part
-from ._core.hooks import current_tool_call
+from ._core.hooks import current_call_failed, current_tool_call
 from .adapter import OpenAIResponsesToolResponseAdapter
 from .chunks import (
     EmptyChunk,
@@ -28,5 +28,6 @@ __all__ = [
     "Part",
     "RawOutputsChunk",
     "TextChunk",
+    "current_call_failed",
     "current_tool_call",
 ]

@@ -186,10 +186,10 @@ def _text_fields(item: Item, entry: object) -> tuple[str, ...]:
     return ("text",) if "text" in entry else ()
 
 
-def failed_outcomes(item: Item) -> list[str]:
+def failed_outcomes(commands: object) -> list[str]:
     """Says how each of a shell's commands ended, if it did not end well."""
     failures = []
-    for command in item["output"] if isinstance(item["output"], list) else []:
+    for command in commands if isinstance(commands, list) else []:
         match command:
             case {"outcome": {"type": "timeout"}}:
                 failures.append("[timed out]")

@@ -94,6 +94,13 @@ class ConvertedOutput(NamedTuple):
     survives_storage: bool = False  # MeshAgent would give the result back as it was
 
 
+class Report(NamedTuple):
+    """What the log may say of a call. Both texts are redacted."""
+
+    arguments: str
+    summary: str
+
+
 # A raised error has a log event of its own, and a replayed result was logged when it was new.
 type ResultSource = Literal["tool", "raised", "replayed"]
 
@@ -118,14 +125,14 @@ class Turn:
     is_in_tool: bool = False  # A tool is running, so any event is that tool's own.
     # The outputs for the newest response, by their calls' ids.
     converted: dict[str, ConvertedOutput] = field(default_factory=dict)
-    summary: str | None = None  # the summary of the newest result
+    report: Report | None = None  # of the newest result
     # These go into the message that is being stored.
     marks: dict[str, object] = field(default_factory=dict)
 
     def for_replay(self, source: ResultSource = "replayed") -> "Turn":
         """Makes a turn in which to convert one result that does not come straight from a tool."""
         return replace(
-            self, source=source, runner=None, is_in_tool=False, converted={}, summary=None, marks={}
+            self, source=source, runner=None, is_in_tool=False, converted={}, report=None, marks={}
         )
 
 

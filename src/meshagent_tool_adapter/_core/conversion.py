@@ -37,6 +37,8 @@ class Conversion:
 
     # For the log:
     holds_an_error: bool = False  # An MCP result is a text, and may unpack to an error.
+    has_failed: bool = False
+    arguments: str = ""  # the call's, redacted
     was_cut: bool = False
     handles: list[str] = field(default_factory=list)
     original_bytes: int = 0

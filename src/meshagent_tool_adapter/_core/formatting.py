@@ -14,7 +14,7 @@ from . import embedded, hooks
 from .budget import NO_ROOM_FOR_IMAGE
 from .conversion import Conversion
 from .hooks import Scope
-from .unpack import as_text, file_parts
+from .unpack import as_text, file_parts, is_a_failure
 
 # A pause follows this many, so that thousands of blocks do not hold up the loop.
 CHUNKS_AT_ONCE = 200
@@ -47,6 +47,7 @@ async def format_chunk(conversion: Conversion, chunk: Content) -> Text:
     if not conversion.for_model:
         hook = conversion.adapter._format_by_type
     conversion.holds_an_error |= isinstance(chunk, ErrorChunk)
+    conversion.has_failed |= is_a_failure(chunk)
     scope = Scope(conversion, chunk)
     text = await as_text(await hooks.run(scope, hook, response=chunk), "to_plain_text")
     piece = piece_of(chunk, text, scope.serialized)
@@ -64,9 +65,13 @@ async def _format_file(conversion: Conversion, file: FileChunk) -> list[Piece]:
     is_image = str(file.mime_type).startswith("image/")
     conversion.holds_documents |= not is_image
     if is_image and not conversion.options.slots:
+        conversion.has_failed = True
         return [NO_ROOM_FOR_IMAGE]
-    parts = await parts_of_file(conversion, file)
-    return with_mentions(await redact_and_format(conversion, parts))
+    had_failed = conversion.has_failed  # A mail has not failed if one of its attachments has.
+    pieces = await redact_and_format(conversion, await parts_of_file(conversion, file))
+    is_unsent = all(isinstance(piece, Text) and piece.is_note for piece in pieces)
+    conversion.has_failed = had_failed or is_unsent
+    return with_mentions(pieces)
 
 
 async def parts_of_file(conversion: Conversion, file: FileChunk) -> list[Content | Media]:

@@ -51,6 +51,12 @@ def current_tool_call() -> Any:
     return scope.conversion.tool_call if scope and scope.is_open else None
 
 
+def current_call_failed() -> bool:
+    """Inside `summarize` or `log_call`, says whether the tool call failed; False outside a hook."""
+    scope = _scope.get()
+    return scope is not None and scope.is_open and scope.conversion.has_failed
+
+
 def scope_of(adapter: "Adapter") -> Scope:
     """Gives the scope of this adapter's running hook, or a new one if the host has called it."""
     scope = _scope.get()

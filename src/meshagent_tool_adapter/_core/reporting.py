@@ -5,10 +5,12 @@ from typing import Any
 from meshagent.api import RoomClient
 from meshagent.api.messaging import Content
 
+from .._base import workers
 from .._base.measure import sendable
 from .._base.model import logger
 from .._base.wire import field_of
-from .._conversation.turn import Conversation
+from .._conversation.turn import Conversation, Report
+from .._json.write import write_async
 from ..chunks import FileChunk, TextChunk
 from . import hooks
 from .conversion import Conversion
@@ -38,8 +40,9 @@ async def summarize_and_log(
         text = await summarize(conversion, result, text)
     except Exception:
         logger.warning("summarize failed, so the default summary is logged", exc_info=True)
+    conversion.arguments = await _redacted_arguments(conversion)
     if turn:
-        turn.summary = text
+        turn.report = Report(conversion.arguments, text)
     try:
         await hooks.run(
             Scope(conversion),
@@ -53,6 +56,15 @@ async def summarize_and_log(
         )
     except Exception:
         logger.warning("log_call failed", exc_info=True)
+
+
+async def _redacted_arguments(conversion: Conversion) -> str:
+    """Gives a call's arguments. They are redacted whole, since a cut may part key and value."""
+    arguments = field_of(conversion.tool_call, "arguments") or ""
+    text = arguments if isinstance(arguments, str) else await write_async(arguments)
+    if not text or not conversion.options.is_hiding:
+        return text
+    return str(await workers.by_size(len(text), hooks.redact_value, conversion, text))
 
 
 def _mark(conversation: Conversation, conversion: Conversion) -> None:

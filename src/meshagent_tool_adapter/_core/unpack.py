@@ -9,6 +9,7 @@ from meshagent.api.messaging import BinaryContent, Content
 
 from .._base import workers
 from .._base.model import Enclosure, Note, Options, ReadBack, WholeResult, WholeText
+from .._base.wire import failed_outcomes
 from .._conversation.turn import ConvertedOutput
 from .._json.parse import parse
 from .._json.write import write_async
@@ -73,6 +74,14 @@ def as_chunk(value: Any) -> Content:
 
 def kind_of(chunk: Content) -> str:
     return next(kind for cls, kind in KINDS.items() if isinstance(chunk, cls))
+
+
+def is_a_failure(chunk: Content) -> bool:
+    """Whether a chunk is an error, or a function shell's result with a command that failed."""
+    match chunk:
+        case JsonChunk(json={"results": [{"outcome": _, "stdout": _}, *_] as commands}):
+            return bool(failed_outcomes(commands))
+    return isinstance(chunk, ErrorChunk)
 
 
 async def unpack(chunk: Content, options: Options) -> Sequence[Content]:

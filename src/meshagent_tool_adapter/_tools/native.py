@@ -30,13 +30,18 @@ type _Handler = Callable[..., Any]
 
 
 async def convert(
-    turn: Turn, tool_call: dict[str, Any], item: wire.Item, shell_limit: int | None
+    turn: Turn,
+    tool_call: dict[str, Any],
+    item: wire.Item,
+    shell_limit: int | None,
+    was_refused: bool = False,
 ) -> wire.Item:
     """Converts a native output. A shell's limit holds for each stream, in characters."""
     # Stock sends all that a shell's limit lets through, so our default budget must not cut it.
     default = UNLIMITED if shell_limit else None
     try:
         conversion = conversion_in_turn(turn, tool_call, default=default)
+        conversion.has_failed = was_refused
         return await _converted(conversion, item, shell_limit or UNLIMITED.length)
     except Exception:  # A hook raised, so nothing of the output is known to be safe to send.
         logger.exception("the tool adapter failed on an output of %s", tool_call["name"])
@@ -60,7 +65,9 @@ async def _converted(conversion: Conversion, item: wire.Item, limit: int) -> wir
             wire.text_of(assemble(conversion, [piece])) for piece in await fit(conversion, shares)
         ]
         log.describe(span, conversion, result, "\n".join(texts))
-    summary = "\n".join([*texts, *wire.failed_outcomes(item)])
+    failures = wire.failed_outcomes(output)
+    conversion.has_failed |= bool(failures) or wire.is_failed_patch(item)
+    summary = "\n".join([*texts, *failures])
     converted = iter(texts)
     item = wire.with_streams(item, [next(converted) if stream else "" for stream in streams])
     await summarize_and_log(conversion, result, [item], summary)
@@ -125,9 +132,10 @@ class NativeRelay(OpenAIResponsesTool):
         if kind == wire.SHELL_CALL:
             tool, limit = self._shell_and_limit(tool, fields.get("action"))
 
-        async def converted(item: Any) -> Any:
+        async def converted(item: Any, was_refused: bool = False) -> Any:
             if wire.is_native_output(item):
-                item = await convert(self.turn, call, wire.with_caller(item, fields), limit)
+                item = wire.with_caller(item, fields)
+                item = await convert(self.turn, call, item, limit, was_refused)
             self.turn.appended.note()
             return item
 
@@ -139,7 +147,8 @@ class NativeRelay(OpenAIResponsesTool):
         self.turn.appended.put_back()
         refusal = await refusal_of(self.turn, tool, call, wire.arguments_of(fields))
         if refusal is not None:
-            return await converted(wire.failed_output(kind, fields, f"Error: {refusal.text}"))
+            output = wire.failed_output(kind, fields, f"Error: {refusal.text}")
+            return await converted(output, was_refused=True)
         handler = tool.get_open_ai_output_handlers()[kind]
         with self.raised.noting(call):
             result = await handler(context, **fields)

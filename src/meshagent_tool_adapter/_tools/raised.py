@@ -12,7 +12,7 @@ from meshagent.api import RoomException
 from .._base.wire import FUNCTION_OUTPUT, type_of, with_caller
 from .._conversation.history import call_of
 from .._conversation.replay import replay
-from .._conversation.turn import ConvertedOutput, Turn
+from .._conversation.turn import ConvertedOutput, Report, Turn
 from .._core import hooks, log
 from .._core.conversion import conversion_in_turn
 from .._core.options import is_hiding
@@ -102,8 +102,14 @@ class RaisedErrors:
         error = ErrorChunk(text=self._description_by_message.get(message, message) or _FAILED)
         turn = self._turn.for_replay(source="raised")
         output = await replay(turn, call, error)
-        summary = await _summary(turn, error)
-        self._emit("llm.error", tool=call.get("name"), call_id=raised.call_id, error=summary)
+        report = await _report(turn, call, error)
+        self._emit(
+            "llm.error",
+            tool=call.get("name"),
+            arguments=log.shorten(report.arguments),
+            call_id=raised.call_id,
+            error=log.shorten(report.summary),
+        )
         return output
 
     def _found(self) -> dict[int, _Raised]:
@@ -145,11 +151,11 @@ def _errors_in(group: ExceptionGroup[Exception]) -> Iterator[str]:
             yield f"{type(error).__name__}: {error}"
 
 
-async def _summary(turn: Turn, error: ErrorChunk) -> str:
+async def _report(turn: Turn, call: dict[str, Any], error: ErrorChunk) -> Report:
     """Gives what the log says of the error. Our own adapter made that as it converted it."""
-    summary = turn.summary
     if turn.own_adapter is None:
         with contextlib.suppress(Exception):
             summary = await turn.tool_adapter.to_plain_text(response=error)
+            return Report(call.get("arguments", ""), summary)
     # Without one, an override has raised, and unredacted text is not logged.
-    return f"Error: {_FAILED}" if summary is None else log.shorten(summary)
+    return turn.report or Report("", f"Error: {_FAILED}")
