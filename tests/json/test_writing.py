@@ -296,3 +296,8 @@ def test_a_pydantic_dataclass_keeps_its_excluded_field_to_itself():
         pin: str = pydantic.Field(exclude=True)
 
     assert send({"user": User("Ann", "1234")}).json == {"user": {"name": "Ann"}}
+
+
+def test_an_object_of_two_hundred_large_values_keeps_every_key():
+    given = {f"/repos/path/{n}": {"about": "word " * 400} for n in range(200)}
+    assert list(send(given).json) == list(given)

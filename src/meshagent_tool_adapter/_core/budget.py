@@ -35,22 +35,26 @@ def allot(pieces: Sequence[Piece], budget: Budget) -> list[Share]:
     """Gives each piece its share. The pieces that come back may be joined ones."""
     pieces = _with_one_note_for_images(pieces)
     shares = shares_of(pieces, budget)
-    if _is_crowded(shares):
-        shares = shares_of(_joined(pieces), budget)
-    if _is_crowded(shares):  # Attachments stand between the texts.
-        texts_first = sorted(pieces, key=lambda piece: isinstance(piece, Media))
-        shares = shares_of(_joined(texts_first), budget)
-    return shares
+    if not _is_crowded(shares):
+        return shares
+    shares = shares_of(_joined(pieces), budget)
+    if not _is_crowded(shares):
+        return shares
+    # Attachments stand between the texts.
+    texts_first = sorted(pieces, key=lambda piece: isinstance(piece, Media))
+    return shares_of(_joined(texts_first), budget)
 
 
 def shares_of(pieces: Sequence[Piece], budget: Budget) -> list[Share]:
     """Gives each text its share, so that all fit together."""
-    notes_are_free = sum(size(text.text) for text in texts_in(pieces) if text.is_note) <= FREE_NOTES
-    paying = {
-        place: piece.text
-        for place, piece in enumerate(pieces)
-        if isinstance(piece, Text) and not (piece.is_note and notes_are_free)
-    }
+    paying: dict[int, str] = {}
+    notes: dict[int, str] = {}
+    for place, piece in enumerate(pieces):
+        if isinstance(piece, Text):
+            group = notes if piece.is_note else paying
+            group[place] = piece.text
+    if sum(map(size, notes.values())) > FREE_NOTES:
+        paying |= notes
     caps = _caps_for(paying, budget) if len(paying) > 1 else dict.fromkeys(paying, budget)
     return [Share(piece, caps.get(place)) for place, piece in enumerate(pieces)]
 
@@ -90,8 +94,10 @@ def _with_one_note_for_images(pieces: Sequence[Piece]) -> Sequence[Piece]:
 def _is_crowded(shares: list[Share]) -> bool:
     """Whether the notices would leave too little of the texts."""
     caps = [share.budget for share in shares if share.budget]
+    if len(caps) <= 1:
+        return False
     is_small = any(cap.length < MIN_SHARE.length or cap.lines < MIN_SHARE.lines for cap in caps)
-    return len(caps) > 1 and is_small and any(share.is_over for share in shares)
+    return is_small and any(share.is_over for share in shares)
 
 
 def _joined(pieces: Sequence[Piece]) -> list[Piece]:

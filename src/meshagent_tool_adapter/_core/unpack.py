@@ -34,6 +34,7 @@ KINDS: dict[type[Content], str] = {
     ErrorChunk: "error",
     RawOutputsChunk: "raw",
 }
+_CHUNKS = tuple(KINDS)
 
 
 class WrittenJson(JsonChunk):
@@ -54,7 +55,7 @@ class WrittenJson(JsonChunk):
 
 def as_chunk(value: Any) -> Content:
     """Gives any value as one of the seven chunk types."""
-    if isinstance(value, Content) and isinstance(value, tuple(KINDS)):
+    if isinstance(value, _CHUNKS):
         return value
     match value:
         case str():

@@ -31,13 +31,15 @@ from .notices import Markers
 from .rows import START, Rows
 
 MAX_DEPTH = 100
-MIN_ROOM = 80  # bytes; less shows nothing useful of a value
+MIN_ROOM = 120  # bytes; less shows nothing useful of a value
 ITEM_SHARE = 1 / 16  # the least of a long array's room that one of its items is shrunk to
 FIELD_SHARE = 1 / 64  # the same for a value, in an object with too many keys to show all
-MAX_SHARES = 4  # Values larger than this many equal shares are not told apart by size.
+USUAL_KEY = 30  # bytes
+MAX_SHARES = 2  # Values larger than this many equal shares are not told apart by size.
 SHORT_FIELDS, MAX_SHORT = 32, 256  # So many fields of at most so many bytes go ahead of the others.
 FIELDS_SEEN = 5000  # Short fields are sought among this many, from an object's two ends.
 MIN_DESCRIBED = 400  # bytes; less has no room for a table's description
+LEAST_FIELD, LEAST_ITEM = len('"":0,'), len("0,")  # bytes that an entry takes, beside its text
 RETRY_MARGIN = 0.98  # A string that was still too long is cut a little more than in proportion.
 
 
@@ -63,6 +65,9 @@ class _Shrinker:
     def __init__(self, budget: Budget, markers: Markers) -> None:
         self._budget = budget
         self._markers = markers
+        self._key_cost = functools.cache(self._cost)  # Records repeat their keys.
+        # Each level measures the same start again. A value is kept so that its id is not reused.
+        self._measured: dict[int, tuple[int, Any]] = {}
 
     def fit(self, value: Any, room: int, depth: int, names: list[str] | None = None) -> _Shrunk:
         """Fits any value. `names` are those of its columns, if its parent object lists them."""
@@ -78,7 +83,7 @@ class _Shrinker:
 
     def _container(self, value: Any, room: int, depth: int, names: list[str] | None) -> _Shrunk:
         """Fits an array or an object: its start, what stands out, and then more of its start."""
-        entries = Entries(value, self._cost)
+        entries = Entries(value, self._key_cost)
         rare, description = self._described(value, room, names)
         entries.used += sum(map(self._cost, description))
         inner_names = column_names(value) if entries.keys else None
@@ -188,30 +193,33 @@ class _Shrinker:
 
     def _size(self, value: Any, cap: int) -> int | None:
         """Gives the size of a value's JSON; None, and quickly, if that is over the cap."""
-        if _room_after(value, cap) < 0:
+        if self._least_size(value, cap) > cap:
             return None
         size = self._budget.cost(dumps(value).decode())
         return size if size <= cap else None
 
+    def _least_size(self, value: Any, cap: int) -> int:
+        """Gives a size that a value has at least. It stops counting once that is over the cap."""
+        if type(value) not in CONTAINERS:
+            return len(value) if type(value) is str else 0
+        if id(value) in self._measured:
+            return self._measured[id(value)][0]
+        is_object = type(value) is dict
+        size = len(value) * (LEAST_FIELD if is_object else LEAST_ITEM)
+        if size > cap:
+            return size
+        for item in list(value.values()) if is_object else value:
+            if type(item) is str:
+                size += len(item)
+            elif type(item) in CONTAINERS:
+                size += self._least_size(item, cap - size)
+            if size > cap:
+                return size
+        self._measured[id(value)] = size, value
+        return size
+
     def _cost(self, text: str) -> int:
         return self._budget.cost(dumps(sendable(text)).decode())
-
-
-def _room_after(value: Any, room: int) -> int:
-    """Takes the least that a value needs off the room, and stops once that is used up."""
-    if type(value) is str:
-        return room - len(value)
-    if type(value) in CONTAINERS:
-        room -= len('"":0,' if type(value) is dict else "0,") * len(value)
-        if room >= 0:
-            for item in list(value.values()) if type(value) is dict else value:
-                if type(item) is str:
-                    room -= len(item)
-                elif type(item) in CONTAINERS:
-                    room = _room_after(item, room)
-                if room < 0:
-                    break
-    return room
 
 
 def _is_short(value: Any) -> bool:
@@ -233,8 +241,9 @@ def _standing_out(entries: Entries, rare: list[int]) -> Iterable[int]:
 def _least_for(entries: Entries, room: int) -> int:
     """Gives the size up to which a later entry stays whole. A larger one is sure of this much."""
     count = len(entries.items)
-    if entries.keys:
-        share = 0 if count * MIN_ROOM <= (1 - START) * room else FIELD_SHARE
-    else:
-        share = 0 if count < MIN_ROWS else ITEM_SHARE
-    return max(MIN_ROOM, int(share * room))
+    if not entries.keys:
+        return MIN_ROOM if count < MIN_ROWS else max(MIN_ROOM, int(ITEM_SHARE * room))
+    for_a_value = int((1 - START) * room / count) - USUAL_KEY
+    if for_a_value > MARKER:  # Every key stays, if only with a marker for its value.
+        return min(MIN_ROOM, for_a_value)
+    return max(MIN_ROOM, int(FIELD_SHARE * room))

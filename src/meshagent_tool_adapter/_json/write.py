@@ -108,7 +108,8 @@ def _batches_in(value: object) -> Iterator[tuple[int, list[Any]]]:
         depth, batch = waiting.pop()
         yield depth, batch
         inner = gc.get_referents(*batch)
-        waiting += [(depth + 1, inner[at : at + BATCH]) for at in range(0, len(inner), BATCH)]
+        for start in range(0, len(inner), BATCH):
+            waiting.append((depth + 1, inner[start : start + BATCH]))
 
 
 def _sample_of(value: object, room: int) -> list[Any] | None:
@@ -120,13 +121,16 @@ def _sample_of(value: object, room: int) -> list[Any] | None:
     for depth, batch in _batches_in(value):
         step = min(SAMPLE_STEP, 1 + len(batch) // SAMPLE_STEP)
         items = batch[::step]
+        characters = entries = 0
         for item in items:
-            if type(item) is str:
-                room -= step * len(item)
-            elif type(item) in CONTAINERS:
-                room -= step * len(item) * ITEM_SIZE
-            elif type(item) not in PLAIN:
+            kind = type(item)
+            if kind is str:
+                characters += len(item)
+            elif kind in CONTAINERS:
+                entries += len(item)
+            elif kind not in PLAIN:
                 return None
+        room -= step * (characters + entries * ITEM_SIZE)
         if room < 0 or depth >= MAX_DEPTH:
             return None
         sample += items
