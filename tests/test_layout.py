@@ -24,10 +24,10 @@ def is_for_type_checkers(node):
     return isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
 
 
-def imports_of(name):
+def imports_of(name, with_types=False):
     package = ".".join(["top", *name.split("/")[:-1]])
     tree = ast.parse(MODULES[name].read_text("utf-8"))
-    tree.body = [node for node in tree.body if not is_for_type_checkers(node)]
+    tree.body = [node for node in tree.body if with_types or not is_for_type_checkers(node)]
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.level:
             module = resolve_name("." * node.level + (node.module or ""), package)
@@ -37,6 +37,12 @@ def imports_of(name):
 def test_no_import_points_upward():
     upward = [(n, i) for n in MODULES for i in imports_of(n) if layer_of(i) > layer_of(n)]
     assert upward == []
+
+
+def test_nothing_below_the_agent_imports_from_it_even_for_a_type():
+    below = [name for name in MODULES if layer_of(name) < layer_of("_agent")]
+    imports = [(name, imported) for name in below for imported in imports_of(name, with_types=True)]
+    assert [pair for pair in imports if pair[1].startswith("_agent")] == []
 
 
 def module_of(imported):

@@ -1,4 +1,4 @@
-"""MeshAgent's private names stand in one module, and the loss of any of them is reported."""
+"""MeshAgent's private names stand in two modules, and the loss of any of them is reported."""
 
 import ast
 from importlib.metadata import version
@@ -22,7 +22,7 @@ from processes import ROOT
 
 PACKAGE = ROOT / "src" / "meshagent_tool_adapter"
 TREES = {path: ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
-PRIVATE = TREES.pop(PACKAGE / "_private.py")
+PRIVATE = [TREES.pop(PACKAGE / name) for name in ("_private.py", "_agent/hooked_adapter.py")]
 ELSEWHERE = [node for tree in TREES.values() for node in ast.walk(tree)]
 OF_TOOLS = {"_is_text_like_file", "_max_length", "_provider", "_resolve_path", "_text_utils"}
 
@@ -71,7 +71,7 @@ def test_no_other_module_imports_a_private_name_from_meshagent():
 
 
 def test_every_private_name_has_a_test_below():
-    nodes = list(ast.walk(PRIVATE))
+    nodes = [node for tree in PRIVATE for node in ast.walk(tree)]
     overridden = defined(nodes) & set(dir(Stock))
     checked = {*private.ADAPTER_METHODS, *private.ADAPTER_ATTRIBUTES, *private.BOT_ATTRIBUTES}
     assert (attributes(nodes) | overridden) - {"_choose_tool_adapter"} == checked | OF_TOOLS

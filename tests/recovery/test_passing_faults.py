@@ -8,7 +8,8 @@ from meshagent.api import RoomException
 from meshagent.openai import OpenAIResponsesAdapter as Stock
 from openai import AsyncOpenAI
 
-from meshagent_tool_adapter import OpenAIResponsesAdapter, _private
+from meshagent_tool_adapter import OpenAIResponsesAdapter
+from meshagent_tool_adapter._agent import hooked_adapter
 from meshagent_tool_adapter._recovery.errors import failure
 from meshagent_tool_adapter._recovery.refusals import will_recur
 from samples import file, lines, png
@@ -74,7 +75,7 @@ LASTING = [
 
 @pytest.fixture(autouse=True)
 def short_wait_for_a_reason(monkeypatch):
-    monkeypatch.setattr(_private, "REASON_SECONDS", 0.03)
+    monkeypatch.setattr(hooked_adapter, "REASON_SECONDS", 0.03)
 
 
 def fault(event, status=400, **error):

@@ -24,6 +24,7 @@ from .._threads.restore import Restored, restore
 from .._tools.toolkits import TurnToolkits
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..store import OutputStore
+from .hooked_adapter import HookedAdapter
 from .other_adapters import with_budget
 from .retries import Retries
 from .runner import TurnRunner, current_runner
@@ -33,7 +34,7 @@ from .settings import Settings, check_tool_adapter
 LENT_STORE = OutputStore(max_bytes=64 * 1024 * 1024)
 
 
-class OpenAIResponsesAdapter(_private.HookedAdapter):
+class OpenAIResponsesAdapter(HookedAdapter):
     """The stock LLM adapter, with a choice of tool adapter, recovery and read-back.
 
     Takes all of stock's arguments. `max_tool_call_length` and `max_tool_call_lines` apply wherever

@@ -2,10 +2,11 @@
 
 MeshAgent's `create_response` holds the loop of requests and tool calls. We call it once, and again
 after each failure that a pause or a repair may cure. While it runs, it reports to the runner
-through the hooks in `_private.py` and `bindings.py`.
+through the hooks in `hooked_adapter.py` and `bindings.py`.
 """
 
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from typing import Any
 
 import httpx
@@ -15,12 +16,11 @@ from meshagent.api import RoomException
 from openai import APIError, AsyncOpenAI
 
 from .._conversation.history import is_chained
-from .._conversation.turn import LearnedLimits, Turn, current_turn, during
+from .._conversation.turn import LearnedLimits, Turn, during
 from .._core import log
 from .._recovery.episode import Recovery
 from .._recovery.errors import BrokenStream, failure, is_from_the_stream
 from .._recovery.refusals import may_be_a_lost_chain, read_any_refusal, will_recur
-from .._recovery.stops import raise_if_stopped
 from .._threads.events import Events
 from .._tools.raised import RaisedErrors
 from .._tools.toolkits import TurnToolkits
@@ -33,7 +33,6 @@ class TurnRunner:
 
     def __init__(self, turn: Turn, settings: Settings, *, model: str, retries: Retries) -> None:
         self.turn = turn
-        turn.runner = self
         turn.limits = turn.conversation.limits.get(model, LearnedLimits())
         self.toolkits: TurnToolkits | None = None  # A compaction has none.
         self.events: Events | None = None
@@ -55,6 +54,7 @@ class TurnRunner:
     async def run(self, ask: Callable[[], Awaitable[Any]]) -> Any:
         """Calls `ask` until it succeeds, or fails in a way that nothing here can cure."""
         turn_count = self.turn.context.turn_count
+        token = _current.set(self)
         with during(self.turn):
             try:
                 await self.before_request()
@@ -74,6 +74,7 @@ class TurnRunner:
                     await self._recovery.resend_in_full()
                 raise
             finally:
+                _current.reset(token)
                 self.turn.conversation.limits[self._model] = self.turn.limits
                 await self._after_tool()
                 await self._close_clients(keep=0)
@@ -133,14 +134,6 @@ class TurnRunner:
     def failed_without_reason(self) -> None:
         """Notes a failure that is raised only if the rest of the stream gives no reason."""
         self._if_unanswered = failure(None)
-
-    def error_for(self, body: Any) -> Exception:
-        """Makes the error that an event or a failed response reports."""
-        return failure(body)
-
-    def check_event(self, event: dict[str, Any]) -> None:
-        """Raises if a websocket's event must end the turn, though stock may pass over it."""
-        raise_if_stopped(event)
 
     async def search_tools(self, search: Callable[[list[Any]], Awaitable[Any]]) -> dict[str, Any]:
         """Runs a search among the host's toolkits, and gives its output."""
@@ -212,7 +205,11 @@ class TurnRunner:
         await self._recovery.repair(error)
 
 
+# MeshAgent's hooks have no room for the runner, and one LLM adapter may run several turns at once.
+_current: ContextVar[TurnRunner | None] = ContextVar("current_runner", default=None)
+
+
 def current_runner(context: AgentSessionContext | None = None) -> TurnRunner | None:
     """Gives the runner of this task's turn; with a context, only if the turn is that context's."""
-    turn = current_turn.get()
-    return turn.runner if turn and context in (None, turn.context) else None
+    runner = _current.get()
+    return runner if runner and context in (None, runner.turn.context) else None

@@ -19,7 +19,6 @@ from .appended import Appended
 from .conversation_store import ConversationStore
 
 if TYPE_CHECKING:
-    from .._agent.runner import TurnRunner
     from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 
 ROOM_FOR_NOTES = 1024  # bytes; they come on top of the budget, and a server counts them
@@ -121,7 +120,6 @@ class Turn:
     room: RoomClient | None = None
     limits: LearnedLimits = field(default_factory=LearnedLimits)
     source: ResultSource = "tool"
-    runner: "TurnRunner | None" = None  # It sends the turn's requests. A replay has none.
     is_in_tool: bool = False  # A tool is running, so any event is that tool's own.
     # The outputs for the newest response, by their calls' ids.
     converted: dict[str, ConvertedOutput] = field(default_factory=dict)
@@ -131,9 +129,7 @@ class Turn:
 
     def for_replay(self, source: ResultSource = "replayed") -> "Turn":
         """Makes a turn in which to convert one result that does not come straight from a tool."""
-        return replace(
-            self, source=source, runner=None, is_in_tool=False, converted={}, report=None, marks={}
-        )
+        return replace(self, source=source, is_in_tool=False, converted={}, report=None, marks={})
 
 
 # MeshAgent calls the tool adapter with no room for the turn, and one adapter may serve several at
