@@ -11,7 +11,7 @@ from processes import ROOT
 PACKAGE = ROOT / "src" / "meshagent_tool_adapter"
 LAYERS = (
     "chunks store _base _json _tables _secrets _cutters _files _redaction _mcp _pieces "
-    "_conversation _core adapter _private _recovery _tools _threads _agent __init__"
+    "_conversation _core adapter _private _recovery _tools _persistence _agent __init__"
 ).split()
 MODULES = {str(path.relative_to(PACKAGE)): path for path in sorted(PACKAGE.rglob("*.py"))}
 
@@ -72,7 +72,7 @@ def test_other_packages_use_only_the_face_of_files():
     assert {module for module in used if module.startswith("_files/")} == {"_files/__init__.py"}
 
 
-def test_tools_and_threads_do_not_import_recovery():
+def test_tools_and_persistence_do_not_import_recovery():
     users = {
         name.split("/")[0]
         for name in MODULES
@@ -82,6 +82,6 @@ def test_tools_and_threads_do_not_import_recovery():
     assert users == {"_recovery", "_agent"}
 
 
-def test_tools_and_threads_do_not_import_the_adapter():
-    outer = [name for name in MODULES if name.startswith(("_tools/", "_threads/"))]
+def test_tools_and_persistence_do_not_import_the_adapter():
+    outer = [name for name in MODULES if name.startswith(("_tools/", "_persistence/"))]
     assert [name for name in outer if "adapter.py" in map(module_of, imports_of(name))] == []

@@ -17,7 +17,7 @@ from meshagent.tools.web_toolkit import WebGrepTool
 
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter
 from meshagent_tool_adapter import _private as private
-from meshagent_tool_adapter._tools.own import shells, support, with_whole_result
+from meshagent_tool_adapter._tools.builtin import shells, support, with_whole_result
 from processes import ROOT
 
 PACKAGE = ROOT / "src" / "meshagent_tool_adapter"

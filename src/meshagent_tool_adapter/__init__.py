@@ -1,7 +1,7 @@
 """Turns whatever a MeshAgent tool returns into an output the OpenAI Responses API accepts."""
 
 from ._agent.bindings import ChatBot, OpenAIResponsesAdapter
-from ._base.model import Part
+from ._base.internal_chunks import Part
 from ._core.hooks import current_call_failed, current_tool_call
 from .adapter import OpenAIResponsesToolResponseAdapter
 from .chunks import (

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from meshagent.api.messaging import Content
 
+from ._base.internal_chunks import HintedText, Note, ReadBack
 from ._base.mentions import mentions_in
-from ._base.model import HintedText, Note, Paging, ReadBack
+from ._base.options import Paging
 from ._base.wire import Attachment
 from ._json.media import Embedded
 from ._json.write import Serialized

@@ -12,7 +12,7 @@ from meshagent.api.messaging import Content
 
 from . import _files
 from ._base.counting import counted
-from ._base.model import Part
+from ._base.internal_chunks import Part
 from ._base.typed_base import ToolResponseAdapter
 from ._base.wire import text_of
 from ._core import cutting, hooks, log, options
@@ -118,8 +118,7 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         """
         chunk = as_chunk(response)
         scope = hooks.scope_of(self)
-        is_inside_a_conversion = scope.chunk is not None
-        if is_inside_a_conversion:
+        if scope.phase in ("formatting", "cutting"):
             if chunk is not scope.chunk:  # A hook's own chunk is not redacted yet.
                 chunk = await hooks.redact(scope.conversion, chunk)
             return await self._format_by_type(response=chunk)
@@ -128,7 +127,9 @@ class OpenAIResponsesToolResponseAdapter(ToolResponseAdapter):
         pieces = await redact_and_format(conversion, chunks)
         pieces = await store_and_cut(conversion, pieces)
         text = text_of(assemble(conversion, pieces))
-        return text if scope.is_summarizing else await summarize(conversion, chunk, text)
+        if scope.phase == "summarizing":  # Another summary from here would never end.
+            return text
+        return await summarize(conversion, chunk, text)
 
     async def format_text(self, *, response: TextChunk) -> str:
         """Gives a text as it is. It also gets a file's text, an MCP block and a note."""

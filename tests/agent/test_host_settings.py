@@ -14,7 +14,7 @@ from meshagent.tools import Toolkit
 from meshagent.tools.web_toolkit import WebToolkit
 
 from meshagent_tool_adapter import ChatBot, OpenAIResponsesAdapter, OutputStore, current_tool_call
-from meshagent_tool_adapter._tools.own import web as own_web
+from meshagent_tool_adapter._tools.builtin import web as own_web
 from reading import Conversation, handles
 from samples import file, lines, png
 from stand_ins import Call, Native, Refused, running, serving, shell

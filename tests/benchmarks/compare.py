@@ -39,7 +39,7 @@ from pydantic_ai.messages import ToolReturnPart
 from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter, OutputStore, TextChunk
 from meshagent_tool_adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from meshagent_tool_adapter._base.measure import Budget
-from meshagent_tool_adapter._tools.own.shells import whole_native_shell
+from meshagent_tool_adapter._tools.builtin.shells import whole_native_shell
 from meshagent_tool_adapter._tools.read_back import query
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "helpers"))

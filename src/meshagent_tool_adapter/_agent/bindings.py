@@ -17,10 +17,10 @@ from .._base.typed_base import AnyToolAdapter
 from .._conversation.appended import Appended
 from .._conversation.conversation_store import ConversationStore
 from .._conversation.turn import Conversation, Turn, conversations
+from .._persistence.events import LIVE_OUTPUT, Events
+from .._persistence.marks import marking
+from .._persistence.restore import Restored, restore
 from .._recovery.stops import watching_for_stops
-from .._threads.events import LIVE_OUTPUT, Events
-from .._threads.marks import marking
-from .._threads.restore import Restored, restore
 from .._tools.toolkits import TurnToolkits
 from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 from ..store import OutputStore

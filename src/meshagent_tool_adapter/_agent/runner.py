@@ -18,10 +18,10 @@ from openai import APIError, AsyncOpenAI
 from .._conversation.history import is_chained
 from .._conversation.turn import LearnedLimits, Turn, during
 from .._core import log
+from .._persistence.events import Events
 from .._recovery.episode import Recovery
 from .._recovery.errors import BrokenStream, failure, is_from_the_stream
 from .._recovery.refusals import may_be_a_lost_chain, read_any_refusal, will_recur
-from .._threads.events import Events
 from .._tools.raised import RaisedErrors
 from .._tools.toolkits import TurnToolkits
 from .retries import Retries

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from . import child_main
-from .model import logger
+from .logger import logger
 from .workers import Pool
 
 MAX_LOGGED = 2000  # characters from the end of a child's stderr

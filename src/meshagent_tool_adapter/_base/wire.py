@@ -25,6 +25,8 @@ LOCAL_SHELL_CALL, PATCH_CALL = "local_shell_call", "apply_patch_call"
 NATIVE_CALLS = frozenset({SHELL_CALL, CUSTOM_CALL, LOCAL_SHELL_CALL, PATCH_CALL})
 STREAMS = ("stdout", "stderr")
 
+WITHHELD = "Error: the tool's result could not be converted"  # the output after a hook has raised
+
 type Attachment = ResponseInputImageContentParam | ResponseInputFileContentParam
 type Item = dict[str, Any]
 type Output = str | list[Any]

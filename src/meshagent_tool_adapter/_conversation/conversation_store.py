@@ -7,7 +7,7 @@ import re
 from collections.abc import AsyncIterator, Iterator
 
 from .._base.digest import HANDLE
-from .._base.model import logger
+from .._base.logger import logger
 from ..store import OutputStore
 
 TIMEOUT = 30  # seconds

@@ -5,8 +5,8 @@ from typing import Any
 
 from meshagent.api.messaging import Content
 
-from .._base.model import WITHHELD, logger
-from .._base.wire import function_call
+from .._base.logger import logger
+from .._base.wire import WITHHELD, function_call
 from .turn import Turn, during
 
 

@@ -11,7 +11,7 @@ from meshagent.agents.context import AgentSessionContext
 from meshagent.api import RoomClient
 
 from .._base.measure import Budget
-from .._base.model import Options
+from .._base.options import Options
 from .._base.typed_base import AnyToolAdapter
 from .._base.wire import Item
 from .._pieces import Text

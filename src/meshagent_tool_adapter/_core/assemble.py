@@ -8,7 +8,7 @@ from typing import Any
 from .. import _cutters
 from .._base.digest import handle_for
 from .._base.measure import sendable, size
-from .._base.model import UNLIMITED
+from .._base.options import UNLIMITED
 from .._base.wire import MAX_TEXT_LENGTH, Item, Output, field_of, function_output, text_part
 from .._cutters.notices import Markers
 from .._json.write import write

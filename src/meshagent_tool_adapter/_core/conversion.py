@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 from meshagent.agents.context import AgentSessionContext
 from meshagent.api.messaging import Content
 
+from .._base.internal_chunks import ReadBack, WholeResult, WholeText
 from .._base.measure import Budget
-from .._base.model import UNLIMITED, Options, ReadBack, WholeResult, WholeText
+from .._base.options import UNLIMITED, Options
 from .._base.wire import Attachment, attached_bytes, function_call
 from .._conversation.conversation_store import ConversationStore
 from .._conversation.turn import Turn, turn_of

@@ -48,7 +48,7 @@ async def cut(conversion: Conversion, share: Share) -> Piece:
         changed = piece._replace(text=text, paging=None, has_true_line_numbers=piece.is_json)
         return text if budget.holds(text) else _cut(conversion, changed, budget)
 
-    scope = hooks.Scope(conversion, content, cut_text)
+    scope = hooks.Scope(conversion, "cutting", content, cut_text)
     text = await as_text(
         await hooks.run(scope, conversion.adapter.truncate, content=content), "truncate"
     )
@@ -63,7 +63,7 @@ def truncate(scope: hooks.Scope, content: Content) -> Content:
 
     This does nothing inside a format hook, since the cut comes later.
     """
-    if not isinstance(content, TextChunk | JsonChunk) or (scope.chunk and not scope.cut):
+    if not isinstance(content, TextChunk | JsonChunk) or scope.phase == "formatting":
         return content
     if isinstance(content, TextChunk):
         text = content.text

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from meshagent.api.messaging import Content
 
 from .._base import workers
+from .._base.internal_chunks import Note
 from .._base.mentions import MENTION, mention
-from .._base.model import Note
 from .._base.wire import noun_for
 from .._json.media import Embedded, find_files, put_tokens, replace_tokens, tokens_in
 from .._json.write import dumps

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from meshagent.api.messaging import Content
 
 from .._base import workers
-from .._base.model import Note
+from .._base.internal_chunks import Note
 from .._base.wire import MAX_ATTACHMENTS
 from .._pieces import Media, Piece, Text, piece_of, with_mentions
 from ..chunks import ErrorChunk, FileChunk
@@ -48,7 +48,7 @@ async def format_chunk(conversion: Conversion, chunk: Content) -> Text:
         hook = conversion.adapter._format_by_type
     conversion.holds_an_error |= isinstance(chunk, ErrorChunk)
     conversion.has_failed |= is_a_failure(chunk)
-    scope = Scope(conversion, chunk)
+    scope = Scope(conversion, "formatting", chunk)
     text = await as_text(await hooks.run(scope, hook, response=chunk), "to_plain_text")
     piece = piece_of(chunk, text, scope.serialized)
     if piece.is_json:
@@ -76,7 +76,8 @@ async def _format_file(conversion: Conversion, file: FileChunk) -> list[Piece]:
 
 async def parts_of_file(conversion: Conversion, file: FileChunk) -> list[Content | Media]:
     """Gives what the `format_file` hook makes of a file. Its texts are not redacted yet."""
-    parts = await hooks.run(Scope(conversion, file), conversion.adapter.format_file, response=file)
+    scope = Scope(conversion, "formatting", file)
+    parts = await hooks.run(scope, conversion.adapter.format_file, response=file)
     return [_unless_too_many(conversion, part) for part in file_parts(parts)]
 
 

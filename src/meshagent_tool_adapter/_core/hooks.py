@@ -7,12 +7,13 @@ variable. A task copies that variable, so its value is switched off when the hoo
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from meshagent.api.messaging import Content
 
 from .._base import workers
-from .._base.model import WITHHELD, logger
+from .._base.logger import logger
+from .._base.wire import WITHHELD
 from .._json.write import Serialized, write_async
 from .._redaction.redactor import Redactor
 from ..chunks import JsonChunk
@@ -22,15 +23,18 @@ if TYPE_CHECKING:
     from ..adapter import OpenAIResponsesToolResponseAdapter as Adapter
 
 
+type Phase = Literal["formatting", "cutting", "summarizing", "other"]
+
+
 @dataclass
 class Scope:
     """What a hook's default needs to know while the hook runs."""
 
     conversion: Conversion
-    chunk: Content | None = None  # the chunk that is being formatted; the cut comes later
-    cut: Callable[[str], str] | None = None  # what `truncate` does to a text
-    serialized: Serialized | None = None  # The default `format_json` sets this.
-    is_summarizing: bool = False
+    phase: Phase = "other"
+    chunk: Content | None = None  # the chunk that the hook was given, which is redacted already
+    cut: Callable[[str], str] | None = None  # what `truncate` does to a text while cutting
+    serialized: Serialized | None = None  # what the default `format_json` wrote
     is_open: bool = False  # The hook is running.
 
     def __enter__(self) -> None:

@@ -12,8 +12,8 @@ from meshagent.api import RoomClient
 from meshagent.api.messaging import Content
 from opentelemetry import trace
 
+from .._base.logger import logger
 from .._base.measure import sendable
-from .._base.model import logger
 from .._base.wire import (
     TEXT,
     Item,

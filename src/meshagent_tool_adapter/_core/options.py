@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from meshagent.agents.adapter import DEFAULT_MAX_TOOL_CALL_LENGTH, DEFAULT_MAX_TOOL_CALL_LINES
 
 from .._base.measure import Budget, Unset
-from .._base.model import Options
+from .._base.options import Options
 from .._base.wire import MAX_TEXT_LENGTH, field_of
 from .._conversation.turn import Turn
 from .._secrets.keys import SecretKeys, named

@@ -6,8 +6,8 @@ from meshagent.api import RoomClient
 from meshagent.api.messaging import Content
 
 from .._base import workers
+from .._base.logger import logger
 from .._base.measure import sendable
-from .._base.model import logger
 from .._base.wire import field_of
 from .._conversation.turn import Conversation, Report
 from .._json.write import write_async
@@ -77,7 +77,7 @@ def _mark(conversation: Conversation, conversion: Conversion) -> None:
 
 async def summarize(conversion: Conversion, result: Content, text: str) -> str:
     """Gives the host's summary of a result, redacted. `text` is the default one."""
-    scope = Scope(conversion, is_summarizing=True)
+    scope = Scope(conversion, "summarizing")
     said = await hooks.run(scope, conversion.adapter.summarize, response=result, text=text)
     summary = await as_text(said, "summarize")
     if summary is text or summary in text:

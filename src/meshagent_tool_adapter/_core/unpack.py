@@ -8,7 +8,8 @@ from typing import Any
 from meshagent.api.messaging import BinaryContent, Content
 
 from .._base import workers
-from .._base.model import Enclosure, Note, Options, ReadBack, WholeResult, WholeText
+from .._base.internal_chunks import Enclosure, Note, ReadBack, WholeResult, WholeText
+from .._base.options import Options
 from .._base.wire import failed_outcomes
 from .._conversation.turn import ConvertedOutput
 from .._json.parse import parse

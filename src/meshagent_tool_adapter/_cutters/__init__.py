@@ -5,8 +5,9 @@ The model can read back what is left out, so a cut is a preview. It has to be tr
 
 from typing import Any
 
+from .._base.hints import CODE_FILES, WEB_PAGE
 from .._base.measure import Budget
-from .._base.model import CODE_FILES, WEB_PAGE, Paging
+from .._base.options import Paging
 from .._json.parse import container_in, label_of
 from .._json.write import serialize
 from . import log, plain, table

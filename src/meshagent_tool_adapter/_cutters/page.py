@@ -1,7 +1,7 @@
 """Pages: one unbroken run of a text, which says where the next one starts."""
 
 from .._base.measure import Budget
-from .._base.model import Paging
+from .._base.options import Paging
 from .notices import Markers
 
 FOOTER_SIZE = 100  # bytes, beside the notice

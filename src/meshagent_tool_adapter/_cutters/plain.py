@@ -3,7 +3,7 @@
 import re
 from itertools import chain
 
-from .._base.model import WEB_PAGE
+from .._base.hints import WEB_PAGE
 from . import log
 from .failures import SEVERE, find_failures
 from .rows import Ranking, Rows

@@ -8,8 +8,9 @@ from functools import cached_property
 
 from meshagent.api.mime_types import guess_mime_type
 
+from .._base.internal_chunks import Part
 from .._base.measure import sendable
-from .._base.model import Options, Part
+from .._base.options import Options
 from .._base.wire import file_part
 from ..chunks import FileChunk
 from . import decoding, office

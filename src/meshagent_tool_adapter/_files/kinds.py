@@ -4,7 +4,7 @@ import mimetypes
 import re
 from pathlib import PurePosixPath
 
-from .._base.model import HintedText
+from .._base.internal_chunks import HintedText
 
 # A file that claims one of these and lacks its signature is something else.
 EXACT_TYPES = ("application/pdf", "image/png", "image/jpeg", "image/webp")

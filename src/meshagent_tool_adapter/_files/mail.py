@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from email.message import EmailMessage, Message
 from typing import Any, NamedTuple, cast
 
-from .._base.model import Enclosure, HintedText, Options, Part
+from .._base.internal_chunks import Enclosure, HintedText, Part
+from .._base.options import Options
 from ..chunks import FileChunk
 from . import decoding
 from .file import File, name_of

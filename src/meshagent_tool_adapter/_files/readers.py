@@ -14,7 +14,9 @@ import importlib
 from collections.abc import Callable
 
 from .._base import workers
-from .._base.model import Options, Part, logger
+from .._base.internal_chunks import Part
+from .._base.logger import logger
+from .._base.options import Options
 from .._base.signatures import image_type
 from .._base.typed_base import ToolResponseAdapter
 from ..chunks import FileChunk

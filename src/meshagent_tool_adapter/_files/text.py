@@ -1,6 +1,7 @@
 """A file that is text goes to the model as it is."""
 
-from .._base.model import Options, Part
+from .._base.internal_chunks import Part
+from .._base.options import Options
 from .file import File
 from .kinds import EXACT_TYPES, text_chunk
 from .unusable import Unusable

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 from meshagent.api.messaging import Content
 
+from .._base.internal_chunks import HintedText, Note
 from .._base.measure import Budget
-from .._base.model import HintedText, Note
 from .._files import text_chunk
 from .._json.media import decode
 from .._json.parse import parse

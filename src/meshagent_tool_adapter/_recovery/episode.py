@@ -20,9 +20,9 @@ from .._conversation.history import break_chain, call_of, calls_answered, output
 from .._conversation.turn import LearnedLimits, Turn
 from .._core.log import MAX_PARTS
 from .._core.options import options_for
-from .giving_way import surplus_text
 from .ladder import ladder
 from .limits import changes_to_meet, surplus_images
+from .pruning import surplus_text
 from .refusals import Refusal, read_any_refusal
 from .repair import Change, Repair, reducing
 from .rewrite import Rewriter

@@ -12,7 +12,7 @@ from .._base.measure import fair_share, size
 from .._base.wire import arguments_of, attached_bytes, is_call
 from .._conversation.history import FILES, IMAGES, OutputSlot, last_round, outputs_in, parts_of
 from .._conversation.turn import LearnedLimits
-from .giving_way import GivingWay
+from .pruning import PruningPlan
 from .refusals import Refusal
 from .repair import Change, Repair, reducing
 
@@ -111,9 +111,9 @@ class WindowPlanner:
                 if plan.weight < before:
                     yield plan.changes(), self._beside_the_older + plan.weight
 
-    def _plan_for(self, outputs: list[int]) -> GivingWay:
+    def _plan_for(self, outputs: list[int]) -> PruningPlan:
         weights = {index: self._weights[index] - ITEM for index in outputs}
-        return GivingWay(self._messages, weights, self._kept)
+        return PruningPlan(self._messages, weights, self._kept)
 
     def _first_keep(self, left: int) -> float:
         """Estimates how much of the newest outputs fits. With them whole, `left` is the weight."""
@@ -149,7 +149,7 @@ class WindowPlanner:
         return [*reducing(images[: len(images) - shown]), *cuts]
 
 
-def _stages_beside(plan: GivingWay, newest: float) -> Iterator[Callable[[float], None]]:
+def _stages_beside(plan: PruningPlan, newest: float) -> Iterator[Callable[[float], None]]:
     """Gives the first stage, and each later one while the old outputs outweigh the newest."""
     first, *later = plan.stages
     yield first

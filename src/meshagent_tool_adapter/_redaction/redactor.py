@@ -13,7 +13,9 @@ from collections.abc import Callable
 from meshagent.api.messaging import Content
 from meshagent.api.mime_types import guess_mime_type
 
-from .._base.model import BYTE_ORDER_MARK, WEB_PAGE, HintedText, Note
+from .._base.hints import WEB_PAGE
+from .._base.internal_chunks import HintedText, Note
+from .._base.measure import BYTE_ORDER_MARK
 from .._cutters.terminal import without_codes
 from .._json.frames import unused_key
 from .._json.media import find_files, may_hold_files

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._base.model import CODE_FILES
+from .._base.hints import CODE_FILES
 
 STATEMENT_SHARE = 0.05  # In code, at least this share of the lines are statements.
 MANY_STATEMENTS = 3  # So many make it code even if all are indented.

@@ -9,7 +9,9 @@ from meshagent.openai.tools.responses_adapter import OpenAIResponsesTool
 from meshagent.tools import ToolContext, Toolkit
 
 from .._base import wire
-from .._base.model import UNLIMITED, WITHHELD, logger
+from .._base.logger import logger
+from .._base.options import UNLIMITED
+from .._base.wire import WITHHELD
 from .._conversation.turn import Turn
 from .._core import log
 from .._core.assemble import assemble
@@ -20,7 +22,7 @@ from .._core.formatting import redact_and_format
 from .._core.reporting import summarize_and_log
 from .._json.write import write
 from ..chunks import JsonChunk, TextChunk
-from .own import shells
+from .builtin import shells
 from .raised import RaisedErrors
 from .write_check import refusal_of
 

@@ -8,8 +8,8 @@ from meshagent.tools import FunctionTool, ToolContext, Toolkit
 
 from .._conversation.turn import Turn
 from .._cutters.notices import QUERY_TOOL, READ_TOOL
+from .builtin import with_whole_result
 from .native import NativeRelay, native_calls_of
-from .own import with_whole_result
 from .raised import RaisedErrors
 from .read_back import read_back_tools
 from .write_check import refusal_of

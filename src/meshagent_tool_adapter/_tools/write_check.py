@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._base import workers
-from .._base.model import logger
+from .._base.logger import logger
 from .._base.wire import function_call
 from .._conversation.history import outputs_in, parts_of, text_in
 from .._conversation.turn import Conversation, Turn

@@ -7,7 +7,8 @@ marks those in the document's source, and `marks` spells them out in the reader'
 import re
 from typing import Any
 
-from ..._base.model import HintedText, Options, Part
+from ..._base.internal_chunks import HintedText, Part
+from ..._base.options import Options
 from .. import archive, office, omissions, symbols
 from ..file import File
 from ..unusable import DAMAGED, LOCKED, Unusable

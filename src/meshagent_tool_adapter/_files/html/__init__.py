@@ -9,8 +9,10 @@ import io
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from lxml.etree import _Element as Element
 
+from ..._base.hints import WEB_PAGE
+from ..._base.internal_chunks import HintedText, Part
 from ..._base.measure import Budget
-from ..._base.model import WEB_PAGE, HintedText, Options, Part
+from ..._base.options import Options
 from ..file import File
 from ..text import notes_on
 from ..unusable import Unusable

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from PIL import ExifTags, Image
 
+from ..._base.internal_chunks import Part
 from ..._base.measure import Unset
-from ..._base.model import Options, Part
+from ..._base.options import Options
 from ..._base.signatures import image_type
 from ..._base.wire import MAX_IMAGE_BYTES, MAX_IMAGE_PATCHES, image_part
 from ..file import MAX_SCANNED_PAGES, File

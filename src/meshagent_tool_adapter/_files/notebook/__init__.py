@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+from ..._base.internal_chunks import Part
 from ..._base.mentions import mention
-from ..._base.model import Options, Part
+from ..._base.options import Options
 from ..._json.media import decode
 from ..._json.parse import parse
 from ...chunks import TextChunk

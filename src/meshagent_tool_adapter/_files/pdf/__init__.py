@@ -10,8 +10,9 @@ import pybase64
 
 from ..._base import child, workers
 from ..._base.child_main import Limits
+from ..._base.internal_chunks import Part
 from ..._base.mentions import mention
-from ..._base.model import Options, Part
+from ..._base.options import Options
 from ..._base.wire import MAX_IMAGE_PATCHES, image_part
 from ...chunks import TextChunk
 from ..file import MAX_SCANNED_PAGES, File, Later

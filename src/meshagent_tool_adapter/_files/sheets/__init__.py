@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from ..._base import child, workers
 from ..._base.child_main import Limits
-from ..._base.model import Options, Part
+from ..._base.internal_chunks import Part
+from ..._base.options import Options
 from ..._base.wire import MAX_SHEET_ROWS
 from ...chunks import TextChunk
 from .. import archive, office

@@ -8,8 +8,8 @@ from meshagent.openai.tools.responses_adapter import OpenAIResponsesTool
 from meshagent.tools import FunctionTool, ToolContext, Toolkit
 
 from ..._base import workers
+from ..._base.internal_chunks import ReadBack
 from ..._base.measure import Budget
-from ..._base.model import ReadBack
 from ..._conversation.conversation_store import ConversationStore
 from ..._conversation.turn import Turn
 from ..._core.conversion import conversion_in_turn

@@ -7,8 +7,8 @@ from meshagent.api.messaging import Content
 from ..._base import child, workers
 from ..._base.child_main import GIGABYTE, Limits
 from ..._base.digest import HANDLE
-from ..._base.measure import Budget, sendable
-from ..._base.model import BYTE_ORDER_MARK, ReadBack
+from ..._base.internal_chunks import ReadBack
+from ..._base.measure import BYTE_ORDER_MARK, Budget, sendable
 from ..._conversation.conversation_store import ConversationStore
 from ..._cutters.notices import READ_TOOL
 from ..._cutters.terminal import without_codes

@@ -8,7 +8,9 @@ from meshagent.tools.storage import GrepFileTool, ReadFileTool
 
 from ... import _private
 from ..._base import workers
-from ..._base.model import BYTE_ORDER_MARK, UNLIMITED, HintedText, Paging, ToolLimit, WholeText
+from ..._base.internal_chunks import HintedText, WholeText
+from ..._base.measure import BYTE_ORDER_MARK
+from ..._base.options import UNLIMITED, Paging, ToolLimit
 from ..._files import describe, hint_for, is_source
 from ...chunks import FileChunk, TextChunk
 from .search import Search

@@ -5,7 +5,7 @@ from typing import Any
 
 from meshagent.api import RoomException
 
-from ..._base.model import logger
+from ..._base.logger import logger
 
 type Execute = Callable[..., Awaitable[Any]]
 

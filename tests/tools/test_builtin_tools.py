@@ -16,7 +16,7 @@ from meshagent.tools.web_toolkit import WebFetchTool, WebToolkit
 
 from documents import docx, workbook
 from meshagent_tool_adapter import OpenAIResponsesAdapter
-from meshagent_tool_adapter._tools.own import shells, support
+from meshagent_tool_adapter._tools.builtin import shells, support
 from samples import lines, png, records
 from stand_ins import Call, serving
 from support import KEY, TRUNCATED, Adapter, Redacting, Tools

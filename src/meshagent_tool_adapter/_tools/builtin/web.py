@@ -12,7 +12,8 @@ from meshagent.tools.web_toolkit import WebFetchTool, WebGrepTool
 
 from ... import _private
 from ..._base import workers
-from ..._base.model import HintedText, Paging, ToolLimit, WholeFile, WholeText
+from ..._base.internal_chunks import HintedText, WholeFile, WholeText
+from ..._base.options import Paging, ToolLimit
 from ..._files import File, describe, hint_for, text_chunk
 from ..._json.parse import container_in
 from ..._json.write import indented

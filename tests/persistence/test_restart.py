@@ -19,8 +19,8 @@ from meshagent_tool_adapter import (
     OutputStore,
 )
 from meshagent_tool_adapter._agent import bindings
+from meshagent_tool_adapter._persistence.migration import earlier_placeholders
 from meshagent_tool_adapter._redaction.placeholders import phrase_in
-from meshagent_tool_adapter._threads.migration import earlier_placeholders
 from reading import handles
 from samples import file, lines, mcp, png, records
 from stand_ins import Call, Native, shell

@@ -9,7 +9,8 @@ from meshagent.openai.tools.responses_adapter import ShellTool
 from meshagent.tools import ToolContext, container_shell
 
 from ... import _private
-from ..._base.model import ToolLimit, WholeJson
+from ..._base.internal_chunks import WholeJson
+from ..._base.options import ToolLimit
 from ..._base.wire import STREAMS
 from ..._json.write import write
 from .ownership import is_meshagents

@@ -19,7 +19,7 @@ from .repair import Change, NoteForm
 LONG = 1000  # bytes
 
 
-class GivingWay:
+class PruningPlan:
     """A plan for some outputs. Each stage goes on until they weigh no more than its target."""
 
     def __init__(self, messages: list[Any], weights: Mapping[int, int], kept: Set[int]) -> None:
@@ -92,7 +92,7 @@ def surplus_text(messages: list[Any], bound: int, kept: Set[int]) -> list[Change
     room = bound - held_by_the_newest
     # Half goes at once, since each change to an old item loses the provider's prompt cache.
     target = bound / 2 - held_by_the_newest
-    plan = GivingWay(messages, older, kept)
+    plan = PruningPlan(messages, older, kept)
     plan.long_ones(target)
     if plan.weight > room or plan.weight_of_notes() > quarter:
         plan.full_notes(target)

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..._base import workers
-from ..._base.model import HintedText, Note, Paging, ToolLimit, WholeText
+from ..._base.internal_chunks import HintedText, Note, WholeText
+from ..._base.options import Paging, ToolLimit
 from ..._conversation.turn import current_turn
 from ..._core import hooks
 from ..._core.conversion import Conversion, conversion_in_turn
