@@ -24,7 +24,7 @@ class Text(NamedTuple):
     hint: str = ""  # the extension that the text has as a file
     paging: Paging | None = None
     handle: str | None = None  # The whole text is stored under this handle.
-    inner_handles: Mapping[str, str] = MappingProxyType({})  # the handles of long strings in JSON
+    handle_by_inner_text: Mapping[str, str] = MappingProxyType({})
     files: Sequence[Embedded] = ()  # `text` has a token for each of these.
     has_true_line_numbers: bool = True  # False if the text holds the gaps of an earlier cut.
     uncut: str | None = None  # what `text` was cut from

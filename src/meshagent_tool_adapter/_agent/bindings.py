@@ -262,7 +262,7 @@ def _pin(llm: StockAdapter, tool_adapter: AnyToolAdapter) -> None:
     vars(llm)["with_runtime_api_key"] = rebuild
 
 
-@functools.cache  # This keeps one class for each of the host's until the process ends.
+@functools.cache  # One class is kept for each of the host's until the process ends.
 def _upgraded(cls: type[StockAdapter]) -> type[OpenAIResponsesAdapter]:
     """Gives the class with ours slipped in between it and stock, so that its overrides lead."""
     if issubclass(cls, OpenAIResponsesAdapter):

@@ -29,7 +29,7 @@ def main() -> None:
 
 def _load(choice: str) -> ToolResponseAdapter:
     """Gives the tool adapter that the setting names, or exits with what is wrong."""
-    sys.path.append(os.getcwd())  # It goes last, so that no file here hides an installed module.
+    sys.path.append(os.getcwd())  # Last in the path, no file here can hide an installed module.
     try:
         if not all(choice.partition(":")):
             raise ValueError("it is not of the form module:Class")

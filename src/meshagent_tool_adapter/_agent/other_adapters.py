@@ -28,7 +28,7 @@ def with_budget(adapter: AnyToolAdapter, budget: Budget) -> AnyToolAdapter:
     return view
 
 
-# This keeps one class for each of the host's and each budget until the process ends.
+# One class is kept for each of the host's classes and budgets until the process ends.
 @functools.cache
 def _with_limits(cls: type, budget: Budget) -> type:
     limits = {

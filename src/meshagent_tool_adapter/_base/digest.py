@@ -3,7 +3,7 @@
 import hashlib
 
 HANDLE_LENGTH = 12  # hexadecimal digits
-HANDLE = f"[0-9a-f]{{{HANDLE_LENGTH}}}"  # This pattern matches a handle.
+HANDLE = f"[0-9a-f]{{{HANDLE_LENGTH}}}"  # the pattern of a handle
 PIECE = 1 << 20  # characters that are encoded at a time, so that a huge text is never copied
 
 

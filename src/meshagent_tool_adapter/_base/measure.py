@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 BYTE_ORDER_MARK = "\ufeff"
-PAGE_SLACK = 0.03  # This share of a budget may stay unused, so that a page ends with a line.
+PAGE_SLACK = 0.03  # the share of a budget that may stay unused, so that a page ends with a line
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 

@@ -16,7 +16,7 @@ class Paging(NamedTuple):
     # True if the tool takes an offset. Otherwise only the read-back tool does.
     by_the_tool: bool = True
     as_written: bool = False  # The model may edit the text, so even JSON is paged.
-    # For a search, this has the offset from which it finds each line.
+    # For a search, the offset from which it finds each line.
     line_offsets: Sequence[int] = ()
 
 

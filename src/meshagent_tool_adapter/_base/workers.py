@@ -35,7 +35,7 @@ files = Pool("files")
 texts = Pool("texts")
 queries = Pool("queries", CHILDREN)
 pdfs = Pool("pdfs", CHILDREN)
-sheets = Pool("sheets")  # This pool is smaller, since each child may take a gigabyte.
+sheets = Pool("sheets")  # Each child may take a gigabyte, so few run at once.
 pdf_checks = Pool("pdf-checks")
 
 

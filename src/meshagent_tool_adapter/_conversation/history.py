@@ -137,7 +137,7 @@ class _Mention(NamedTuple):
 def without_mentions(parts: Parts, gone: set[int]) -> Parts:
     """Makes a text that says "image 1 is attached" stop saying so when that image goes."""
     waiting: list[_Mention] = []  # Attachments follow in the order of their mentions.
-    # For each mention, this counts the pictures that are left.
+    # The number of pictures that are left, by mention.
     still_attached: dict[_Mention, int] = {}
     for number, part in enumerate(parts):
         if part.get("type") not in MEDIA:

@@ -124,7 +124,7 @@ class Turn:
     # The outputs for the newest response, by their calls' ids.
     converted: dict[str, ConvertedOutput] = field(default_factory=dict)
     report: Report | None = None  # of the newest result
-    # These go into the message that is being stored.
+    # The metadata for the message that is being stored.
     marks: dict[str, object] = field(default_factory=dict)
 
     def for_replay(self, source: ResultSource = "replayed") -> "Turn":

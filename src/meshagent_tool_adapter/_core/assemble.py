@@ -59,7 +59,7 @@ def _joined(conversion: Conversion, pieces: list[Text]) -> str:
     for piece in pieces:
         if piece.uncut is not None:
             conversion.original_bytes += size(piece.uncut) - size(piece.text)
-        handles = [piece.handle, *piece.inner_handles.values()]
+        handles = [piece.handle, *piece.handle_by_inner_text.values()]
         conversion.handles += [handle for handle in handles if handle and handle in piece.text]
     if conversion.turn and any(piece.handle for piece in pieces):
         conversion.turn.conversation.sources[handle_for(text)] = list(map(_source_of, pieces))
@@ -69,5 +69,5 @@ def _joined(conversion: Conversion, pieces: list[Text]) -> str:
 def _source_of(piece: Text) -> Text:
     """Keeps what a second cut needs of a piece. If its text is stored, that is only the handle."""
     if piece.handle and not piece.was_truncated:
-        return piece._replace(text="", uncut=None, inner_handles={}, serialized=None)
+        return piece._replace(text="", uncut=None, handle_by_inner_text={}, serialized=None)
     return Text(piece.text, is_note=piece.is_note)

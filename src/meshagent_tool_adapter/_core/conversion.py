@@ -73,9 +73,9 @@ def new_conversion(
     elif adapter.store is not None:
         conversion.store = ConversationStore(adapter.store, context.id if context else None)
 
-    if isinstance(result, WholeText | ReadBack):  # It may have been redacted before.
+    if isinstance(result, WholeText | ReadBack):  # Such a text may have been redacted before.
         conversion.is_untouched = result.is_untouched
-    # It is a file's or a page's text, even if it looks like an MCP result.
+    # A file's or a page's text is no MCP result, even if it looks like one.
     if isinstance(result, WholeResult):
         conversion.options = conversion.options._replace(limit=result.limit, unwrap_mcp=False)
     elif isinstance(result, ReadBack):

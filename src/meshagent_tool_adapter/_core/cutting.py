@@ -90,7 +90,11 @@ def _cut(conversion: Conversion, piece: Text, budget: Budget) -> str:
     by_the_tool = piece.paging is not None and piece.paging.by_the_tool
     can_query = conversion.turn is not None and conversion.turn.has_query_tool
     markers = Markers(
-        piece.handle, piece.inner_handles, by_the_tool, piece.has_true_line_numbers, can_query
+        handle=piece.handle,
+        handle_by_inner_text=piece.handle_by_inner_text,
+        by_the_tool=by_the_tool,
+        has_true_line_numbers=piece.has_true_line_numbers,
+        can_query=can_query,
     )
     text = _cutters.cut(piece.text, budget, markers, piece.hint, piece.paging, piece.value)
     conversion.guard(markers_in("\n".join(markers.written)))

@@ -19,7 +19,7 @@ from .conversion import Conversion
 # by itself too.
 MAX_INNER_TEXTS = 6
 MAX_ENTRIES, MAX_DEPTH = 16, 4  # Texts are sought in containers of at most this size and depth.
-MAX_VALUES = 200  # This many values are looked at on each level.
+MAX_VALUES = 200  # the most values that are looked at on each level
 
 SHEET_NOTE = f'[A query can join this sheet. It is stored: {OFFERS_A_HANDLE}"{{}}".]'
 
@@ -49,7 +49,7 @@ async def add_handles(conversion: Conversion, shares: list[Share]) -> list[Share
         own, *inner = offer
         handles = {offer[handle]: handle for handle in inner if handle in stored}
         piece = too_long[index]._replace(
-            handle=own if own in stored else None, inner_handles=handles
+            handle=own if own in stored else None, handle_by_inner_text=handles
         )
         shares[index] = shares[index]._replace(piece=piece)
     return shares

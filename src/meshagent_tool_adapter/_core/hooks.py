@@ -105,6 +105,6 @@ def redact_value(conversion: Conversion, value: Any) -> Any:
                 return redactor.in_text(value)
             return getattr(redactor.in_chunk(JsonChunk(json=value)), "json", None)
     except Exception as error:
-        error.__context__ = None  # That may be the exception which was to be redacted.
+        error.__context__ = None  # The context may be the exception that was to be redacted.
         logger.exception("redact failed on an event or an exception")
         return WITHHELD

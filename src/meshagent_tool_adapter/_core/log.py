@@ -33,7 +33,7 @@ MAX_TEXT = 1000  # characters
 MAX_PART_TEXT = 250  # One part or stream among several gets this many characters.
 MAX_NAME = 100  # A raw output's type or id gets this many characters.
 MAX_PARTS = 8
-MAX_COMMANDS = 4  # This many of a shell's commands are logged. Each has two streams.
+MAX_COMMANDS = 4  # the most commands of a shell that are logged, each with two streams
 MAX_HANDLES = 100
 
 tracer = trace.get_tracer("meshagent_tool_adapter")

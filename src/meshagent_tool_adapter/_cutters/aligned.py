@@ -17,7 +17,7 @@ from .rows import SCAN_LIMIT, Ranking, Rows
 START = 1 / 3
 HEADER_WITHIN = 10  # lines from the top
 SAMPLED = 100  # lines below the header
-ALIGNED = 0.9  # This share of them has a space between two columns.
+ALIGNED = 0.9  # the least share of the sampled lines that have a space between two columns
 
 # Capitals with a wide gap, and no number: "NAME   READY", "PID %CPU  RSS", "NAME  CPU(cores)"
 _HEADER = re.compile(r"(?=.*\S  +\S)(?!.* \d) *+[%#]?[A-Z](?:\([\w%]+\)|[-A-Z\d_/%+.: ])*+")

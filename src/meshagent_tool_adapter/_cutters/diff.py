@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 
 from .rows import Ranking, Rows
 
-DIFF_SHARE = 0.7  # This share of the lines start as a diff's do.
+DIFF_SHARE = 0.7  # the least share of the lines that start as a diff's do
 SUBJECT_WITHIN = 8  # rows below a commit's first
 BANNER_WITHIN = 12  # rows at a file's top, in which it may say that it is generated
 AFTERWORDS = 30  # rows at the end, among which other output may start

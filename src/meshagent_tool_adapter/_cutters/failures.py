@@ -15,7 +15,7 @@ from .rows import Rows
 SEVERE, DOUBTFUL, WARNING = 10.0, 2.5, 0.8  # weights
 SIMILAR_TO_HALVE = 3  # After this many messages of one kind, the next weighs half.
 COPY_PENALTY = 1.5  # The second copy of a message weighs 1 / (1 + this) of the first.
-MAX_COPIES = 200  # This many copies of one message are remembered, beside its last.
+MAX_COPIES = 200  # the most copies of one message that are remembered, beside its last
 
 # The distance, in rows, at which the rows around a failure are worth half.
 BEFORE_AN_EXIT, BEFORE_SEVERE, BEFORE_OTHERS = 12.0, 1.5, 0.6  # An exit's cause is above it.
@@ -92,7 +92,7 @@ def find_failures(rows: Rows) -> list[Failure]:
     copies: dict[str, list[int]] = {}
     for row, _ in rows.with_shape(suspects):
         known = copies.setdefault(_NUMBER.sub("1", rows.shown[row].rstrip()), [])
-        known[MAX_COPIES:] = [row]  # This appends the row, or else replaces the last.
+        known[MAX_COPIES:] = [row]  # A full list has its last row replaced.
     rated = [(_rate(message), places) for message, places in copies.items()]
     messages = [(failure, places) for failure, places in rated if failure]
 

@@ -23,12 +23,15 @@ MAX_SEEDS = 400
 SURE_SHARE = 0.5  # In a log, this share of the lines have times, or read as a program's reports.
 # Quoted source counts too, if at least this share of the lines are reports.
 DIAGNOSTIC_SHARE = 0.05
-IN_ORDER = 0.7  # This share of a log's times are no earlier than the one before.
+IN_ORDER = 0.7  # the least share of a log's times that are no earlier than the one before
 VERDICT_WITHIN = 12  # rows from the end
 
 # A shape is rare up to the first count of lines, and a word is common from the second.
 RARE, COMMON = 3, 8
-RARE_WEIGHT, RARE_REACH = 2.4, 0.2  # These hold while rare lines are few. A failure weighs more.
+RARE_WEIGHT, RARE_REACH = (
+    2.4,
+    0.2,
+)  # While rare lines are few, each weighs nearly as a failure.
 BYTES_PER_RARE_LINE = 400  # If each rare line has less of the budget than this, each weighs less.
 MAX_RARE_SHARE = 0.25  # If more than this share of all lines are rare, being rare says nothing.
 MAX_SHAPES = 100_000
@@ -56,7 +59,7 @@ _VERDICT = re.compile(
     r"=* ?\d+ (?:failed|passed|errors?)\b.* in [\d.]+s|Ran \d+ tests? in |test result: "
     r"|Tests?:? +\d+ (?:failed|passed)|BUILD (?:FAIL|SUCCESS)|\d+ (?:examples|runs), \d+ "
 )
-# These are for shapes, and so may follow what is left of a timestamp.
+# A shape has no digits, so the next two patterns allow for what is left of a timestamp.
 # "=== name ===", "____ test_sum ____", "## Name", "> Task :build", "TASK [copy] ***"
 _SECTION = re.compile(
     rb"(?:\S*Z )?(?:[-=_*#]{3,} ?[^-=_*#\s].*[-=_*#]{3,}\s*$|#{2,6} \S|> Task |TASK \[)"

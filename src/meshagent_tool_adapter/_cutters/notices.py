@@ -29,8 +29,7 @@ class Markers:
     """Writes the markers of one cut. The first opens with stock's sentence."""
 
     handle: str | None = None  # The whole text is stored under this handle.
-    # The keys are strings inside JSON.
-    inner_handles: Mapping[str, str] = field(default_factory=dict)
+    handle_by_inner_text: Mapping[str, str] = field(default_factory=dict)
     by_the_tool: bool = False  # The tool itself takes an offset.
     has_true_line_numbers: bool = True  # False if the text holds the gaps of an earlier cut.
     can_query: bool = False  # The model has the query tool.
@@ -39,7 +38,7 @@ class Markers:
     @property
     def notice_size(self) -> int:
         """The most bytes that the opening sentence and the handles add to the markers."""
-        handles = [self.handle, *self.inner_handles.values()]
+        handles = [self.handle, *self.handle_by_inner_text.values()]
         ways = sum(len(how_to_read(handle)) + len(r"\\") for handle in handles if handle)
         return len(f"{TRUNCATED} .") + ways + (len(CALL_AGAIN) if self.by_the_tool else 0)
 

@@ -11,7 +11,7 @@ from .rows import Ranking, Rows
 START, END = 0.74, 0.1  # shares of the budget
 START_OF_A_PAGE = 0.97  # A long web page has what matters least at its end.
 MOST_GAPS = 6
-FAILURES = 20  # This many failures are looked at.
+FAILURES = 20  # the most failures that are looked at
 
 # Source speaks of errors without reporting any: "except KeyError:", "// ERROR", "log(ERROR);"
 # But "a.cpp(12): error" is a compiler's report.

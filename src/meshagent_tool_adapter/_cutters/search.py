@@ -6,7 +6,7 @@ from itertools import groupby
 from .._base.ordering import in_turn
 from .rows import Ranking, Rows
 
-SEARCH_SHARE = 0.6  # This share of the lines are matches, or their context.
+SEARCH_SHARE = 0.6  # the least share of the lines that are matches, or their context
 LOG_SHARE = 0.3  # If more than this share are diagnostics or have a time, the text is rather a log.
 # A search is done with one file before the next. A log may come back more often than this.
 VISITS = 3

@@ -51,7 +51,7 @@ class _Selection:
         self.kept = {-1, len(rows)}  # The places beyond both ends count as kept.
         self._gaps = 1
         self._length = marker_size
-        self._lines = 0  # This counts the lines of the kept rows.
+        self._lines = 0  # the lines of the kept rows
 
     def take(self, order: Iterable[int], most_gaps: int | None = None) -> None:
         """Keeps rows until one does not fit. One that would open a gap too many is passed over."""

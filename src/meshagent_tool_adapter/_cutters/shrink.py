@@ -36,7 +36,7 @@ ITEM_SHARE = 1 / 16  # the least of a long array's room that one of its items is
 FIELD_SHARE = 1 / 64  # the same for a value, in an object with too many keys to show all
 USUAL_KEY = 30  # bytes
 MAX_SHARES = 2  # Values larger than this many equal shares are not told apart by size.
-SHORT_FIELDS, MAX_SHORT = 32, 256  # So many fields of at most so many bytes go ahead of the others.
+SHORT_FIELDS, MAX_SHORT = 32, 256  # the most short fields that go first, and their most bytes
 FIELDS_SEEN = 5000  # Short fields are sought among this many, from an object's two ends.
 MIN_DESCRIBED = 400  # bytes; less has no room for a table's description
 LEAST_FIELD, LEAST_ITEM = len('"":0,'), len("0,")  # bytes that an entry takes, beside its text
@@ -137,7 +137,7 @@ class _Shrinker:
         for place, item in enumerate(entries.items):
             if place in entries.kept:
                 continue
-            size = self._size(item, room - entries.used + MARKER)  # It may close a gap.
+            size = self._size(item, room - entries.used + MARKER)  # The entry may close a gap.
             if size is None or not entries.keep(place, size, room):
                 return place
         return None
@@ -184,8 +184,8 @@ class _Shrinker:
             attempt = max(MARKER, int(attempt * room / size * RETRY_MARGIN))
 
     def _excerpt(self, text: str, room: int) -> Any:
-        handle = self._markers.inner_handles.get(text)
-        # Its line breaks are escapes, so only its length counts.
+        handle = self._markers.handle_by_inner_text.get(text)
+        # A string's line breaks are escapes, so only its length counts.
         rows = Rows(text, "", self._budget._replace(length=max(1, room), lines=room + 1))
         is_whole = self._markers.has_true_line_numbers
         excerpt = Excerpt(rows, ranking_of(rows, is_whole), self._markers, handle is not None)

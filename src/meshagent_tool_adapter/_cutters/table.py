@@ -15,7 +15,7 @@ from .rows import Ranking, Rows
 from .terminal import without_codes
 
 TABLE_FILES = ("csv", "tsv", "psv", "jsonl", "ndjson")
-CELL_SHARE = 0.6  # This share of the lines have a separator.
+CELL_SHARE = 0.6  # the least share of the lines that have a separator
 TABLE_SHARE = 0.8  # If less than this share of a text is the table, the text only holds one.
 WORDS_PER_NAME = 4  # A first line with more is rather a sentence.
 # A record that stands out may take this share of the budget. Of a longer one, the start is kept.

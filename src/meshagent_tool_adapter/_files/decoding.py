@@ -40,7 +40,7 @@ _NO_ENCODINGS = ("replacement", "x-user-defined")  # Browsers have these names f
 
 class Decoded(NamedTuple):
     text: str
-    remarks: list[str]  # These say how the text was read. Each follows the file's name.
+    remarks: list[str]  # how the text was read, each worded to follow the file's name
 
 
 def decode(data: bytes, charset: str | None, claimed: str) -> Decoded | None:
@@ -98,7 +98,7 @@ def codec_for(label: str) -> str | None:
 def _pythons_name(label: str) -> str | None:
     try:
         name = codecs.lookup(label).name
-        b"\xff".decode(name, "replace")  # This fails for a codec such as "base64".
+        b"\xff".decode(name, "replace")  # A codec such as "base64" raises here.
     except (LookupError, ValueError):
         return None
     return name

@@ -22,7 +22,7 @@ MIN_WORDS = 0.5
 _BODIES = ("text/plain", "text/html", "text/markdown", "text/x-markdown", "text/enriched")
 _MAILS = ("message/rfc822", "message/global")
 _ENCODED_MAIL = "application/x-encoded-mail"
-_OF_THE_ENCODING = ("content-", "mime-version")  # These headers say nothing of a decoded mail.
+_OF_THE_ENCODING = ("content-", "mime-version")  # headers that say nothing of a decoded mail
 _NOT_WORDS = re.compile(r"!\[[^\]\n]{0,500}\]\([^)\s]*|\b\w+://\S+")  # pictures and addresses
 # The label in "=?iso-8859-1?Q?Gr=FC=DFe?=", or in "filename*=iso-8859-1''Gr%FC%DFe"
 _CHARSET = re.compile(r"(?<==\?)[\w-]+(?=\?)|(?<=\*=)[\w-]+(?=')")
@@ -123,7 +123,7 @@ def _header(name: str, raw: str) -> str:
     """Writes a header, decoded and on one line."""
     text = raw.encode(errors="surrogateescape").decode(errors="replace")
     text = _with_pythons_charsets(text)
-    # It is read as plain words, since the address parser raises on some real addresses.
+    # Every header is read as plain words, since the address parser raises on some real addresses.
     words = str(email.policy.default.header_fetch_parse("Subject", text)).split()
     return f"{name}: {' '.join(words)}"
 

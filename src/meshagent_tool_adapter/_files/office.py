@@ -32,7 +32,7 @@ MAX_CHECKED = 100_000_000  # bytes, unpacked; beyond this, only the archive's di
 
 MAX_START = 65_536  # bytes that are read of a member that only says what the document is
 
-_ENCRYPTED = 1  # This is one of a zip member's flags.
+_ZIP_ENCRYPTED_FLAG = 1
 # An Office 97 file's header: its sectors' size as a power of two, the number of allocation tables,
 # and the directory's sector. Then come the sectors of the first tables.
 _HEADER = struct.Struct("<30xH12xIi24x109i")
@@ -77,7 +77,7 @@ def is_sound(data: bytes, extension: str) -> bool:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
             manifest = _start_of(archive, "META-INF/manifest.xml")
-            is_encrypted = any(member.flag_bits & _ENCRYPTED for member in members)
+            is_encrypted = any(member.flag_bits & _ZIP_ENCRYPTED_FLAG for member in members)
             if is_encrypted or b"encryption-data" in manifest:
                 raise Unusable(LOCKED)
             if sum(member.file_size for member in members) > MAX_CHECKED:
@@ -107,7 +107,7 @@ class _ReadOnce(dict[int, int]):
 
 
 def _start_of(archive: zipfile.ZipFile, name: str) -> bytes:
-    if name not in archive.namelist() or archive.getinfo(name).flag_bits & _ENCRYPTED:
+    if name not in archive.namelist() or archive.getinfo(name).flag_bits & _ZIP_ENCRYPTED_FLAG:
         return b""
     with archive.open(name) as member:
         return member.read(MAX_START)

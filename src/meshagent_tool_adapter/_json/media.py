@@ -17,7 +17,7 @@ MIN_LENGTH = 2048  # characters of base64; less is cheaper to leave as text
 SIGNATURE = 64  # characters of base64 that hold any file's signature
 JPEG_QUALITY = 90
 PNG_COMPRESSION = 3  # The highest level is 9. More takes much longer, and saves little.
-BASE64_GROUP = 4  # This many characters spell three bytes.
+BASE64_GROUP = 4  # the characters that spell three bytes
 
 # Base64 as JSON holds it: either alphabet, perhaps wrapped in lines, perhaps with "\/".
 _DIGIT = "[A-Za-z0-9+/_-]"
@@ -145,7 +145,7 @@ def _bare(text: str, start: int, end: int) -> Found | None:
     if not payload or not mime_type:
         return None
     if text[payload.end() : end] not in ("", "\\n", "\\r\\n"):
-        return None  # It only begins like an image.
+        return None  # The string only begins like an image.
     return Found(start, end, Embedded("", mime_type, _decoder(payload)))
 
 
@@ -179,7 +179,7 @@ def decode(payload: str) -> bytes:
         if noise[0] in payload:
             payload = payload.replace(noise, "")
     payload = payload.rstrip("=").replace("-", "+").replace("_", "/")
-    # It was cut off in the middle of a byte.
+    # Base64 that was cut off may end in the middle of a byte.
     if len(payload) % BASE64_GROUP == 1 and len(payload) > 1:
         payload = payload[:-1]
     padding = "=" * (-len(payload) % BASE64_GROUP)

@@ -11,7 +11,7 @@ _OPENS = re.compile(r'\s{0,999}(?:\{|\[\s{0,999}[-\[{"\dtfn])')
 # "HTTP 401: " before a bracket.
 _LABEL = re.compile(r'(?!")[^\[{\r\n]{1,200}: (?=[\[{])')
 
-STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')  # This matches a string with its quotes.
+STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')  # a string with its quotes
 # The next brace or string of JSON text, with the colon after a key. A match skips only so many
 # numbers, because the event loop cannot run during one.
 TOKEN = re.compile(r'[^"{}]{0,65536}+(?:([{}])|(' + STRING.pattern + r")(\s*+:\s*+)?)?")

@@ -31,7 +31,7 @@ class _Copier:
 
     def __init__(self) -> None:
         self._path: set[int] = set()  # the containers that are being copied
-        # This has each one's size, and the object itself so that its id stays taken.
+        # By id: a large object's size, and the object itself so that its id stays taken.
         self._large: dict[int, tuple[int, object]] = {}
         self._size = 0
         self._repeated = 0
@@ -93,7 +93,7 @@ def _simplified(value: Any) -> Any:
         value = simplify(value)
         if type(value) in PLAIN:
             return value
-    return f"[unreadable {type(value).__name__}]"  # Its conversions never end.
+    return f"[unreadable {type(value).__name__}]"  # The value converts without end.
 
 
 def _integer(value: int) -> object:

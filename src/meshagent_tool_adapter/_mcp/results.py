@@ -104,7 +104,7 @@ def _as_json(fields: dict[Any, Any]) -> list[Content]:
 
 
 def _file(name: str, mime_type: str, payload: str) -> Content:
-    if payload.startswith("data:"):  # This is against the protocol, but servers do it.
+    if payload.startswith("data:"):  # Servers send a data URL here, against the protocol.
         payload = payload.partition(",")[2]
     try:
         return FileChunk(name=name, mime_type=mime_type, data=decode(payload))

@@ -38,9 +38,9 @@ class Events:
         self._turn = turn
         self._is_hiding = is_hiding(turn.own_adapter)
         self._held: deque[Event] = deque()
-        # These wait while secrets are hidden, since half a text cannot be redacted safely.
+        # Live output waits while secrets are hidden, since half a text cannot be redacted safely.
         self._live: list[Event] = []
-        # This is the newest call's item. MeshAgent runs one call at a time.
+        # The newest call's item. MeshAgent runs one call at a time.
         self._item: dict[str, Any] = {}
         self._is_running = False
         self._saved = set(turn.conversation.placeholders)
@@ -62,7 +62,7 @@ class Events:
                 await self._end_function(event)
             else:
                 self._pass_on(event)
-            # It goes only now, so that an event which came meanwhile was held too.
+            # The event leaves the queue only now, so that any which came meanwhile was held too.
             self._held.popleft()
         self._send_live_output({})  # A call that was cancelled may have left some.
 

@@ -11,7 +11,7 @@ from .._cutters.notices import MARKER
 from .._redaction.placeholders import MIN_LENGTH, general_form, markers_in, placeholders_for
 from .._secrets.keys import HIDDEN
 
-MAX_WORDS = 100  # This many words of replacements are read from one message.
+MAX_WORDS = 100  # the most words of replacements that are read from one message
 
 _BETWEEN_WORDS = r"[ \"'`=:,;(){}|/@&+]+"  # 0.2 kept none of these
 

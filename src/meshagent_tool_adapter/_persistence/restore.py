@@ -61,9 +61,9 @@ async def restore(
 class _Restorer:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        # The keys are a call's id and the output's text.
+        # Each full output, by its call's id and its text.
         self._outputs: dict[tuple[str, str], Any] = {}
-        self._raw_native_calls: dict[str, dict[str, Any]] = {}  # The keys are the calls' ids.
+        self._raw_native_calls: dict[str, dict[str, Any]] = {}  # by their ids
         self._failed_patches: set[str] = set()
 
     async def as_text(

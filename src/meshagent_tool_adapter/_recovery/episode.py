@@ -114,7 +114,7 @@ class Recovery:
             if not repair.changes:
                 return
             if episode.attempts == MAX_ATTEMPTS:
-                # This is the last chance, so all attachments go, and a window gets its last rung.
+                # On the last attempt, all attachments go, and a window gets its last rung.
                 if step.refusal.complaint == "window":
                     remaining = [repair, *step.rungs]
                     repair = remaining[-1]

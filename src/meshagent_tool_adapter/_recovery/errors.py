@@ -63,7 +63,7 @@ _WORDS_BLAME_THE_REQUEST = re.compile(
 # Codes such as "bio_policy" and "misalignment_policy_violation".
 _POLICY_CODE = re.compile(r"[._-]policy(?:[._-]violation)?$|safety[._-](?:stop|violation)")
 # Codes such as "content_filter", "image_content_policy_violation" and Azure's inner
-# "ResponsibleAIPolicyViolation". These refuse one input, and do not stop the work.
+# "ResponsibleAIPolicyViolation". A filter refuses one input, and does not stop the work.
 _FILTER_CODE = re.compile(r"content.?(?:filter|policy)|responsibleai|moderation|data.?inspection")
 
 
@@ -79,7 +79,7 @@ class ServerError(NamedTuple):
     codes: str  # the error's codes and types, in lower case
     param: str
     message: str
-    fields: dict[str, Any]  # This has the body's fields from any depth.
+    fields: dict[str, Any]  # the body's fields, from any depth
 
     @property
     def words(self) -> str:
@@ -155,7 +155,7 @@ def read_error(error: BaseException) -> ServerError | None:
     if isinstance(error, BrokenStream) or str(error).startswith(_FROM_THE_SOCKET):
         return _of_the_connection(error)
     if not isinstance(error, APIError) and not str(error).startswith(_FROM_THE_API):
-        return None  # It may be a native tool's own failure.
+        return None  # A native tool's own failure ends up here too.
     # MeshAgent wraps the client's error, which knows the status, code and parameter.
     source = error if isinstance(error, APIError) else error.__cause__ or error.__context__
     if isinstance(source, APIConnectionError):

@@ -174,7 +174,7 @@ def _without_attachments(
             yield Repair(reducing(large), limits)
     if refusal.index is not None:
         if refusal.is_general and refusal.index < accepted:
-            # That very part was accepted before, so this is another server or model.
+            # The named part was accepted before, so the server or the model has changed.
             yield general
         for changes in _in_the_named_output(messages, refusal, refusal.index, accepted):
             yield Repair(changes, limits)

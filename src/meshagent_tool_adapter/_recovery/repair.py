@@ -20,7 +20,7 @@ class Change(NamedTuple):
     part: int = 0
     keep: int = 0  # bytes to keep of a text, or of a file's text
     how: How = "reduce"
-    keeps_attachments: bool = False  # This holds when the output gives way to a note.
+    keeps_attachments: bool = False  # True if only the output's text gives way to the note.
 
 
 class Repair(NamedTuple):

@@ -180,7 +180,7 @@ def _ours_like(adapter: AnyToolAdapter) -> Adapter:
     try:
         length, lines = adapter.max_tool_call_length, adapter.max_tool_call_lines
         return Adapter(max_tool_call_length=length, max_tool_call_lines=lines)
-    except (AttributeError, TypeError):  # That adapter never called MeshAgent's constructor.
+    except (AttributeError, TypeError):  # The host's adapter never called MeshAgent's constructor.
         return Adapter()
 
 

@@ -27,7 +27,7 @@ _FOR_THE_ANSWER = re.compile(
 # "on tokens per min (TPM): Limit 450000, Requested 3856108"
 _TOKEN_RATE = re.compile(rf"tokens.{{0,40}}limit:? {_NUMBER}.{{0,30}}requested:? {_NUMBER}")
 SIZE = re.compile(r"(?<![\w.])(\d[\d,]{0,18}(?:\.\d+)?) ?([kmg]i?b|bytes)\b")  # "21.5mb"
-_UNITS = {"b": 1, "k": 10**3, "m": 10**6, "g": 10**9}  # The keys are the units' first letters.
+_UNITS = {"b": 1, "k": 10**3, "m": 10**6, "g": 10**9}  # by the unit's first letter
 
 
 class Numbers(NamedTuple):

@@ -32,7 +32,7 @@ DOUBT_IF_COUNTED, DOUBT_IF_LEARNT = 1.05, 2
 
 # Shares of the newest outputs.
 MOST_KEPT = 0.9
-# This much is kept after a cut that was not enough, or if the window's size is unknown.
+# The share that is kept after a cut that was not enough, or if the window's size is unknown.
 KEPT_EACH_TIME = 0.5
 # The other messages may hold fewer tokens than their weight suggests. So the newest outputs keep
 # at least this much of what they would if all messages shrank alike.
@@ -75,7 +75,7 @@ class WindowPlanner:
             yield self.with_the_newest_cut(keep)
             keep *= KEPT_EACH_TIME
 
-        # So many calls are in one round that even their notices are too much.
+        # One round has so many calls that even their notices are too much.
         plan = self._plan_for([*self._older, *self._newest[:-1]])
         for stage in plan.stages:
             stage(0)

@@ -33,7 +33,7 @@ _SIGN_OF_CODE = r"[ \t]*(?:[)={(]|:(?![\d/]))"
 # No word may follow either, unless the placeholder itself ends in one of those signs.
 _NO_CODE_AFTER = rf"(?!{_SIGN_OF_CODE}|(?<![)={{(:])[A-Za-z0-9_])"
 _QUOTED = re.compile(r"\(\[[^\[\]\n]*\]\)")
-# These are in much honest text: "user", "***".
+# A plain word or a row of signs, such as "user" or "***", is in much honest text.
 _SIGNS = re.compile(rf"[^\w{ANY}{ANY_DOMAIN}]+|_+")
 _COMMON = re.compile(rf"[a-z]+|{_SIGNS.pattern}")
 

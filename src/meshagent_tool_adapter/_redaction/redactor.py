@@ -150,7 +150,7 @@ class Redactor:
         text = self._in_words(text, extension)
         if "\\" not in text or depth >= MAX_NESTING:
             return text
-        hook_alone = Redactor(None, self._hook)  # The keys are found among escapes as they are.
+        hook_alone = Redactor(None, self._hook)  # Secret keys are found without undoing escapes.
         hook_alone._changes = self._changes
 
         def replace(run: re.Match[str]) -> str:

@@ -13,7 +13,7 @@ from itertools import takewhile, zip_longest
 from .placeholders import ANY, ANY_DOMAIN, DOMAIN, MIN_LENGTH, general_form
 
 MAX_COMPARED = 100  # At most this many lines of one result are compared.
-MAX_TOKENS = 400  # This many tokens of a line are compared, from its first change on.
+MAX_TOKENS = 400  # the most tokens of a line that are compared, from its first change on
 
 _IN_A_WORD = r"[0-9A-Za-z_\u00c0-\u052f]"  # A script without spaces has no words to go by.
 # A word, an address, a row of one sign, or any one character.

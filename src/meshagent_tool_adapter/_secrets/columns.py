@@ -69,7 +69,7 @@ def _in_table(text: str, found: TextTable, keys: SecretKeys) -> Iterator[Span]:
     header = [cell_in(found.header, column) for column in range(width)] if found.header else []
     is_spaced = separator != "|" and any(text[start - 1] == " " for start, _ in header[1:])
     if is_spaced and any(len(words_in(cell).split()) >= WORDS_OF_A_CLAUSE for cell in header):
-        return  # It is a sentence: "Send us the user, password, and all the rest of it".
+        return  # The line is a sentence: "Send us the user, password, and all the rest of it".
     values = [n for n, cell in enumerate(header) if is_a_value_label(words_in(cell))]
     secret = [n for n, cell in enumerate(header) if names_a_secret(cell)]
     records = list(zip(found.table.lines, found.last_lines, strict=True))

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from .._base.hints import CODE_FILES
 
 STATEMENT_SHARE = 0.05  # In code, at least this share of the lines are statements.
-MANY_STATEMENTS = 3  # So many make it code even if all are indented.
-SAMPLED, MAX_SHAPE = 400, 300  # So many lines are judged, each by so many characters.
+MANY_STATEMENTS = 3  # enough statements to make a text code even if all are indented
+SAMPLED, MAX_SHAPE = 400, 300  # the lines that are judged, and the characters of each
 
 _SETTINGS_FILES = frozenset(
     "bash cfg cnf conf csv env ini ksh log properties ps1 sh toml tsv yaml yml zsh".split()

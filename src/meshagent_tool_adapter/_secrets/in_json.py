@@ -11,7 +11,7 @@ from .keys import HIDDEN, SecretKeys, is_a_reference, is_a_value_label
 from .next_word import random_word_after
 from .rows import secret_cells
 
-MAX_NAME_LISTS = 20  # This many of one object's lists are looked at.
+MAX_NAME_LISTS = 20  # the most lists of one object that are looked at
 
 _TABLE = re.compile(r"\[\s*+\[\s*+[^\[]")  # the start of an array of rows
 # The next brace, string or array of arrays, with the colon after a key. A match skips only so many

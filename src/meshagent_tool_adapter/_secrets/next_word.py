@@ -7,7 +7,7 @@ from .keys import Span
 MIN_LENGTH = 8  # characters
 MIN_SWITCHES = 2  # A random word switches this often between letters and digits.
 MAX_NUMBERS_IN_A_NAME = 2
-MAX_LINES = 2  # This many lines below a key are looked at, if they are not blank.
+MAX_LINES = 2  # the most lines below a key that are looked at, apart from blank ones
 
 # What may stand between a key and its value on one line: a tag, an entity or escape, a literal's
 # prefix, a word such as "Bearer", the start of a here-document or a fence, or any sign or space.

@@ -24,7 +24,7 @@ _QUOTED = re.compile(
     r"""("{3}|'{3}|\\?["'])((?:(?!\1)(?:\\.|[^\\])|(?<=\w)''(?=.))*+)\1(?!\w)""", re.S
 )
 _BLOCK = re.compile(r"[|>][-+\d]{0,2}[ \t]*(?:#.*)?")  # YAML's "password: |"
-_LINE_START = re.compile(r"[ \t#+-]*(?:export |set |ENV )?[\w.-]*")  # This may stand before a key.
+_LINE_START = re.compile(r"[ \t#+-]*(?:export |set |ENV )?[\w.-]*")  # what may stand before a key
 _ENTRY = re.compile(r"[ \t-]*(?:#|[\w.\"'/-]+(?::(?:\s|$)| ?= ?[^=\s]))")  # "host: db"
 # Inside a line, a value ends at the next key, as in `, user=`, `&page=` or `, 'n': `.
 _NEXT_KEY = r"""[\s,;&]{1,9}+["']?[A-Za-z_][\w.-]*+["']?(?:=(?![=\s]|$)|:\s)|\\[nr]|\"{3}"""
@@ -130,7 +130,7 @@ class Values:
         start, end = word
         if not self._is_code:
             return False
-        # It is a field or a call in an f-string.
+        # In an f-string, a field or a call is code.
         if self._text[start - 1] == "{" or self._text.startswith("(", end):
             return True
         line = self._line_at(start)

@@ -27,10 +27,10 @@ class Column(NamedTuple):
     kinds: set[type]  # the types of the cells
     figures: Figures | None = None  # Only a column of numbers has them.
     unit: str = ""  # the unit that its numbers were written with
-    # For each such row, this has what stood where a number belongs.
+    # What stood where a number belongs, by row.
     odd_cells: dict[int, Any] = {}  # noqa: RUF012
     written: Sequence[Any] = ()  # every cell as it was written, if there are odd ones
-    is_ambiguous: bool = False  # It is text, since "1,234" could be a thousand or one.
+    is_ambiguous: bool = False  # True if it stays text, as "1,234" could be a thousand or one.
 
     @property
     def texts(self) -> list[str]:
@@ -84,7 +84,7 @@ def _fields_of(column: Column, beside: int) -> dict[Any, list[Any]]:
     try:
         fields = by_field(column.cells)
         check_size(len(column.cells), beside + len(fields))
-    except TooLarge:  # The keys are data, such as ids.
+    except TooLarge:  # Objects with too many different keys use them as data, such as ids.
         return {}
     return fields
 

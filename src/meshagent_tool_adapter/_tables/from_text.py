@@ -23,7 +23,7 @@ STRAY_SHARE, FEW_STRAYS = 0.1, 5  # More lines that are no rows make it no table
 SHORT_SHARE = 0.05  # With more short rows than this, leaving out empty cells is the file's habit.
 BATCH = 4096  # rows that are turned into columns at a time
 
-# This matches the line below a header: "| --- | :--- |".
+# The line below a header: "| --- | :--- |"
 _RULE = re.compile(r"(?=.*---)[-+|: ]+\s*")
 _SHEET = re.compile(r"## .* \(\d+ rows?, \d+ columns?")  # how our own text of a sheet is headed
 _LETTERS = re.compile(r"\| row(?: \| (?:\[hidden column\] )?[A-Z]{1,3})+ \|\s*")

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from .._base.measure import sendable
 from .columns import Column
 
-# These may stand beside a name, as in "Total North". Each is also the start of its other forms.
+# Words that may stand beside a name, as in "Total North". Each also starts its other forms.
 _WORDS = (
     "total totaal gesamt summe summa razem ogółem celkem toplam jumlah yhteensä összesen tổng "
     "итог всего разом σύνολο المجموع إجمالي कुल"
 ).split()
 _UNSPACED = "合计 总计 小计 合計 總計 総計 小計 합계 총계 소계".split()
-_ALONE = "sum all overall somme suma soma".split()  # These are labels only by themselves.
+_ALONE = "sum all overall somme suma soma".split()  # words that are labels only by themselves
 _STATISTICS = (
     "average avg mean median count max maximum min minimum highest lowest stdev stddev variance"
 ).split()
@@ -34,9 +34,9 @@ class Label(NamedTuple):
     words: str  # the label, in lower case
     recurs: bool  # Another row has the same label.
     is_statistic: bool
-    is_bare_total: bool  # It is a word for total and nothing else, which "Total Wine" is not.
+    is_bare_total: bool  # a word for total and nothing else, which "Total Wine" is not
     is_subtotal: bool
-    is_plain: bool  # It is bare, or has the form "Total: X". A name rarely is.
+    is_plain: bool  # bare, or of the form "Total: X", as a name rarely is
 
 
 def find_labels(columns: Sequence[Column]) -> dict[int, Label]:

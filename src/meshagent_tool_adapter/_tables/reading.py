@@ -11,8 +11,8 @@ from .table import Table
 
 class Reading(NamedTuple):
     table: Table
-    columns: list[Column]  # These leave the summaries out.
-    rows: Sequence[int]  # For each cell of those columns, this has its row in the table.
+    columns: list[Column]  # without the summaries
+    rows: Sequence[int]  # the table's row for each cell of those columns
     summaries: Sequence[int]  # the rows of the table that were set aside
     with_summaries: list[Column]  # the same columns, with every row
 

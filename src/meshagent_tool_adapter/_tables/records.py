@@ -11,7 +11,7 @@ from .._base.measure import newline_of
 
 SAMPLE = 200  # records at the start, by which a table is known
 SEPARATORS = "\t;|,"  # Of those that fit equally well, the first is taken.
-EVEN_SHARE = 0.7  # This share of the records have the same number of cells.
+EVEN_SHARE = 0.7  # the least share of the records that have the same number of cells
 BLOCK = 1 << 18  # characters that are split at once; between two blocks the event loop can run
 
 # The index of its first line, that of the line after its last, and its cells. Without cells, it

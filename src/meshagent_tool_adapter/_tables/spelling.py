@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 
 from .table import sample_of
 
-NUMBER_SHARE = 0.95  # This share of a column's filled cells must be numbers.
+NUMBER_SHARE = 0.95  # the least share of a column's filled cells that are numbers
 SAMPLED = 100  # Half of this many cells must be numbers for the rest to be looked at.
 MAX_DIGITS = 18  # More make an id.
 PHONE_DIGITS = 7  # A telephone number has at least this many after its plus sign.
@@ -55,7 +55,7 @@ _GRAMMARS: dict[Mark, re.Pattern[str]] = {".": _grammar(",", "."), ",": _grammar
 # `float` reads such a number as it is.
 _PLAIN = re.compile(r"[-+]?(?:9+\.?9*|\.9+)(?:[eE][-+]?9+)?")
 
-# These are sought in a column's cells, each after a line break.
+# Patterns for a column's cells, which are joined with a line break before each.
 _LEADING_ZERO = re.compile(r"\n[ +]?0\d")  # 00501
 _NO_THOUSANDS = re.compile(r"(?<!\d)0([.,])\d")  # 0,125
 _ROUND_THOUSANDS = re.compile(r"[.,]\d\d0(?!\d)")  # 1,880
@@ -74,7 +74,7 @@ class Spelling(NamedTuple):
     """How a column writes its numbers."""
 
     shapes: dict[str, Shape]  # the shapes of the cells that are numbers
-    marks: frozenset[Mark]  # It has both marks if the column alone does not say.
+    marks: frozenset[Mark]  # both marks, if the column alone does not say
     unit: str
     is_plain: bool  # Every cell is a number that Python reads as it is.
 

@@ -42,7 +42,7 @@ def _by_layout(labels: Mapping[int, Label], columns: Sequence[Column], length: i
     footer = _footer(labels, length)
     labelled = {*labels, *footer}
     filled = _always_filled(columns, labelled)
-    if footer and not _lacks_a_cell(footer[0], filled):  # That row is no total after all.
+    if footer and not _lacks_a_cell(footer[0], filled):  # The footer has no total after all.
         labelled = set(labels)
         filled = _always_filled(columns, labelled)
     found = {row for row in labelled if _lacks_a_cell(row, filled)}

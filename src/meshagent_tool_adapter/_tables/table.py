@@ -18,7 +18,7 @@ class Table(NamedTuple):
     columns: list[list[Any]]
     separator: str = ""  # The file's separator says something about how its numbers are written.
     notes: Sequence[str] = ()  # sentences on what could not be read, or was guessed
-    # For a text, this has the number of the line on which each row starts.
+    # In a text, the number of the line on which each row starts.
     lines: Sequence[int] = ()
     has_empty_strings: bool = True  # JSON has them. In CSV, "" is how a missing cell is written.
 

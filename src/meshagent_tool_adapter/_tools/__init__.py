@@ -1,1 +1,1 @@
-"""MeshAgent's own and native tools, the read-back tools, and the check on writes."""
+"""MeshAgent's built-in and native tools, the read-back tools, and the check on writes."""

@@ -132,7 +132,7 @@ class RaisedErrors:
 def _described(error: Exception) -> str:
     """Gives the message, after the exception's type if the message says nothing by itself."""
     message, name = str(error), type(error).__name__
-    if isinstance(error, ExceptionGroup):  # Its own message only counts the errors.
+    if isinstance(error, ExceptionGroup):  # A group's message only counts the errors.
         return "\n".join([message, *_errors_in(error)])
     if not message.strip():
         return name

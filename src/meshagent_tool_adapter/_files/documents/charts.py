@@ -19,7 +19,7 @@ _EMPTY_CHART = (
     "<c:rich><a:p><a:r><a:t>{}</a:t></a:r></a:p></c:rich></c:tx></c:title></c:chart></c:chartSpace>"
 )
 
-type Points = dict[int, str]  # The keys are the points' indices.
+type Points = dict[int, str]  # each point's value, by its index
 
 
 def take_out(parts: Parts) -> list[str]:

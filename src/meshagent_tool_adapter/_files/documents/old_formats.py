@@ -32,7 +32,7 @@ _IS_HIDDEN = 0b100
 
 class Losses(NamedTuple):
     left_out: list[str]
-    unmarked: list[str]  # These parts read like the rest.
+    unmarked: list[str]  # the parts that read like the rest
 
 
 def of_ppt(data: bytes) -> Losses:

@@ -115,7 +115,7 @@ def _with_fields(source: bytes) -> bytes:
 
 def _text(token: re.Match[bytes]) -> str:
     if token["code"]:
-        return chr(int(token["code"]) & 0xFFFF)  # It is written as a signed number.
+        return chr(int(token["code"]) & 0xFFFF)  # RTF writes the code as a signed number.
     if token["hex"]:
         return chr(int(token["hex"], 16))
     return token[0].removeprefix(b"\\").decode("latin-1")

@@ -15,7 +15,7 @@ from .source import Attributes, assignable, words_of
 
 MIN_CONTENT = 200  # characters; a step that would leave less has taken the content for trimming
 MAIN_SHARE = 0.6  # An element that is only named like the content must hold this share of the text.
-MAX_CANDIDATES = 50  # This many such elements are looked at.
+MAX_CANDIDATES = 50  # the most elements that are tried as the main content
 # A list of links has at least this many, and they are this share of its text.
 MIN_LINKS, LINK_SHARE = 5, 0.7
 

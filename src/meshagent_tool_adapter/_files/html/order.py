@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-INDEX_SHARE = 0.6  # This share of an index's words are in entries.
+INDEX_SHARE = 0.6  # the least share of an index's words that are in its entries
 LONGEST_ENTRY = 300  # characters of a link and its description, without the target
 SAMPLED = 199  # lines by which an index is known
 CONTEXT = 20  # characters from a line's start, which tell apart links with the same words

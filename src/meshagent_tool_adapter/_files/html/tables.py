@@ -11,7 +11,7 @@ from lxml.etree import _Element as Element
 from .source import assignable, words_of
 
 _NEW_ROW = "\ufdd0"  # a noncharacter: it survives the converter's folding of white space
-_SPACE, _BREAK = "\ufdd2", "\ufdd3"  # These do the same for preformatted text.
+_SPACE, _BREAK = "\ufdd2", "\ufdd3"  # noncharacters that stand for white space in preformatted text
 MAX_CELL = 1000  # characters; a longer cell with a heading in it is a part of the page
 MAX_SPAN = 50  # columns
 MAX_DIGITS = 6  # A span has at most this many digits.

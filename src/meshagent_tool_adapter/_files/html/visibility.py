@@ -71,7 +71,7 @@ def mark_hidden(elements: list[Element]) -> None:
     """Puts "[hidden: ...]" around their text. It may be a tab's content, so it stays."""
     pending = list(elements)
     for element in pending:
-        if element.tag in _CONTAINERS:  # These hold no text of their own.
+        if element.tag in _CONTAINERS:  # A container holds no text of its own.
             pending += [child for child in element if words_of(child)]
         elif len(element):
             element.text = f"[hidden: {assignable(element.text)}"

@@ -14,7 +14,7 @@ from ..._base.wire import MAX_IMAGE_BYTES, MAX_IMAGE_PATCHES, image_part
 from ..file import MAX_SCANNED_PAGES, File
 from ..unusable import Unusable
 from . import bit_depth, png
-from .scaling import UPRIGHT, Limits, Size, encode, is_long, patches
+from .scaling import EXIF_UPRIGHT, Limits, Size, encode, is_long, patches
 
 SENDABLE = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "WEBP": "image/webp"}
 DAMAGED = "the image is damaged or cut off"
@@ -25,7 +25,7 @@ MAX_JPEG_PIXELS = 210_000_000  # A JPEG is decoded at a fraction of its size.
 MAX_DECODED_PNG = 512 * 512  # Larger ones are checked by their checksums, at 1% of the cost.
 MIN_SPACE = 100_000  # bytes; squeezed into less, a picture is of no use
 SIGNATURE = 16  # bytes by which Pillow tells a format
-REDUCED_COPY = 1  # This is one of the flags of a TIFF's frame.
+TIFF_REDUCED_COPY_FLAG = 1
 TURNS = range(2, 9)  # EXIF's orientations, other than upright
 
 # Left out: EPS, which runs Ghostscript; formats that Pillow only recognises; and those that
@@ -82,7 +82,7 @@ def _pages_of(picture: Any) -> list[int]:
     pages = []
     for frame in range(picture.n_frames):
         picture.seek(frame)
-        if not picture.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & REDUCED_COPY:
+        if not picture.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & TIFF_REDUCED_COPY_FLAG:
             pages.append(frame)
     picture.seek(0)
     return pages
@@ -158,7 +158,7 @@ def _prepare(picture: Image.Image, data: bytes, options: Options) -> _Prepared:
     if getattr(picture, "is_animated", False) and picture.format not in ("MPO", "PSD", "TIFF"):
         changes.append("only its first frame is shown")
     turn = _orientation(picture)
-    if turn != UPRIGHT:
+    if turn != EXIF_UPRIGHT:
         changes.append("set upright")
     stretch = bit_depth.stretch_for(picture)
     if stretch:
@@ -193,11 +193,11 @@ def _check_that_it_decodes(picture: Image.Image) -> None:
 def _orientation(picture: Image.Image) -> int:
     """Gives the EXIF turn that is still to be made. The model sees no metadata."""
     if picture.format == "TIFF":  # Pillow turns these itself
-        return UPRIGHT
+        return EXIF_UPRIGHT
     if picture.format == "PNG" and "exif" not in picture.info:  # getexif would decode it
-        return UPRIGHT
+        return EXIF_UPRIGHT
     try:
         turn = picture.getexif().get(ExifTags.Base.Orientation)
     except Exception:  # Broken metadata does not spoil the picture.
-        return UPRIGHT
-    return int(turn) if turn and turn in TURNS else UPRIGHT
+        return EXIF_UPRIGHT
+    return int(turn) if turn and turn in TURNS else EXIF_UPRIGHT

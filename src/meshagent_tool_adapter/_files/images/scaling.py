@@ -19,7 +19,7 @@ REDUCING_GAP = 2  # Pillow first reduces quickly, to within this factor of the s
 JPEG_QUALITY = 90
 PNG_COMPRESSION = 3  # The highest level is 9. More takes much longer, and saves little.
 
-UPRIGHT = 1  # This is one of EXIF's orientations.
+EXIF_UPRIGHT = 1
 FIRST_SIDEWAYS = 5  # From this orientation on, width and height are swapped.
 
 # A picture is a photo if, on a small grid, its commonest tones cover little of it.
@@ -63,7 +63,7 @@ def encode(picture: Image.Image, turn: int, stretch: Stretch | None, limits: Lim
         share_that_fits = min(MAX_IMAGE_BYTES / max(lengths), limits.space / sum(lengths))
         if share_that_fits >= 1:
             break
-        profile = None  # It may be what is too large.
+        profile = None  # The colour profile may be what is too large.
         fewer_patches = int(patches(size) / count * MARGIN * share_that_fits)
         size = _largest_size(original, max(1, fewer_patches), count)
 
@@ -85,7 +85,7 @@ def patches(size: Size) -> int:
 def _load_for_tiles(picture: Image.Image, limits: Limits) -> int:
     """Decodes the picture, no larger than is needed, and gives the number of its tiles."""
     count = 1 if _is_from_a_camera(picture) else _tile_count(picture.size, limits)
-    # This works only before `load`.
+    # `draft` works only before `load`.
     picture.draft(None, _largest_size(picture.size, limits.patches, count))
     picture.load()
     return 1 if count > 1 and _is_photo(picture) else count

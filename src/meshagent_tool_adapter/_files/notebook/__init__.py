@@ -29,7 +29,7 @@ def read(file: File, options: Options) -> list[Part] | None:
         plots = _Plots(options)
         sections = [_cell(number, cell, language, plots) for number, cell in enumerate(cells, 1)]
     except (ValueError, TypeError, KeyError, AttributeError):
-        return None  # It is sent as the text that it is.
+        return None  # The next reader sends the file as text.
     if not sections:
         raise Unusable("the notebook has no cells")
     left_out = "Metadata and widgets are" if WIDGET in (file.text or "") else "Metadata is"

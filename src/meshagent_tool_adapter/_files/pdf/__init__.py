@@ -58,7 +58,7 @@ async def _read_in_a_child(file: File, options: Options) -> list[Part]:
 async def _may_be_attached(file: File, options: Options) -> bool:
     try:
         reading = await _ask(workers.pdf_checks, file, options, max_pages=0)
-    except _NoReader:  # It goes unchecked, as in stock.
+    except _NoReader:  # The PDF goes unchecked, as in stock.
         return True
     return not reading.is_cut_off
 

@@ -15,7 +15,7 @@ from .words import PROSE, PageText
 GAP = "  "  # the least that stands between two cells
 MAX_COLUMNS = 250  # characters in a padded row
 MIN_ROWS = 2  # A table has at least this many rows with several cells.
-# So many rows in a table may have one cell each: a wrapped cell, or a figure by itself.
+# The most rows of a table that have one cell each: a wrapped cell, or a figure by itself.
 MAX_LONE_ROWS = 2
 # If this share of a block's lines stand beside prose, it is the next column of prose.
 PROSE_SHARE = 1 / 8

@@ -30,7 +30,7 @@ class Cell:
         self.words = words
         self.left = min(word.left for word in words)
         self.right = max(word.right for word in words)
-        self.base = max(words, key=lambda word: round(word.size))  # It is on the cell's baseline.
+        self.base = max(words, key=lambda word: round(word.size))  # the word on the cell's baseline
 
     @functools.cached_property
     def text(self) -> str:

@@ -57,7 +57,7 @@ def answers(
 
 def _opened(data: bytes) -> PdfDocument:
     document = PdfDocument(data)
-    document.init_forms()  # This starts no script engine. It must precede any page.
+    document.init_forms()  # Forms must be set up before any page. No script engine starts.
     for index in {0, len(document) - 1}:  # The page count alone is only a claim.
         document.get_page_size(index)
     return document

@@ -18,7 +18,7 @@ SHEET_SECONDS, SECONDS = 60, 120
 MAX_CHILDREN = 4  # One workbook gets at most this many. A sheet that passes a limit ends one.
 SMALL = 200_000  # bytes
 
-# This matches a row's start, and captures its number.
+# The start of a row, with its number.
 _ROW = re.compile(rb"""<(?:\w+:)?row\b(?:[^>]*?\sr=["'](\d{1,9}))?""")
 _CHILD = f"{__name__}.child"
 _LIMITS = (
@@ -58,7 +58,7 @@ async def _convert(file: File, options: Options, is_sound: bool) -> list[Part]:
     except Unusable as reason:
         if may_attach:  # The API may open what our reader does not.
             return await attached(f"[{file.name} was not checked, and {_READ_IN_PART}.]")
-        if extension == "ods" and is_sound and str(reason) == DAMAGED:  # Its reader gives no cause.
+        if extension == "ods" and is_sound and str(reason) == DAMAGED:  # Calamine gives no cause.
             raise Unusable(f"it is damaged or too large (the limits are {_LIMITS})") from reason
         if extension != "xls" or str(reason) != DAMAGED:
             raise

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-ROW = 0  # This type of record starts a row.
+ROW = 0  # the type of record that starts a row
 FORMULAS = range(8, 12)
-COLUMNS = 60  # This type of record describes some columns.
+COLUMNS = 60  # the type of record that describes some columns
 
 # For each type of record that can say so: the byte and the bit that mean "hidden".
 _HIDDEN_FLAGS = {ROW: (11, 0x10), COLUMNS: (16, 0x01)}

@@ -28,7 +28,7 @@ def written_out(xml: bytes, is_stale: bool) -> bytes:
     `is_stale` is for a workbook that asks to be worked out on opening. Its 0 is no value either.
     """
     firsts: dict[bytes, bytes] = {}  # the first of the cells that share each formula
-    spills: dict[int, list[_Spill]] = {}  # The keys are columns, and each list runs from the top.
+    spills: dict[int, list[_Spill]] = {}  # by column, each list from the top
 
     def formula(cell: re.Match[bytes]) -> bytes:
         column, row, attributes, text = cell.groups()

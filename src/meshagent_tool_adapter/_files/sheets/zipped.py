@@ -14,7 +14,7 @@ from . import binary, formulas
 from .model import Extras, Merge, Sheet
 
 MAX_COLUMN = 16_384
-MAX_HIDDEN_SPANS = 1000  # This many spans of hidden columns are read.
+MAX_HIDDEN_SPANS = 1000  # the most spans of hidden columns that are read
 
 _HIDDEN = rb' hidden="(?:1|true)"'
 # <row r="7" hidden="1"> and <col min="2" max="4" hidden="1"/>

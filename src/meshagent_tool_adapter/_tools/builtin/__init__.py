@@ -1,4 +1,4 @@
-"""Has MeshAgent's own tools hand over their whole result, so that we choose what fills their limit.
+"""Has MeshAgent's built-in tools hand over their whole result, so that we choose what is kept.
 
 A host's toolkits and tools may be shared, so a call gets a substitute and none of them is changed.
 """

@@ -97,7 +97,7 @@ async def _texts_and_notes(
     assert isinstance(file, FileChunk)  # Only its name was redacted.
     texts, notes = [], []
     for part in await parts_of_file(conversion, file):
-        if isinstance(part, FileChunk):  # It is a mail's attachment.
+        if isinstance(part, FileChunk):  # A mail gives its attachments as files.
             inner_texts, inner_notes = await _texts_and_notes(conversion, part)
             texts += inner_texts
             notes += inner_notes

@@ -47,7 +47,7 @@ class _StoreTool(FunctionTool, OpenAIResponsesTool):
 
     NAME: str
     DESCRIPTION: str
-    ARGUMENTS: tuple[_Argument, ...]  # These come after the handle.
+    ARGUMENTS: tuple[_Argument, ...]  # those after the handle
 
     def __init__(self, turn: Turn, store: ConversationStore) -> None:
         properties = {

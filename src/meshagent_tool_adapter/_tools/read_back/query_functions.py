@@ -32,7 +32,7 @@ def add_functions(connection: sqlite3.Connection, sql: str, dates: DateReader) -
     define("strptime", 2, dates.strptime)
     define("lower", 1, lambda value: None if value is None else str(value).lower())
     define("upper", 1, lambda value: None if value is None else str(value).upper())
-    # These are no window functions: with those, an empty frame crashes Python's sqlite3.
+    # As window functions, the next two would crash Python's sqlite3 on an empty frame.
     connection.create_aggregate("median", 1, lambda: _Statistic(statistics.median, 1))
     connection.create_aggregate("stddev", 1, lambda: _Statistic(_sample_deviation, 2))
 

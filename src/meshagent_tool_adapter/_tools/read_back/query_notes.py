@@ -16,7 +16,7 @@ from ..._tables.describe import clipped
 from ..._tables.table import as_text, sample_of
 from .query_tables import SqlTable, as_written_in_sql
 
-DIGIT_SHARE = 0.2  # This share of a column's cells have a digit.
+DIGIT_SHARE = 0.2  # the least share of a column's cells with a digit, for a note on it
 SAMPLED = 100  # cells
 MAX_COLUMNS = 4  # the most that one note names
 MAX_LABELS = 3  # the texts by which a row is named

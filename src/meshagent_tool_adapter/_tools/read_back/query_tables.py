@@ -17,9 +17,9 @@ class SqlTable(NamedTuple):
     """The data of a reading, or its summaries."""
 
     reading: Reading
-    columns: dict[str, Column]  # The keys are their names in SQL.
-    text_names: dict[str, str]  # This names the sibling of each column of numbers with words in it.
-    # This names the table that has the summaries. It is None in that table itself.
+    columns: dict[str, Column]  # by their names in SQL
+    text_names: dict[str, str]  # the sibling of each column of numbers with words in it
+    # The name of the table that has the summaries. None in that table itself.
     totals_name: str | None
 
 
