@@ -58,7 +58,6 @@ class Retries:
             self._send(state="failed")
 
     def _send(self, **state: Any) -> None:
-        fields = self._newest | state
         _private.send_retry_event(
-            self._llm, context=self._context, event_handler=self.handler, **fields
+            self._llm, context=self._context, event_handler=self.handler, **self._newest, **state
         )

@@ -1,4 +1,4 @@
-"""Orders in which things get their turn."""
+"""Takes from several groups in turn."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -13,9 +13,3 @@ def in_turn[T](groups: Iterable[Iterable[T]]) -> Iterator[T]:
             yield item
             waiting.append(group)
             break
-
-
-def from_both_ends(count: int) -> Iterator[int]:
-    """Gives the first index, the last, the second, the last but one, and so on."""
-    middle = (count + 1) // 2
-    return in_turn([range(middle), reversed(range(middle, count))])

@@ -35,15 +35,14 @@ class Excerpt:
     """The rows of a text that fit the budget, which does not count the opening sentence."""
 
     def __init__(self, rows: Rows, ranking: Ranking, markers: Markers, has_offsets: bool) -> None:
-        has_true_line_numbers = markers.has_true_line_numbers
         self._rows = rows
-        self._has_true_line_numbers = has_true_line_numbers
-        self._has_offsets = has_offsets and has_true_line_numbers
+        self._has_true_line_numbers = is_whole = markers.has_true_line_numbers
+        self._has_offsets = has_offsets and is_whole
         self.remarks = markers.description(ranking.description, rows.budget.length)
         self._is_cleaned = rows.shown is not rows.raw and rows.shown != rows.raw
         if self._is_cleaned:
             self.remarks.append(f"{CLEANED}.")
-        if has_true_line_numbers and len(rows.unended) < len(rows) - 1 and _is_roomy(rows.budget):
+        if is_whole and len(rows.unended) < len(rows) - 1 and _is_roomy(rows.budget):
             self.remarks.append(OWN_LINES)
 
         aside = sum(rows.budget.cost(remark) + 1 for remark in self.remarks)

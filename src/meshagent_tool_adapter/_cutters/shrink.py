@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from .._base.measure import Budget, sendable
-from .._base.ordering import from_both_ends
+from .._base.ordering import in_turn
 from .._json.parse import CONTAINERS, container_in
 from .._json.write import ANY_KEYS, dumps, serialize, spell_number
 from .._tables.describe import describe
@@ -78,7 +78,6 @@ class _Shrinker:
             return self._string(value, room, depth)
         if type(value) not in CONTAINERS or not value or depth >= MAX_DEPTH:
             return _Shrunk(marker("1 value omitted", []), MARKER)
-
         return self._container(value, room, depth, names)
 
     def _container(self, value: Any, room: int, depth: int, names: list[str] | None) -> _Shrunk:
@@ -233,7 +232,7 @@ def _standing_out(entries: Entries, rare: list[int]) -> Iterable[int]:
     if not entries.keys:  # A few items are all shown, as an object's keys are.
         return chain(every[-1:], rare, every if len(items) < MIN_ROWS else ())
     # Short values go first, such as a status or a cursor that stands after a long list.
-    seen = islice(from_both_ends(len(items)), FIELDS_SEEN)
+    seen = islice(in_turn([every, reversed(every)]), FIELDS_SEEN)
     short = (place for place in seen if place not in entries.kept and _is_short(items[place]))
     return chain(islice(short, SHORT_FIELDS), every[-1:], rare, every)
 

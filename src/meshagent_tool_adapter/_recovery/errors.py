@@ -93,9 +93,9 @@ class ServerError(NamedTuple):
         return any(_POLICY_CODE.search(code) and not _FILTER_CODE.search(code) for code in codes)
 
     @property
-    def is_about_the_account(self) -> bool:
-        """Whether a key is wrong or a quota is spent, which neither a pause nor a repair cures."""
-        if self.status in _BLAME_THE_ACCOUNT:
+    def is_final(self) -> bool:
+        """Whether it is a safety stop, a wrong key or a spent quota. No pause or repair helps."""
+        if self.is_safety_stop or self.status in _BLAME_THE_ACCOUNT:
             return True
         return bool(_ACCOUNT_CODE.search(self.codes) or _WRONG_KEY.search(self.words))
 

@@ -165,7 +165,7 @@ class _ErrorWords:
 def read_refusal(error: BaseException) -> Refusal | None:
     """Reads an error that says what is wrong with the input, and gives None for any other."""
     failure = read_error(error)
-    if failure is None or failure.is_safety_stop or failure.is_about_the_account:
+    if failure is None or failure.is_final:
         return None
     said = _ErrorWords(failure)
     never_admitted = stated_limits.of_a_rate_limit(said.words)
@@ -186,9 +186,7 @@ def read_refusal(error: BaseException) -> Refusal | None:
 def _read_unexplained(error: BaseException) -> Refusal | None:
     """Reads a refusal whose cause is not stated, if a tool's output may have caused it."""
     failure = read_error(error)
-    if failure is None or failure.is_safety_stop or failure.is_about_the_account:
-        return None
-    if failure.status not in _REFUSED or failure.is_passing:
+    if failure is None or failure.is_final or failure.status not in _REFUSED or failure.is_passing:
         return None
     said = _ErrorWords(failure)
     other_causes = (_UNRELATED, _TRY_LATER, _NOT_THE_OUTPUTS, _USERS_URL)
@@ -202,7 +200,7 @@ def will_recur(error: Exception, messages: list[Any]) -> bool:
     failure = read_error(error)
     if failure is None:
         return False
-    if failure.is_safety_stop or failure.is_about_the_account:
+    if failure.is_final:
         return True
     refusal = read_refusal(error)
     if refusal is None:

@@ -13,7 +13,7 @@ from ..._base.child_main import Limits
 from ..._base.internal_chunks import Part
 from ..._base.mentions import mention
 from ..._base.options import Options
-from ..._base.wire import MAX_IMAGE_PATCHES, image_part
+from ..._base.wire import image_part
 from ...chunks import TextChunk
 from ..file import MAX_SCANNED_PAGES, File, Later
 from ..unusable import Unusable
@@ -69,7 +69,7 @@ async def _ask(pool: workers.Pool, file: File, options: Options, max_pages: int)
         "data": file.data,
         "max_pages": max_pages,
         "max_pictures": min(MAX_SCANNED_PAGES, options.slots) if options.supports_images else 0,
-        "max_patches": int(min(options.max_image_patches, MAX_IMAGE_PATCHES)),
+        "max_patches": options.max_image_patches,
         "space": options.space,
         "is_hiding": options.is_hiding,
     }

@@ -22,8 +22,7 @@ def explained(error: str, sql: str, tables: Mapping[str, SqlTable], notes: Seque
     sentences = [f"{_reason(error)}.", *_on_dots(sql, tables), *notes, f"The tables are: {names}."]
     columns = ["lines(number, text)"]
     for name in sorted(tables, key=lambda name: name.lower() not in sql.lower()):
-        plain_first = sorted(tables[name].columns, key=lambda column: "." in column)
-        columns.append(f"{as_written_in_sql(name)}({', '.join(map(quoted, plain_first))})")
+        columns.append(f"{as_written_in_sql(name)}({', '.join(map(quoted, tables[name].columns))})")
     text = " ".join([*sentences, f"Their columns: {', '.join(columns)}."])
     return text if MAX_ERROR.holds(text) else MAX_ERROR.head(text) + MORE_COLUMNS
 
