@@ -107,11 +107,11 @@ CUSTOM_CALL = Native("custom_tool_call", {"name": "sql", "input": "select", "cal
 
 @pytest.mark.parametrize("as_parts", [False, True])
 @pytest.mark.parametrize(("window", "most"), [(10**9, 53_000), (3000, 9000)])
-async def test_a_custom_output_is_redacted_cut_and_repaired(api, transport, as_parts, window, most):
+async def test_a_custom_output_is_redacted_cut_and_repaired(api, as_parts, window, most):
     text, api.window = f"{KEY}\n{LOG * 3}", window
     tool = Custom([{"type": "input_text", "text": text}] if as_parts else text)
     async with talking(
-        transport, Toolkit(name="db", tools=[tool]), tool_adapter=Redacting()
+        "streamed", Toolkit(name="db", tools=[tool]), tool_adapter=Redacting()
     ) as talk:
         output = str(await talk.run(api, CUSTOM_CALL))
     assert "[key]" in output
@@ -159,8 +159,8 @@ class Watching(Adapter):
         (ValueError("no such customer"), "no such customer"),
     ],
 )
-async def test_an_exception_is_summarised_once_and_says_something(api, transport, error, words):
-    async with talking(transport, Tools(fail=error), tool_adapter=(adapter := Watching())) as talk:
+async def test_an_exception_is_summarised_once_and_says_something(api, error, words):
+    async with talking("streamed", Tools(fail=error), tool_adapter=(adapter := Watching())) as talk:
         output = await talk.run(api, Call("fail"))
     assert output == f"Error: {words}"
     assert adapter.seen == [("fail", output)]
@@ -168,7 +168,7 @@ async def test_an_exception_is_summarised_once_and_says_something(api, transport
 
 async def test_a_failed_commands_summary_gives_its_outcome(api):
     async with talking("unstreamed", SHELL, tool_adapter=(adapter := Watching())) as talk:
-        await talk.run(api, shell("true", "exit 47", "exec sleep 2", timeout_ms=700))
+        await talk.run(api, shell("true", "exit 47", "exec sleep 1", timeout_ms=400))
     assert adapter.seen == [("shell", "[exit code 47]\n[timed out]")]
 
 

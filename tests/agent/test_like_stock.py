@@ -110,7 +110,7 @@ SCENES = {
     "a shell's wide characters": Scene([[shell("yes 日本語 | head -n 25000")]]),
     "a shell's raised limit": Scene([[shell("seq 40000", max_output_length=300_000)]]),
     "a shell's low limit": Scene([[shell("seq 99; seq 99 >&2", max_output_length=300)]]),
-    "a shell that times out": Scene([[shell("echo a; exec sleep 2", "echo b", timeout_ms=700)]]),
+    "a shell that times out": Scene([[shell("echo a; exec sleep 1", "echo b", timeout_ms=400)]]),
     "a patch": Scene([patch(type="create_file", path="/new.txt", diff="+a\n")]),
     "a patch that fails": Scene(
         [patch(type="update_file", path="/short.txt", diff="@@\n-x\n")], "A failed patch"

@@ -39,7 +39,7 @@ def convert_a_pdf():
     sys.exit(not send(file(pdf("a"))).files)
 
 
-def test_it_works_after_a_fork():
+def test_the_workers_run_after_a_fork():
     send(file(pdf("a")))
     child = multiprocessing.get_context("fork").Process(target=convert_a_pdf, daemon=True)
     child.start()

@@ -43,11 +43,9 @@ from meshagent_tool_adapter._tools.builtin.shells import whole_native_shell
 from meshagent_tool_adapter._tools.read_back import query
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "helpers"))
-sys.path.insert(0, str(Path(__file__).parents[1] / "files"))
 sys.path.insert(0, str(Path(__file__).parents[2] / "examples"))
-from test_pdf import at, drawn
-
 from documents import docx, edited, workbook
+from drawing import at, drawn
 from reading import Conversation
 from samples import file, lines, pdf, records, saved, speckle
 from stand_ins import Call, ResponsesServer, serving

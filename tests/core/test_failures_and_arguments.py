@@ -79,7 +79,7 @@ def function_shell(*commands, **action):
 @pytest.mark.parametrize("run", [shell, function_shell])
 async def test_a_command_that_fails_or_times_out_is_logged_as_failed(api, run):
     shells = Toolkit(name="sh", tools=[ShellTool(image=None), ProcessShellTool()])
-    calls = run("true", "exit 2"), run("exec sleep 9", timeout_ms=50), run("echo warning >&2")
+    calls = run("true", "exit 2"), run("sleep 0.4", timeout_ms=50), run("echo warning >&2")
     events = await logs_of(api, [shells], *calls)
     assert [event["failed"] for event in events] == [True, True, False]
     assert json.loads(events[0]["arguments"])["commands"] == ["true", "exit 2"]

@@ -43,7 +43,7 @@ def test_a_space_after_a_header_changes_nothing():
     assert "\nhello\n" in raw(b"Content-Transfer-Encoding: base64 ", b"aGVsbG8=")
 
 
-def test_a_headers_label_is_too():
+def test_a_headers_label_is_read_as_browsers_read_it():
     assert "Subject: €5" in raw(b"Subject: =?ISO-8859-1?Q?=805?=", b"")
 
 

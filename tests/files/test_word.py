@@ -95,7 +95,7 @@ def test_text_that_a_character_style_hides_is_marked():
     assert "[hidden: a]" in text_of(word(run("a", '<w:rStyle w:val="Emphasis"/>'), document))
 
 
-def test_so_is_text_that_a_paragraphs_style_or_its_ancestor_hides():
+def test_text_that_a_paragraphs_style_or_its_ancestor_hides_is_marked():
     document = Document()
     document.styles["Normal"].font.hidden = True
     document.add_paragraph("a", "Body Text")

@@ -53,7 +53,7 @@ async def test_no_event_holds_the_secret(api, transport, tools, adapter):
 
 
 @every_way
-async def test_thread_storage_does_not_either(api, tools, adapter):
+async def test_thread_storage_holds_no_secret(api, tools, adapter):
     datasets, api.model = Datasets(), calling(*CALLS)
     llm = OpenAIResponsesAdapter(mode="websocket", api_key="k", tool_adapter=adapter)
     await run(datasets, "go", tools, llm)

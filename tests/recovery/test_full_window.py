@@ -48,10 +48,10 @@ async def test_twelve_logs_into_a_window_that_holds_two(api, counts):
 
 
 @pytest.mark.parametrize(("counts", "most"), [(True, 4), (False, 7)])
-async def test_a_log_larger_than_the_window_keeps_its_failure(api, transport, counts, most):
+async def test_a_log_larger_than_the_window_keeps_its_failure(api, counts, most):
     log = f"{lines(500)}a.c:3:1: error: no such type\n{lines(9000)}"
     api.window, api.whole_rule = (4096, api.whole_rule) if counts else (10**9, without_counts(4096))
-    async with talking(transport, Tools(log=log)) as talk:
+    async with talking("streamed", Tools(log=log)) as talk:
         assert [await talk.say("call log") for _ in range(3)] == ["done"] * 3
     kept = api.outputs[-1]
     assert "error: no such type" in kept

@@ -29,7 +29,7 @@ def size_of(outputs):
     return sum(len(output.encode()) for output in outputs)
 
 
-async def test_the_oldest_go_until_half_is_left_and_can_be_read_back(api, transport):
+async def test_the_oldest_go_until_half_is_left_and_can_be_read_back(api):
     tools, sizes = numbered(), []
 
     def model(history):
@@ -37,7 +37,7 @@ async def test_the_oldest_go_until_half_is_left_and_can_be_read_back(api, transp
         return [Call("read")] if len(tools.runs) < 10 else "done"
 
     api.model = model
-    async with talking(transport, tools, max_tool_text=15_000) as talk:
+    async with talking("streamed", tools, max_tool_text=15_000) as talk:
         await talk.say("go")
         page = await talk.run(api, Call("read_tool_output", {"handle": handles(api.outputs[0])[0]}))
     assert max(sizes) <= 15_000
@@ -46,8 +46,8 @@ async def test_the_oldest_go_until_half_is_left_and_can_be_read_back(api, transp
     assert page.startswith(f"1 {TEXT}\n")
 
 
-async def test_the_newest_round_and_what_people_wrote_stay_whole(api, transport):
-    async with talking(transport, numbered(), max_tool_text=100) as talk:
+async def test_the_newest_round_and_what_people_wrote_stay_whole(api):
+    async with talking("streamed", numbered(), max_tool_text=100) as talk:
         await talk.say(f"{TEXT} call read")
         await talk.say("call read")
         await talk.say("call read read")

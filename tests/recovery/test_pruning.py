@@ -23,7 +23,7 @@ BOUND = 30_000  # bytes, or about the window's size
 def job(request, api):
     """Makes the first calls, and then reads so often. Gives the outputs that the model last saw."""
 
-    async def run(*first, reads=8, bound=BOUND, transport="websocket", **options):
+    async def run(*first, reads=8, bound=BOUND, **options):
         steps = [*first, *[Call("read")] * reads]
 
         def model(history):
@@ -36,15 +36,15 @@ def job(request, api):
         own = Tools(pay=ValueError(DECLINED), ask=ANSWER, rules=RULES, read=READ, log=lines(9000))
         tools = [own, Toolkit(name="sh", tools=[ProcessShellTool()])]
         adapter = Adapter(**options)
-        async with talking(transport, tools, max_tool_text=limit, tool_adapter=adapter) as talk:
+        async with talking("websocket", tools, max_tool_text=limit, tool_adapter=adapter) as talk:
             assert await talk.say("go") == "done"
         return api.outputs
 
     return run
 
 
-async def test_a_note_keeps_how_the_output_began(job, transport):
-    note, *_ = await job(Call("pay"), transport=transport)
+async def test_a_note_keeps_how_the_output_began(job):
+    note, *_ = await job(Call("pay"))
     assert note.startswith(f"Error: {DECLINED}"[:190])
     assert len(note) < 420
 
@@ -121,7 +121,7 @@ async def test_pruning_is_logged_as_a_repair(api, monkeypatch):
     assert (event["state"], event["parts"], event["calls"][0]["tool"]) == ("applied", 2, "read")
 
 
-async def test_at_last_the_handles_go(api):
+async def test_notes_lose_their_handles_if_the_window_cannot_hold_them(api):
     api.window = 1200
     async with talking("websocket", Tools(read=lines(30))) as talk:
         await talk.run(api, *[Call("read")] * 60)

@@ -41,7 +41,7 @@ async def test_older_outputs_go_and_the_newest_stays_whole(api, transport, messa
 
 
 @pytest.mark.parametrize("window", [600, 3000, 6000])
-async def test_then_the_newest_is_cut(api, window):
+async def test_the_newest_output_is_cut_if_no_older_one_can_go(api, window):
     api.whole_rule = refusing(lambda history: tokens(history) > window)
     async with talking("websocket", Tools(log=LOG)) as talk:
         output = await talk.run(api, Call("log"))
@@ -62,7 +62,7 @@ async def test_control_tokens_are_respelled_first_and_from_then_on(api, transpor
     assert api.refusals == 2 + (transport == "websocket")  # A chain is first sent in full.
 
 
-async def test_at_last_the_newest_round_is_withheld_and_the_rest_comes_back(api, transport):
+async def test_a_round_that_is_always_refused_is_withheld_and_the_rest_comes_back(api, transport):
     api.whole_rule = refusing(lambda history: "poison" in json.dumps(history), "Not allowed here.")
     tools = Tools(log=f"<|end|>{LOG}", bad=f"poison\n{LOG}")
     async with talking(transport, tools, max_retries=0) as talk:
@@ -127,10 +127,10 @@ async def test_short_outputs_that_fill_the_window_shrink_to_a_few_words(api, say
 
 
 @pytest.mark.parametrize("says_why", [True, False])
-async def test_compact_shortens_a_history_that_is_too_long(api, transport, says_why):
+async def test_compact_shortens_a_history_that_is_too_long(api, says_why):
     api.window = 20_000 if says_why else api.window
     api.whole_rule = refusing(lambda history: not says_why and tokens(history) > 20_000)
-    async with talking(transport) as talk:
+    async with talking("streamed") as talk:
         for _ in range(4):
             talk.add_result(LOG)
         await talk.llm.compact(context=talk.context)

@@ -382,13 +382,13 @@ def test_a_pages_markdown_hides_nothing_from_the_keys(page):
 
 
 @pytest.mark.parametrize("page", ["<h2>API key</h2><p>§", "<p>Your API key:<pre>§</pre>"])
-def test_nor_does_it_part_a_key_from_its_random_value(page):
+def test_a_pages_markdown_does_not_part_a_key_from_its_random_value(page):
     output = shown(file(page.replace("§", SECRET).encode(), "a.html"))
     assert SECRET not in output
     assert "[hidden]" in output
 
 
-def test_nor_does_a_documents_from_the_keys_or_a_pattern():
+def test_a_documents_markdown_hides_nothing_from_the_keys_or_a_pattern():
     document = Document()
     document.add_paragraph().add_run(f"use sk-a_b_{SECRET}_").italic = True
     table = document.add_table(2, 2)

@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from test_figures import HEADER, SHOPS, SUM, ask, written
 
 from meshagent_tool_adapter._tables.named import tables_in
 from meshagent_tool_adapter._tools.read_back import query
+from shops import HEADER, SHOPS, SUM, ask, written
 
 SHOP_TABLE = written([HEADER, *SHOPS])
 ORDERS = [dict(zip(HEADER, row, strict=True)) for row in SHOPS]

@@ -1,8 +1,6 @@
 """A figure about a table is right, or comes with a note that says why it may not be."""
 
 import asyncio
-import csv
-import io
 import json
 import random
 import re
@@ -11,41 +9,14 @@ import pytest
 
 from documents import workbook
 from meshagent_tool_adapter._tables.named import tables_in
-from meshagent_tool_adapter._tables.reading import read
 from meshagent_tool_adapter._tools.read_back import query
 from reading import Conversation, handles
 from samples import file, lines
-
-AMOUNTS = random.Random(1).sample(range(100, 900_000), 300)
-HEADER = ["shop", "region", "amount"]
-SHOPS = [[f"shop {n}", "NSE"[n // 100], amount] for n, amount in enumerate(AMOUNTS)]
-SUM = sum(AMOUNTS)
-
-
-def written(rows, separator=","):
-    csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
-    return text.getvalue()
+from shops import AMOUNTS, HEADER, SHOPS, SUM, ask, figures, joined, reading_of, written
 
 
 def spelled(spell, separator=","):
     return written([HEADER, *([*row[:2], spell(row[2])] for row in SHOPS)], separator)
-
-
-def reading_of(text):
-    return read(tables_in(text).tables[0][1])
-
-
-def figures(text):
-    """The count of rows, and the sum of the last column."""
-    reading = reading_of(text)
-    found = reading.columns[-1].figures
-    return len(reading.rows), found and pytest.approx(found.total)
-
-
-async def ask(result, sql, **options):
-    chat = Conversation(**{"max_tool_call_length": 3000, "supports_files": False} | options)
-    cut = (await chat.send(result)).text
-    return cut, await chat.query(handles(cut)[0], sql)
 
 
 def german(number):
@@ -135,10 +106,6 @@ def grouped(size, at_the_top=False):
         group = SHOPS[start : start + size]
         total = [["小计", "", sum(row[2] for row in group)]]
         yield total + group if at_the_top else group + total
-
-
-def joined(groups):
-    return [row for group in groups for row in group]
 
 
 GRAND = ["Insgesamt", "", SUM]

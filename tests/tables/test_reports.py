@@ -6,12 +6,12 @@ import re
 import pytest
 import xlsxwriter
 import xlwt
-from test_figures import AMOUNTS, HEADER, SHOPS, SUM, ask, figures, joined, written
 
 from documents import saved_document, text_of, workbook
 from meshagent_tool_adapter._tables import table
 from reading import Conversation, handles
 from samples import file
+from shops import AMOUNTS, HEADER, SHOPS, SUM, ask, figures, joined, written
 
 PAIRS = [[shop, amount] for shop, _, amount in SHOPS]
 GROUPS = [SHOPS[start : start + 100] for start in (0, 100, 200)]

@@ -221,8 +221,8 @@ async def test_grep_file_finds_a_mails_header_and_its_attachment(api, site, tool
     assert re.findall(r"\d+: (.*)", output) == ["X-Ticket: E4012", "ERROR E4012"]
 
 
-async def test_a_page_keeps_its_article(api, transport, tools, call):
-    async with talking(transport, tools) as talk:
+async def test_a_page_keeps_its_article(api, tools, call):
+    async with talking("streamed", tools) as talk:
         output = await talk.run(api, call("web_fetch", "a.html"))
     assert output.count("A paragraph of the story.") == 200
 

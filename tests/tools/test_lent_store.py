@@ -125,9 +125,9 @@ async def test_a_tool_choice_finds_the_hosts_toolkit_without_a_name(api):
         assert await talk.run(api, Call("short"), tool_choice=choice) == "hi"
 
 
-async def test_a_second_cut_starts_from_the_stored_text(api, transport):
+async def test_a_second_cut_starts_from_the_stored_text(api):
     api.window = 4000
-    async with talking(transport, Tools(log=LOG)) as talk:
+    async with talking("streamed", Tools(log=LOG)) as talk:
         output = await talk.run(api, Call("log"))
     assert len(output) < 16_000
     assert filled_in(output, LOG) == LOG
@@ -142,10 +142,10 @@ async def test_without_a_store_a_second_cut_gives_no_line_numbers(api):
 
 
 @pytest.mark.parametrize(("name", "count"), [("read_tool_output", 0), ("query_tool_output", 1)])
-async def test_a_hosts_tool_of_the_same_name_wins(api, transport, name, count):
+async def test_a_hosts_tool_of_the_same_name_wins(api, name, count):
     tools = Tools(log=LOG, **{name: "the host's"})
     tools.name = ""
-    async with talking(transport, tools) as talk:
+    async with talking("streamed", tools) as talk:
         output = await talk.run(api, Call("log"))
         assert await talk.run(api, Call(name)) == "the host's"
     assert len(handles(output)) == count

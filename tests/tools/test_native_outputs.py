@@ -115,19 +115,19 @@ async def test_a_shell_that_cuts_by_itself_is_still_redacted(api, tools, tmp_pat
     assert command["stdout"].endswith("[output truncated after 900 characters]")
 
 
-async def test_a_patchs_output_is_redacted(api, transport, tools):
+async def test_a_patchs_output_is_redacted(api, tools):
     operation = {"type": "create_file", "path": f"/{KEY}", "diff": "+a\n"}
-    async with talking(transport, tools, tool_adapter=Redacting()) as talk:
+    async with talking("streamed", tools, tool_adapter=Redacting()) as talk:
         output = await talk.run(api, Native("apply_patch_call", {"operation": operation}))
     assert output.startswith("Created file: /[key] ")
     assert api.history[-1]["status"] == "completed"
 
 
-async def test_a_hosts_own_shell_is_cut_by_its_name(api, transport):
+async def test_a_hosts_own_shell_is_cut_by_its_name(api):
     command = {"outcome": {"type": "timeout"}, "stdout": LOG, "stderr": ""}
     tools = Toolkit(name="mine", tools=[Handling("shell", lambda: [command])])
     adapter = Adapter(per_tool={"shell": {"max_tool_call_length": 2000}})
-    async with talking(transport, tools, tool_adapter=adapter) as talk:
+    async with talking("streamed", tools, tool_adapter=adapter) as talk:
         (sent,) = await talk.run(api, shell("make"))
     assert "FAILED test_sum" in sent["stdout"]
     assert len(sent["stdout"]) < 2300

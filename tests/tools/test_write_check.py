@@ -6,17 +6,16 @@ import re
 import string
 
 import pytest
-from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
 from meshagent.tools import Toolkit, tool
 from meshagent.tools.datetime import DatetimeToolkit
-from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 
+from file_tools import tools_for, write, write_by_patch, write_by_shell
 from meshagent_tool_adapter import JsonChunk, OpenAIResponsesAdapter
 from meshagent_tool_adapter._conversation.turn import conversations
 from meshagent_tool_adapter._tools import write_check
 from reading import handles
 from samples import b64, png, records, saved, speckle
-from stand_ins import Call, Native, shell
+from stand_ins import Call, shell
 from stored_threads import Datasets, calling, run
 from support import KEY, Adapter, Redacting, Tools
 from talk import talking
@@ -34,58 +33,43 @@ def path(tmp_path):
 
 @pytest.fixture
 def tools(tmp_path):
-    storage = StorageToolkit(mounts=[StorageToolLocalMount(path="/", local_path=str(tmp_path))])
-    native = [ShellTool(image=None, working_dir=str(tmp_path)), ApplyPatchTool(storage=storage)]
-    return [storage, Toolkit(name="native", tools=native)]
+    return tools_for(tmp_path)
 
 
-def write(text):
-    return Call("write_file", {"path": "/a.py", "text": text, "overwrite": True})
-
-
-def patch(text):
-    operation = {"type": "create_file", "path": "/a.py", "diff": re.sub("(?m)^", "+", text)}
-    return Native("apply_patch_call", {"operation": operation})
-
-
-def by_the_shell(text):
-    return shell(f"cat > a.py <<'END'\n{text}\nEND")
-
-
-@pytest.mark.parametrize("save", [write, patch, by_the_shell])
-async def test_a_page_is_not_saved_over_its_file(api, transport, tools, path, save):
+@pytest.mark.parametrize("save", [write, write_by_patch, write_by_shell])
+async def test_a_page_is_not_saved_over_its_file(api, tools, path, save):
     path.write_text(MODULE)
-    async with talking(transport, tools) as talk:
-        answer = await talk.run(api, save(await talk.run(api, READ)))
+    async with talking("streamed", tools) as talk:
+        answer = await talk.run(api, save("a.py", await talk.run(api, READ)))
     assert REFUSED in str(answer)
     assert path.read_text() == MODULE
 
 
-async def test_nor_is_an_excerpt_with_a_gap(api, tools, path):
+async def test_an_excerpt_with_a_gap_is_not_saved_over_its_file(api, tools, path):
     path.write_text(MODULE)
     async with talking("unstreamed", tools) as talk:
         (seen,) = await talk.run(api, shell("cat a.py", max_output_length=3000))
-        answer = await talk.run(api, write(seen["stdout"]))
+        answer = await talk.run(api, write("a.py", seen["stdout"]))
     assert "a part that you were not shown" in answer
     assert path.read_text() == MODULE
 
 
-@pytest.mark.parametrize("save", [write, patch, by_the_shell])
+@pytest.mark.parametrize("save", [write, write_by_patch, write_by_shell])
 async def test_a_replacement_is_not_saved_over_the_key(api, tools, path, save):
     path.write_text(SETTINGS)
     async with talking("streamed", tools, tool_adapter=Redacting()) as talk:
         seen = await talk.run(api, READ)
-        answer = await talk.run(api, save(seen.replace('"', "'").replace("False", "True")))
+        answer = await talk.run(api, save("a.py", seen.replace('"', "'").replace("False", "True")))
     assert REFUSED in str(answer)
     assert path.read_text() == SETTINGS
 
 
 @pytest.mark.parametrize("text", ["value = cache[key]\n", "# It says [lines 3-9 omitted].\n"])
-async def test_the_same_words_elsewhere_are_written(api, tools, path, text):
+async def test_text_that_only_resembles_a_placeholder_is_written(api, tools, path, text):
     path.write_text(SETTINGS + MODULE)
     async with talking("unstreamed", tools, tool_adapter=Redacting()) as talk:
         await talk.run(api, READ)
-        await talk.run(api, write(text))
+        await talk.run(api, write("a.py", text))
     assert path.read_text() == text
 
 
@@ -97,7 +81,7 @@ async def test_the_check_holds_after_a_restart(api, tools, path, text):
     path.write_text(text)
     datasets, api.model = Datasets(), calling(READ)
     await run(datasets, "read it", tools, llm())
-    api.model = calling(write(api.outputs[0]))
+    api.model = calling(write("a.py", api.outputs[0]))
     await run(datasets, "save it", tools, llm())
     assert api.outputs[1].startswith(REFUSED)
     assert path.read_text() == text
@@ -175,12 +159,12 @@ async def test_a_replacement_that_was_shown_beside_a_sign_of_code_is_guarded_the
     assert not await is_sent(api, text, str, replacing(r"sk-\w+", "[key]"))
 
 
-async def test_so_is_a_hidden_value(api):
+async def test_a_hidden_value_that_was_shown_in_round_brackets_is_guarded_there(api):
     adapter = Adapter(secret_keys=["token"])
     assert not await is_sent(api, "Log in (with token a1b2c3d4e5) first.", str, adapter)
 
 
-async def test_code_that_the_result_had_already_is_no_such_spelling(api):
+async def test_brackets_that_the_result_had_as_code_are_not_guarded(api):
     result = "useEffect(load, [key]);\nconst key = 'sk-a1';\n"
     assert await is_sent(api, result, "useMemo(get, [key]);", replacing(r"sk-\w+", "[key]"))
 
@@ -216,22 +200,22 @@ async def test_words_in_round_brackets_are_a_quotation(api, result, quoted):
 async def test_a_refusal_says_how_to_edit_and_how_to_quote(api, tools, path):
     path.write_text(SETTINGS)
     async with talking("unstreamed", tools, tool_adapter=Redacting()) as talk:
-        answer = await talk.run(api, write(await talk.run(api, READ)))
+        answer = await talk.run(api, write("a.py", await talk.run(api, READ)))
     assert "change only the lines" in answer
     assert "in round brackets, as in (key)" in answer
 
 
-async def test_a_reference_is_not_saved_in_the_place_of_its_image(api, transport):
-    assert not await is_sent(api, {"logo": png()}, lambda seen: seen[0]["text"], None, transport)
+async def test_a_reference_is_not_saved_in_the_place_of_its_image(api):
+    assert not await is_sent(api, {"logo": png()}, lambda seen: seen[0]["text"], None)
 
 
 @pytest.mark.parametrize("around", ["![logo]({})", "background: url({});"])
-async def test_nor_is_one_that_stands_in_round_brackets(api, around):
+async def test_an_images_reference_in_round_brackets_is_not_saved(api, around):
     page = {"body": around.format(f"data:image/png;base64,{b64(saved(speckle(200)))}")}
     assert not await is_sent(api, page, lambda seen: seen[0]["text"], None)
 
 
-async def test_nor_is_what_a_stored_text_has_for_an_image(api):
+async def test_a_stored_texts_marker_for_an_image_is_not_saved(api):
     mail = Messages()
     async with talking("unstreamed", [Tools(get={"a": png(), "b": records(3000)}), mail]) as talk:
         (handle,) = handles((await talk.run(api, Call("get")))[0]["text"])

@@ -1,10 +1,8 @@
 """The placeholder of `secret_keys` is never written over a real value."""
 
 import pytest
-from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
-from meshagent.tools import Toolkit
-from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 
+from file_tools import tools_for, write
 from stand_ins import Call, Native, shell
 from support import Adapter
 from talk import talking
@@ -21,24 +19,14 @@ def env(tmp_path):
 
 @pytest.fixture
 def run(api, env):
-    async def run(call, transport="unstreamed", keys=("password", "pin"), reads_first=True):
-        mount = StorageToolLocalMount(path="/", local_path=str(env.parent))
-        storage = StorageToolkit(mounts=[mount])
-        native = [
-            ShellTool(image=None, working_dir=str(env.parent)),
-            ApplyPatchTool(storage=storage),
-        ]
-        tools = Toolkit(name="k", tools=[*storage.tools, *native])
-        async with talking(transport, tools, tool_adapter=Adapter(secret_keys=keys)) as talk:
+    async def run(call, keys=("password", "pin"), reads_first=True):
+        tools = tools_for(env.parent)
+        async with talking("streamed", tools, tool_adapter=Adapter(secret_keys=keys)) as talk:
             if reads_first:
                 await talk.run(api, Call("read_file", {"path": "/.env"}))
             return await talk.run(api, call)
 
     return run
-
-
-def write(text):
-    return Call("write_file", {"path": "/.env", "text": text, "overwrite": True})
 
 
 @pytest.mark.parametrize(
@@ -56,8 +44,8 @@ def write(text):
         "user,password\nann,[hidden]\n",
     ],
 )
-async def test_a_function_that_would_write_it_is_not_run(run, env, text):
-    assert (await run(write(text))).startswith(REFUSED)
+async def test_a_function_that_would_write_the_placeholder_is_not_run(run, env, text):
+    assert (await run(write(".env", text))).startswith(REFUSED)
     assert env.read_text() == ENV
 
 
@@ -65,23 +53,23 @@ async def test_a_function_that_would_write_it_is_not_run(run, env, text):
     "command",
     ["echo 'DB_PASSWORD=[hidden]' > .env", r"printf 'A=1\npin=[hidden]\n' > .env"],
 )
-async def test_nor_is_a_native_shell(run, env, transport, command):
-    (result,) = await run(shell("rm .env", command), transport)
+async def test_a_native_shell_that_would_write_the_placeholder_is_not_run(run, env, command):
+    (result,) = await run(shell("rm .env", command))
     assert result["stderr"].startswith(REFUSED)
     assert result["outcome"] == {"type": "exit", "exit_code": 1}
     assert env.read_text() == ENV
 
 
-async def test_nor_is_a_patch(run, api, env, transport):
+async def test_a_patch_that_would_write_the_placeholder_is_not_applied(run, api, env):
     operation = {"type": "update_file", "path": "/.env", "diff": "@@\n+DB_PASSWORD=[hidden]\n"}
-    output = await run(Native("apply_patch_call", {"operation": operation}), transport)
+    output = await run(Native("apply_patch_call", {"operation": operation}))
     assert output.startswith(REFUSED)
     assert api.history[-1]["status"] != "completed"
     assert env.read_text() == ENV
 
 
 async def test_the_refusal_is_logged(run, caplog):
-    await run(write("PIN=[hidden]"))
+    await run(write(".env", "PIN=[hidden]"))
     assert "a call to write_file was not run" in caplog.text
 
 
@@ -95,23 +83,23 @@ async def test_the_refusal_is_logged(run, caplog):
     ],
 )
 async def test_other_uses_of_the_word_are_written(run, env, text):
-    await run(write(text))
+    await run(write(".env", text))
     assert env.read_text() == text
 
 
 async def test_without_secret_keys_nothing_is_refused(run, env):
-    await run(write("DB_PASSWORD=[hidden]"), keys=())
+    await run(write(".env", "DB_PASSWORD=[hidden]"), keys=())
     assert env.read_text() == "DB_PASSWORD=[hidden]"
 
 
 async def test_before_a_tool_has_shown_it_the_word_is_written(run, env):
-    await run(write("DB_PASSWORD=[hidden]"), reads_first=False)
+    await run(write(".env", "DB_PASSWORD=[hidden]"), reads_first=False)
     assert env.read_text() == "DB_PASSWORD=[hidden]"
 
 
 @pytest.mark.parametrize(
     ("text", "is_refused"), [("DB_PASSWORD=[hidden]", True), ("label = [hidden]", False)]
 )
-async def test_in_a_tools_own_text_it_counts_only_under_a_secret_key(run, env, text, is_refused):
+async def test_a_tools_own_hidden_counts_only_under_a_secret_key(run, env, text, is_refused):
     env.write_text(text)
-    assert (await run(write(text))).startswith(REFUSED) is is_refused
+    assert (await run(write(".env", text))).startswith(REFUSED) is is_refused
