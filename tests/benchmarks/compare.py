@@ -344,17 +344,18 @@ async def hiding_per_megabyte():
     return f"| `secret_keys`, CPU for each MB | {max(costs.values()):.2f} s | {each} | |"
 
 
-async def cost_of_a_job(calls, **options):
+async def cost_of_a_job(calls, cls=OpenAIResponsesAdapter, long_read=None, **options):
     """Gives the bytes of all requests of a job, and their cost at each set of prices."""
     reads = itertools.count(1)
 
     @tool(name="read")
     async def read():
-        return f"# module {next(reads)}\n{lines(READ_LINES)}"
+        number = next(reads)
+        return f"# module {number}\n{lines(READ_LINES * (10 if number == long_read else 1))}"
 
     async with serving(ResponsesServer()) as api:
         api.model = lambda history: [Call("read")] if len(api.outputs) < calls else "done"
-        llm = OpenAIResponsesAdapter(base_url=api.url, api_key="k", mode="request", **options)
+        llm = cls(base_url=api.url, api_key="k", mode="request", **options)
         async with llm.create_session() as context:
             context.append_user_message("Go.")
             caller, toolkits = (
@@ -384,6 +385,16 @@ async def long_jobs():
     return "\n".join(rows)
 
 
+async def jobs_beside_stock():
+    rows = []
+    for calls, long_read in [(1, None), (10, None), (40, None), (10, 8), (40, 38)]:
+        _, ours, _ = await cost_of_a_job(calls, long_read=long_read)
+        _, stocks, _ = await cost_of_a_job(calls, StockLlm, long_read)
+        cut = f"read {long_read} is cut" if long_read else "no cut"
+        rows.append(f"| {calls} calls, {cut} | | stock's cost | {ours / stocks:.2f} |")
+    return "\n".join(rows)
+
+
 def report(name, peer, runs):
     took = statistics.median(mine for mine, _ in runs)
     ratio = statistics.median(mine / theirs for mine, theirs in runs)
@@ -401,6 +412,7 @@ STEPS = {
     "stream": stream_beside_stock,
     "hiding": hiding_per_megabyte,
     "jobs": long_jobs,
+    "costs": jobs_beside_stock,
     "prose": pdf_beside_plain_text,
 }
 
