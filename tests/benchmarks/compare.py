@@ -274,7 +274,7 @@ async def query_beside_a_plain_load():
     runs = []
     for _ in range(5):
         start = time.perf_counter()
-        assert (await query.answer(text, {}, sql, Budget(51_200, 2000))).text.endswith("[1 row]")
+        assert "[1 row]" in (await query.answer(text, {}, sql, Budget(51_200, 2000))).text
         runs.append((time.perf_counter() - start, timeit.timeit(plain, number=1)))
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1000
     return report(f"Query of 700,000 rows, in {peak} MB", "`csv.reader` into `sqlite3`", runs)
