@@ -6,14 +6,15 @@ from email.message import EmailMessage
 from types import SimpleNamespace
 
 import pytest
-from meshagent.openai.tools.responses_adapter import ApplyPatchTool, ShellTool
+from meshagent.openai.tools.responses_adapter import ShellTool
 from meshagent.tools import Toolkit
 from meshagent.tools.container_shell import ProcessShellTool
-from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 
+from file_tools import tools_for
 from meshagent_tool_adapter import ChatBot, ErrorChunk, OpenAIResponsesAdapter, current_call_failed
 from samples import file, lines, mcp, png
 from stand_ins import Call, Native, running, shell
+from stored_threads import calling
 from support import CALL, KEY, Adapter, Redacting, Tools, convert, summary, until
 
 BROKEN = png()[:60]
@@ -64,7 +65,7 @@ def test_a_summary_by_itself_can_tell_too():
 
 async def logs_of(api, toolkits, *calls, adapter=None):
     """Gives the events that a real bot logs for these calls."""
-    api.model = lambda history: list(calls) if "role" in history[-1] else "done"
+    api.model = calling(*calls)
     llm = OpenAIResponsesAdapter(api_key="k")
     async with running(ChatBot(llm_adapter=llm, tool_adapter=adapter, toolkits=toolkits)) as room:
         await room.chat("go")
@@ -91,9 +92,7 @@ async def test_a_patch_that_fails_is_logged_as_failed(api, tmp_path):
         return Native("apply_patch_call", {"operation": operation})
 
     (tmp_path / "a").write_text("one\n")
-    storage = StorageToolkit(mounts=[StorageToolLocalMount(path="/", local_path=str(tmp_path))])
-    patches = Toolkit(name="patches", tools=[ApplyPatchTool(storage=storage)])
-    events = await logs_of(api, [patches], patch("nine"), patch("one"))
+    events = await logs_of(api, tools_for(tmp_path), patch("nine"), patch("one"))
     assert [event["failed"] for event in events] == [True, False]
 
 

@@ -11,6 +11,7 @@ from meshagent.tools.container_shell import ProcessShellTool
 from meshagent.tools.storage import StorageToolkit, StorageToolLocalMount
 from PIL import Image
 
+from file_tools import write
 from meshagent_tool_adapter import (
     ErrorChunk,
     JsonChunk,
@@ -168,6 +169,14 @@ async def restored(fixture, tools):
     return datasets, llm
 
 
+async def refusals_to_save(api, datasets, tools, llm, texts):
+    """The model writes each text to a file. Says for each whether the call was refused."""
+    earlier = len(api.outputs)
+    api.model = calling(*(write("b", text) for text in texts))
+    await run(datasets, "save them", tools, llm)
+    return ["was not run" in output for output in api.outputs[earlier:]]
+
+
 async def test_a_thread_that_release_0_3_stored_is_restored_and_exempts_no_line(api, tmp_path):
     """It holds a redacted text, a file with two secrets, and a style sheet."""
     tools = own_tools(tmp_path)
@@ -176,10 +185,7 @@ async def test_a_thread_that_release_0_3_stored_is_restored_and_exempts_no_line(
     assert api.outputs == shown
 
     texts = [shown[0], "OPENAI=***", shown[2], "p {}"]
-    writes = [Call("write_file", {"path": "/b", "text": each, "overwrite": True}) for each in texts]
-    api.model = calling(*writes)
-    await run(datasets, "save them", tools, llm)
-    assert ["was not run" in output for output in api.outputs[3:]] == [True] * 3 + [False]
+    assert await refusals_to_save(api, datasets, tools, llm, texts) == [True] * 3 + [False]
 
 
 async def test_a_thread_that_release_0_2_stored_is_restored(api, tmp_path):
@@ -193,10 +199,7 @@ async def test_a_thread_that_release_0_2_stored_is_restored(api, tmp_path):
     assert "lines 6-59 omitted" in command["stdout"]
 
     texts = [text, "A=[hidden]", "B=[redacted]", command["stdout"], "pinned for security"]
-    writes = [Call("write_file", {"path": "/b", "text": each, "overwrite": True}) for each in texts]
-    api.model = calling(*writes)
-    await run(datasets, "save them", tools, llm)
-    assert ["was not run" in output for output in api.outputs[5:]] == [True] * 4 + [False]
+    assert await refusals_to_save(api, datasets, tools, llm, texts) == [True] * 4 + [False]
 
 
 async def test_a_thread_that_release_0_1_stored_is_restored(api, tmp_path):
@@ -209,7 +212,7 @@ async def test_a_thread_that_release_0_1_stored_is_restored(api, tmp_path):
     assert page.endswith(lines(30)[-84:])
     assert "was not stored" in image
 
-    api.model = calling(Call("write_file", {"path": "/a.txt", "text": page, "overwrite": True}))
+    api.model = calling(write("a.txt", page))
     await run(datasets, "save it", tools, llm)
     assert "The call was not run" in api.outputs[-1]
 

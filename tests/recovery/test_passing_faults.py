@@ -145,12 +145,13 @@ async def test_we_complete_with_every_output_whole_and_no_more_runs(api, transpo
     assert runs <= stocks_runs or stocks_reply != "done"
 
 
-async def test_a_window_in_unknown_words_is_mended_after_one_run_of_retries(api, transport):
-    def rule(history):
-        if tokens(history) > 600:
-            raise fault("response.failed", message="Das passt nicht.")
+def window_in_unknown_words(history):
+    if tokens(history) > 600:
+        raise fault("response.failed", message="Das passt nicht.")
 
-    api.whole_rule = rule
+
+async def test_a_window_in_unknown_words_is_mended_after_one_run_of_retries(api, transport):
+    api.whole_rule = window_in_unknown_words
     async with talking(transport, Tools(log=LOG), max_retries=RETRIES) as talk:
         assert await talk.say("call log") == "done"
     # The first request, its retries, its repeat, and the cut to a half.
@@ -263,11 +264,7 @@ async def test_a_retry_after_a_call_shows_in_the_chat(api, transport, ending):
 
 @pytest.mark.parametrize("transport", ["streamed", "websocket"])
 async def test_a_turn_that_a_repair_saves_reports_no_failed_retry(api, transport):
-    def rule(history):
-        if tokens(history) > 600:
-            raise fault("response.failed", message="Das passt nicht.")
-
-    api.whole_rule = rule
+    api.whole_rule = window_in_unknown_words
     async with talking(transport, Tools(log=LOG), max_retries=RETRIES) as talk:
         await talk.say("call log")
     assert "failed" not in retry_states(talk)

@@ -344,25 +344,17 @@ def test_meshagents_date_tools_only_read():
     assert [tool for tool in tools if not write_check._only_reads(tool)] == []
 
 
-class Stars(Adapter):
-    def redact(self, *, text):
-        return re.sub(r"\bsk-\w+", "*****", text)
-
-
-async def is_run_after_stars(api, shown, text):
-    async with talking("unstreamed", Tools(get=shown, save="ok"), tool_adapter=Stars()) as talk:
-        await talk.run(api, Call("get"))
-        return REFUSED not in await talk.run(api, Call("save", {"text": text}))
+STARS = replacing(r"\bsk-\w+", "*****")
 
 
 @pytest.mark.parametrize("value", ['"*****"', "'*****' # live", "***** # live"])
 @pytest.mark.parametrize("key", ["KEY=", "key: "])
 async def test_a_mask_of_signs_is_stopped_with_quotes_or_a_comment(api, key, value):
-    assert not await is_run_after_stars(api, f"{key}{KEY}\n", f"{key}{value}\n")
+    assert not await is_sent(api, f"{key}{KEY}\n", f"{key}{value}\n", STARS)
 
 
 @pytest.mark.parametrize(
     ("text", "is_run"), [("Title\n*****\n\nMore", True), ("*****", False), ('{"a":"*****"}', False)]
 )
 async def test_a_mask_that_is_a_whole_json_string_counts_as_quoted(api, text, is_run):
-    assert await is_run_after_stars(api, {"key": KEY}, text) == is_run
+    assert await is_sent(api, {"key": KEY}, text, STARS) == is_run
