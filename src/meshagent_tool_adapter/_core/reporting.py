@@ -80,7 +80,7 @@ async def summarize(conversion: Conversion, result: Content, text: str) -> str:
     scope = Scope(conversion, "summarizing")
     said = await hooks.run(scope, conversion.adapter.summarize, response=result, text=text)
     summary = await as_text(said, "summarize")
-    if summary is text or summary in text:
+    if summary is text or summary in text:  # The first test spares the default summary a search.
         return summary
     # The host's summary may quote the tool's own result.
     redacted = await hooks.redact(conversion, TextChunk(text=summary), for_model=False)

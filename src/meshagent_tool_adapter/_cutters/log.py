@@ -28,10 +28,8 @@ VERDICT_WITHIN = 12  # rows from the end
 
 # A shape is rare up to the first count of lines, and a word is common from the second.
 RARE, COMMON = 3, 8
-RARE_WEIGHT, RARE_REACH = (
-    2.4,
-    0.2,
-)  # While rare lines are few, each weighs nearly as a failure.
+# The weight and the reach of a rare line, while such lines are few. A failure weighs more.
+RARE_WEIGHT, RARE_REACH = 2.4, 0.2
 BYTES_PER_RARE_LINE = 400  # If each rare line has less of the budget than this, each weighs less.
 MAX_RARE_SHARE = 0.25  # If more than this share of all lines are rare, being rare says nothing.
 MAX_SHAPES = 100_000

@@ -102,10 +102,9 @@ class Recovery:
 
     async def resend_in_full(self) -> None:
         """Makes the next request carry the whole history, on a new websocket."""
+        break_chain(self._context)
         if isinstance(self._context, OpenAIResponsesSessionContext):
-            # The server's copy of the history is now wrong, and it may hang up after an error.
-            self._context.clear_websocket_incremental_state()
-            await self._context.close_websocket()
+            await self._context.close_websocket()  # The server may hang up after an error.
 
     async def _climb(self, episode: _Episode, step: _Step) -> None:
         """Applies a step's next repair, or raises if none is left."""

@@ -50,10 +50,12 @@ async def refusal_of(
     turn: Turn, tool: Any, call: dict[str, Any], arguments: object
 ) -> ErrorChunk | None:
     """Gives the error that is to answer a call to a tool, or None if the call may run."""
+    if turn.own_adapter is None or _only_reads(tool):
+        return None
     conversation = turn.conversation
     notes = _markers_of_notes(conversation, turn.context.messages)
     known = conversation.placeholders | notes
-    if not known or turn.own_adapter is None or _only_reads(tool):
+    if not known:
         return None
     if not options_for(turn.own_adapter, function_call(call), turn).check_writes:
         return None
